@@ -1,0 +1,135 @@
+package provider
+
+import (
+	"cmp"
+
+	"github.com/refit/refit/fleet"
+)
+
+// The JSON names in this file are stored in workflow histories.
+
+// Cluster is a cluster, with all that its provider needs to address it.
+type Cluster struct {
+	// Provider and Account are filled in by the caller of Provider.Clusters.
+	Provider string `json:"provider"`
+	Account  string `json:"account"`
+	ID       string `json:"id"`
+	// Realm tells clusters apart where IDs are unique only within one server.
+	Realm  string `json:"realm,omitempty"`
+	Name   string `json:"name"`
+	Region string `json:"region,omitempty"`
+	// Scope is the provider's own addressing, such as a resource group.
+	Scope string `json:"scope,omitempty"`
+	// Platform and Version ("1.31.4") select from Release.Ranges.
+	Platform string   `json:"platform,omitempty"`
+	Version  string   `json:"version,omitempty"`
+	Tags     []string `json:"tags,omitempty"`
+	// NamedOnly keeps a cluster out of every selection that does not spell its name or ID.
+	NamedOnly bool `json:"namedOnly,omitempty"`
+}
+
+// Key identifies the cluster across accounts and renames.
+func (c Cluster) Key() string {
+	if c.Realm != "" {
+		return c.Provider + "/" + c.ID + "@" + c.Realm
+	}
+	return c.Provider + "/" + c.ID
+}
+
+// Health is the state of an add-on, in terms common to all clouds.
+type Health string
+
+// The health states.
+const (
+	Absent      Health = "absent"
+	Progressing Health = "progressing" // being installed, updated or removed
+	Healthy     Health = "normal"
+	Degraded    Health = "degraded" // unhealthy, and may recover
+	Failed      Health = "failed"   // unhealthy until someone acts
+)
+
+// Addon is an add-on as read from a cluster.
+type Addon struct {
+	Name string `json:"name"`
+	// Version is empty while a first install has yet to show one.
+	Version string `json:"version,omitempty"`
+	Health  Health `json:"health"`
+	// Status is the cloud's own wording of the health.
+	Status string `json:"status,omitempty"`
+	// Upgrades are the versions that one update can reach, under Traits.Updates == ListedUpdates.
+	Upgrades []string `json:"upgrades,omitempty"`
+	// UnmetSettings are the wish's setting keys, sorted, whose live value differs.
+	UnmetSettings []string `json:"unmetSettings,omitempty"`
+	// Options is what a disable would lose. It is never logged or shown.
+	Options string `json:"options,omitempty"`
+
+	Plan      string `json:"plan,omitempty"`
+	Repo      string `json:"repo,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	Release   string `json:"release,omitempty"`
+	// NamedOnly keeps the add-on out of "*": it is the cloud's own, or of unknown origin.
+	NamedOnly bool `json:"namedOnly,omitempty"`
+
+	// Operation identifies the newest write to a wished add-on, under
+	// Traits.Operations, and OperationError says why that write failed. An
+	// add-on whose first install failed is listed, as Absent, to carry them.
+	Operation      string `json:"operation,omitempty"`
+	OperationError string `json:"operationError,omitempty"`
+}
+
+// Installed reports whether the add-on is on the cluster or on its way there.
+func (a Addon) Installed() bool { return a.Health != Absent }
+
+// Condition describes the health for an operator.
+func (a Addon) Condition() string { return cmp.Or(a.Status, string(a.Health)) }
+
+// FindAddon picks one add-on from a complete listing.
+func FindAddon(listed []Addon, name string) Addon {
+	for _, addon := range listed {
+		if addon.Name == name {
+			return addon
+		}
+	}
+	return Addon{Name: name, Health: Absent}
+}
+
+// Catalog is the releases on offer.
+type Catalog []Release
+
+// Release is one version of an add-on.
+type Release struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// Default marks the version that the vendor installs when none is named.
+	Default bool `json:"default,omitempty"`
+	// Ranges holds a semver constraint for each supported Cluster.Platform.
+	// Nil supports every cluster, and empty supports none.
+	Ranges map[string]string `json:"ranges,omitzero"`
+	// Plans, if there are any, must be chosen from.
+	Plans []string `json:"plans,omitempty"`
+	// Needs names add-ons that must be installed first.
+	Needs []string `json:"needs,omitempty"`
+	// Settings lists the keys that the release takes, under Traits.Settings == SettingsOnEnable.
+	Settings []string `json:"settings,omitempty"`
+}
+
+// Pool is a worker pool. Labels and Taints leave out the cloud's own.
+type Pool struct {
+	ID     string            `json:"id"`
+	Name   string            `json:"name"`
+	Labels map[string]string `json:"labels,omitempty"`
+	Taints []fleet.Taint     `json:"taints,omitempty"`
+	// Revision makes a write fail with Conflict if the pool changed since this read.
+	Revision string `json:"revision,omitempty"`
+	// Applying says what the cloud still has to do about the last write.
+	Applying string `json:"applying,omitempty"`
+	// Nodes is filled only where nodes can differ from their pool.
+	Nodes []Node `json:"nodes,omitempty"`
+}
+
+// Node is one machine of a pool, with all of its labels and taints.
+type Node struct {
+	Name   string            `json:"name"`
+	Labels map[string]string `json:"labels,omitempty"`
+	Taints []fleet.Taint     `json:"taints,omitempty"`
+}

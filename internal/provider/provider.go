@@ -1,0 +1,65 @@
+// Package provider is the boundary between Refit and a cloud. A provider
+// translates: it decides nothing, retries nothing and waits for nothing.
+package provider
+
+import (
+	"context"
+
+	"github.com/refit/refit/fleet"
+)
+
+// Provider is one account at one cloud. It is safe for concurrent use, and
+// every failure is an *Error.
+type Provider interface {
+	// Traits states what this cloud can do. It makes no request.
+	Traits() Traits
+
+	// Clusters lists all of the account's clusters, or fails: a partial list
+	// would read as "no such cluster". Tags may be left out unless asked for.
+	Clusters(ctx context.Context, withTags bool) ([]Cluster, error)
+	// Refresh reads a cluster again, for its present version.
+	Refresh(ctx context.Context, cluster Cluster) (Cluster, error)
+
+	// Catalog lists the releases on offer. Unless Traits.CatalogPerCluster, it
+	// is the account's whole catalog and the arguments are ignored.
+	Catalog(ctx context.Context, cluster Cluster, wishes []fleet.Addon) (Catalog, error)
+
+	// Addons lists everything installed. Those named in wishes are also
+	// compared with their wish, to fill Addon.UnmetSettings.
+	Addons(ctx context.Context, cluster Cluster, wishes []fleet.Addon) ([]Addon, error)
+	// Enable, Update and Disable return once the cloud has accepted the change.
+	Enable(ctx context.Context, cluster Cluster, write AddonWrite) error
+	Update(ctx context.Context, cluster Cluster, write AddonWrite) error
+	Disable(ctx context.Context, cluster Cluster, write AddonWrite) error
+
+	// Pools lists the worker pools. A cluster whose pools cannot be managed
+	// gives an Unsupported error that says why.
+	Pools(ctx context.Context, cluster Cluster) ([]Pool, error)
+	// SetPool replaces a pool's custom labels, its taints, or both. Repeating it is harmless.
+	SetPool(ctx context.Context, cluster Cluster, write PoolWrite) error
+}
+
+// AddonWrite is one change to an add-on.
+type AddonWrite struct {
+	// Wish carries the exact version to send, with the settings, plan and location.
+	Wish fleet.Addon
+	// Current is the add-on as read just before.
+	Current Addon
+	// Options is the Addon.Options of an earlier install, for an enable to
+	// restore. The wish's settings go on top.
+	Options string
+}
+
+// PoolWrite is one change to a pool.
+type PoolWrite struct {
+	// Current is the pool as read just before.
+	Current Pool
+	// Labels and Taints are each the whole custom set: nil leaves it alone,
+	// and empty clears it.
+	Labels map[string]string
+	Taints []fleet.Taint
+	// DropLabels and DropTaints must leave the pool's nodes, for a cloud that
+	// does not take them off by itself. Taints are told apart by key and effect.
+	DropLabels []string
+	DropTaints []fleet.Taint
+}
