@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/provider"
+)
+
+// Expand replaces "*" with a wish for each installed add-on that it covers,
+// and lets each wish take the repository of what is installed.
+func Expand(wishes []fleet.Addon, installed []provider.Addon) []fleet.Addon {
+	expanded := slices.DeleteFunc(slices.Clone(wishes), func(w fleet.Addon) bool { return w.Name == fleet.Every })
+	if every, ok := findWish(wishes, fleet.Every); ok {
+		every.IfInstalled = true
+		for _, addon := range installed {
+			if _, listed := findWish(expanded, addon.Name); !listed && addon.Installed() && !addon.NamedOnly {
+				every.Name = addon.Name
+				expanded = append(expanded, every)
+			}
+		}
+	}
+	for i, wish := range expanded {
+		expanded[i].Repo = cmp.Or(wish.Repo, provider.FindAddon(installed, wish.Name).Repo)
+	}
+	slices.SortFunc(expanded, func(a, b fleet.Addon) int { return strings.Compare(a.Name, b.Name) })
+	return expanded
+}
+
+func findWish(wishes []fleet.Addon, name string) (fleet.Addon, bool) {
+	at := slices.IndexFunc(wishes, func(w fleet.Addon) bool { return w.Name == name })
+	if at < 0 {
+		return fleet.Addon{}, false
+	}
+	return wishes[at], true
+}
+
+func (p *Plan) addAddons(written []fleet.Addon, facts Facts) {
+	wishes := Expand(written, facts.Addons)
+	for _, wish := range wishes {
+		_, named := findWish(written, wish.Name)
+		change, err := routeAddon(wish, !named, facts)
+		switch {
+		case err != nil && named:
+			p.refuse(wish.Name, err.Error())
+		case err != nil:
+			p.note(wish.Name, "held back: "+err.Error())
+		case change.Route != "":
+			p.Addons = append(p.Addons, change)
+		}
+	}
+	p.refuseAbandoned(written, facts)
+	p.orderAddons(facts)
+
+	for _, addon := range facts.Addons {
+		if _, wished := findWish(wishes, addon.Name); !wished && addon.Installed() {
+			p.Unmanaged = append(p.Unmanaged, addon.Name)
+		}
+	}
+	slices.Sort(p.Unmanaged)
+}
+
+// refuseAbandoned keeps "*" and ifInstalled from passing over an add-on that is
+// missing only because a run was terminated in the middle of its reinstall.
+func (p *Plan) refuseAbandoned(written []fleet.Addon, facts Facts) {
+	_, every := findWish(written, fleet.Every)
+	for _, name := range facts.Abandoned {
+		wish, named := findWish(written, name)
+		passedOver := named && wish.IfInstalled && wish.Version != fleet.Absent || !named && every
+		if passedOver && !provider.FindAddon(facts.Addons, name).Installed() {
+			p.refuse(name, "a terminated run left it disabled; bring it back with `starter repair`")
+		}
+	}
+}

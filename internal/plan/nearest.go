@@ -1,0 +1,18 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// nearest picks the name that a misspelt one most likely meant, or "".
+func nearest(misspelt string, names []string) string {
+	best, bestDistance := "", len(misspelt)/3+1
+	for _, name := range names {
+		if distance := levenshtein.Distance(strings.ToLower(misspelt), strings.ToLower(name), nil); distance < bestDistance {
+			best, bestDistance = name, distance
+		}
+	}
+	return best
+}

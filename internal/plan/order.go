@@ -1,0 +1,113 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/refit/refit/internal/provider"
+)
+
+// orderAddons refuses the changes that their dependencies rule out, and sorts
+// the rest so that each follows those it waits for.
+func (p *Plan) orderAddons(facts Facts) {
+	for p.dropObstructed(facts) {
+		continue // one refusal can obstruct the next change
+	}
+	for i := range p.Addons {
+		p.Addons[i].After = p.predecessors(p.Addons[i], facts)
+	}
+
+	waiting := p.Addons
+	p.Addons = nil
+	for {
+		ready := slices.IndexFunc(waiting, func(c AddonChange) bool {
+			return !slices.ContainsFunc(c.After, func(name string) bool { return p.addon(name).Route == "" })
+		})
+		if ready < 0 {
+			break
+		}
+		p.Addons = append(p.Addons, waiting[ready])
+		waiting = slices.Delete(waiting, ready, ready+1)
+	}
+	for _, change := range waiting {
+		p.refuse(change.Wish.Name, "`after` and the add-ons' own dependencies form a circle")
+	}
+}
+
+// dropObstructed takes out the first change that cannot go ahead, if there is one.
+func (p *Plan) dropObstructed(facts Facts) bool {
+	for i, change := range p.Addons {
+		reason := p.obstruction(change, facts)
+		if reason == "" {
+			continue
+		}
+		p.Addons = slices.Delete(p.Addons, i, i+1)
+		if change.Optional {
+			p.note(change.Wish.Name, "held back: "+reason)
+		} else {
+			p.refuse(change.Wish.Name, reason)
+		}
+		return true
+	}
+	return false
+}
+
+func (p *Plan) obstruction(change AddonChange, facts Facts) string {
+	for _, name := range slices.Concat(change.Wish.After, needs(change, facts)) {
+		if slices.ContainsFunc(p.Refusals, func(r Remark) bool { return r.Subject == name }) {
+			return fmt.Sprintf("it comes after %s, which is refused", name)
+		}
+	}
+	for _, name := range needs(change, facts) {
+		route := p.addon(name).Route
+		if route == Remove || route == "" && !provider.FindAddon(facts.Addons, name).Installed() {
+			return fmt.Sprintf("it needs %s; list that as present too", name)
+		}
+	}
+	if change.Route == Remove || change.Route == Reinstall {
+		for _, name := range dependents(change.Wish.Name, facts) {
+			if p.addon(name).Route != Remove {
+				return fmt.Sprintf("%s needs it, so it cannot be disabled; list that as absent too", name)
+			}
+		}
+	}
+	return ""
+}
+
+func (p *Plan) predecessors(change AddonChange, facts Facts) []string {
+	names := slices.Concat(change.Wish.After, needs(change, facts))
+	if change.Route == Remove || change.Route == Reinstall {
+		names = append(names, dependents(change.Wish.Name, facts)...)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return name == change.Wish.Name || p.addon(name).Route == "" })
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// addon finds a change by name. One that is not there has no route.
+func (p *Plan) addon(name string) AddonChange {
+	for _, change := range p.Addons {
+		if change.Wish.Name == name {
+			return change
+		}
+	}
+	return AddonChange{}
+}
+
+func needs(change AddonChange, facts Facts) []string {
+	if change.Route == Remove || change.Route == Await {
+		return nil
+	}
+	release, _ := FindRelease(Releases(facts.Catalog, facts.Cluster, change.Wish.Name), change.Wish.Version)
+	return slices.Concat(facts.Traits.Addon(change.Wish.Name).Needs, release.Needs)
+}
+
+func dependents(name string, facts Facts) []string {
+	var names []string
+	for _, addon := range facts.Addons {
+		if addon.Installed() && slices.Contains(facts.Traits.Addon(addon.Name).Needs, name) {
+			names = append(names, addon.Name)
+		}
+	}
+	return names
+}
