@@ -1,0 +1,93 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+)
+
+// The states of a Disabled add-on.
+const (
+	Reinstalling = "disabled"  // in the middle of a reinstall
+	Stuck        = "stuck"     // its run is open, and cannot enable it
+	Abandoned    = "abandoned" // its run is closed
+)
+
+// Disabled is an add-on that Refit disabled and has not seen enabled again.
+type Disabled struct {
+	State string
+	Saved Saved
+}
+
+// FindDisabled lists the disabled add-ons, in a stable order.
+func FindDisabled(ctx context.Context, c client.Client) ([]Disabled, error) {
+	// No Addon workflow ends by itself with its add-on disabled, unless it took
+	// over from a terminated one. The query needs no custom search attribute.
+	request := &workflowservice.ListWorkflowExecutionsRequest{
+		Query: fmt.Sprintf("WorkflowType = '%s' AND (ExecutionStatus = 'Running' OR ExecutionStatus = 'Terminated')", AddonWorkflow),
+	}
+	ids := map[string]bool{}
+	for {
+		page, err := c.ListWorkflow(ctx, request)
+		if err != nil {
+			return nil, fmt.Errorf("list add-on workflows: %w", err)
+		}
+		for _, execution := range page.GetExecutions() {
+			if execution.GetMemo().GetFields()[SavedMemo] != nil || execution.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
+				ids[execution.GetExecution().GetWorkflowId()] = true
+			}
+		}
+		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
+			break
+		}
+	}
+	var found []Disabled
+	for _, id := range slices.Sorted(maps.Keys(ids)) {
+		disabled, err := ReadDisabled(ctx, c, id)
+		if err != nil {
+			return nil, err
+		}
+		if disabled != nil {
+			found = append(found, *disabled)
+		}
+	}
+	return found, nil
+}
+
+// ReadDisabled asks the newest run of an Addon workflow ID. It returns nil if
+// that run has saved nothing, or there is none.
+func ReadDisabled(ctx context.Context, c client.Client, workflowID string) (*Disabled, error) {
+	described, err := c.DescribeWorkflow(ctx, workflowID, "")
+	if IsNotFound(err) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("describe %s: %w", workflowID, err)
+	}
+	if described.Memo.GetFields()[SavedMemo] == nil {
+		return nil, nil
+	}
+	disabled := Disabled{State: Reinstalling}
+	if err := described.GetMemoValue(SavedMemo, &disabled.Saved); err != nil {
+		return nil, fmt.Errorf("read the saved settings of %s: %w", workflowID, err)
+	}
+	if described.Status != enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING {
+		disabled.State = Abandoned
+	} else if disabled.Saved.Stuck != "" {
+		disabled.State = Stuck
+	}
+	return &disabled, nil
+}
+
+// IsNotFound reports whether Temporal has no such workflow or schedule.
+func IsNotFound(err error) bool {
+	missing := new(serviceerror.NotFound)
+	return errors.As(err, &missing)
+}

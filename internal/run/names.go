@@ -1,0 +1,65 @@
+// Package run is what Refit stores in Temporal, and how to find and read it
+// there without a worker. Every name and JSON field in it is kept for good.
+package run
+
+import (
+	"strings"
+
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/refit/refit/internal/provider"
+)
+
+// Workflow types.
+const (
+	RolloutWorkflow   = "Rollout"
+	ClusterWorkflow   = "Cluster"
+	AddonWorkflow     = "Addon"
+	PoolWorkflow      = "Pool"
+	ScheduledWorkflow = "ScheduledRollout"
+	NotifyWorkflow    = "Notify"
+)
+
+// Memo keys.
+const (
+	DigestMemo   = "digest"   // on a rollout: fleet.Fleet.Digest
+	ProgressMemo = "progress" // on a rollout: Progress
+	SavedMemo    = "saved"    // on an add-on that may be disabled: Saved
+)
+
+// Search attributes.
+var (
+	RolloutAttribute  = temporal.NewSearchAttributeKeyKeyword("RefitRollout")
+	ProviderAttribute = temporal.NewSearchAttributeKeyKeyword("RefitProvider")
+	ClusterAttribute  = temporal.NewSearchAttributeKeyKeyword("RefitCluster")
+	AddonAttribute    = temporal.NewSearchAttributeKeyKeyword("RefitAddon")
+
+	SearchAttributes = []temporal.SearchAttributeKeyKeyword{RolloutAttribute, ProviderAttribute, ClusterAttribute, AddonAttribute}
+)
+
+const rolloutPrefix = "rollout/"
+
+// RolloutID is the workflow ID of the named rollout.
+func RolloutID(name string) string { return rolloutPrefix + name }
+
+// RolloutName undoes RolloutID.
+func RolloutName(workflowID string) string { return strings.TrimPrefix(workflowID, rolloutPrefix) }
+
+// ScheduleID is the ID of the named rollout's schedule, and the stem of its firings' IDs.
+func ScheduleID(name string) string { return "schedule/" + name }
+
+// ClusterID is the workflow ID that serves as the cluster's lock.
+func ClusterID(cluster provider.Cluster) string { return "cluster/" + cluster.Key() }
+
+// AddonID is the workflow ID of any change to that add-on.
+func AddonID(cluster provider.Cluster, name string) string {
+	return "addon/" + cluster.Key() + "/" + name
+}
+
+// PoolID is the workflow ID of any change to that pool.
+func PoolID(cluster provider.Cluster, name string) string {
+	return "pool/" + cluster.Key() + "/" + name
+}
+
+// EndpointQueue is the task queue of the activities that spend one endpoint's request budget.
+func EndpointQueue(taskQueue, endpointID string) string { return taskQueue + "@" + endpointID }

@@ -1,0 +1,186 @@
+package run
+
+import (
+	"time"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/plan"
+)
+
+// RolloutInput starts a Rollout workflow, and is what a schedule stores.
+type RolloutInput struct {
+	Fleet fleet.Fleet `json:"fleet"`
+	// OneCluster refuses a selection of more than one cluster.
+	OneCluster bool `json:"oneCluster,omitempty"`
+	// Scheduled says that nobody has read the plan.
+	Scheduled bool `json:"scheduled,omitempty"`
+	// Confirmed, unless nil, is the plan that an operator said yes to.
+	Confirmed []plan.Consent `json:"confirmed,omitzero"`
+}
+
+// The updates that a rollout takes. Each has a Control for its argument, and
+// a sentence for the operator as its result.
+const (
+	Approve = "approve"
+	Pause   = "pause"
+	Resume  = "resume"
+	Abort   = "abort"
+	Skip    = "skip"
+)
+
+// Control is an operator's word to a rollout. The rollout fills in Action and At.
+type Control struct {
+	Action string `json:"action,omitempty"`
+	// Target is the wave to approve, or the name or ID of the cluster to skip.
+	Target string    `json:"target,omitempty"`
+	By     string    `json:"by"`
+	At     time.Time `json:"at,omitzero"`
+}
+
+// Phase is where a rollout stands.
+type Phase string
+
+// The phases of an open rollout, then those of a closed one.
+const (
+	Listing   Phase = "listing"
+	Surveying Phase = "surveying"
+	Rolling   Phase = "running"
+	Stopping  Phase = "stopping" // halted or aborted, with clusters still to finish
+
+	Succeeded   Phase = "succeeded"
+	Incomplete  Phase = "incomplete" // it ran to its end, but not every cluster is as asked
+	Halted      Phase = "halted"     // past its failure budget, or failed in a soak
+	Aborted     Phase = "aborted"
+	Invalid     Phase = "invalid"     // the fleet was refused, and nothing was changed
+	Interrupted Phase = "interrupted" // terminated from outside
+)
+
+// State is where a cluster, or one change to it, stands.
+type State string
+
+// The states.
+const (
+	Unread    State = "unread"
+	Pending   State = "pending"  // needs a change, which has not started
+	SetAside  State = "setAside" // locked or unreachable, and to be tried again
+	Running   State = "running"
+	Changed   State = "changed"
+	Unchanged State = "unchanged" // already as asked
+	Blocked   State = "blocked"   // refused or unreadable, which spends no failure budget
+	Failed    State = "failed"
+	Skipped   State = "skipped"
+	Stopped   State = "stopped" // cut short by an abort
+)
+
+// Counts is how many clusters are in each state.
+type Counts struct {
+	Total     int `json:"total"`
+	Unread    int `json:"unread"`
+	Pending   int `json:"pending"`
+	SetAside  int `json:"setAside"`
+	Running   int `json:"running"`
+	Changed   int `json:"changed"`
+	Unchanged int `json:"unchanged"`
+	Blocked   int `json:"blocked"`
+	Failed    int `json:"failed"`
+	Skipped   int `json:"skipped"`
+	Stopped   int `json:"stopped"`
+}
+
+// Add counts one more cluster.
+func (c *Counts) Add(state State) {
+	c.Total++
+	switch state {
+	case Unread:
+		c.Unread++
+	case Pending:
+		c.Pending++
+	case SetAside:
+		c.SetAside++
+	case Running:
+		c.Running++
+	case Changed:
+		c.Changed++
+	case Unchanged:
+		c.Unchanged++
+	case Blocked:
+		c.Blocked++
+	case Failed:
+		c.Failed++
+	case Skipped:
+		c.Skipped++
+	case Stopped:
+		c.Stopped++
+	}
+}
+
+// Open is the number of clusters whose outcome is not yet known.
+func (c Counts) Open() int { return c.Unread + c.Pending + c.SetAside + c.Running }
+
+// Progress is a rollout's summary of itself. Its lists are samples, so that it
+// stays small enough for a memo; the counts are whole.
+type Progress struct {
+	Name  string `json:"name"`
+	Phase Phase  `json:"phase"`
+	// Reason says why the rollout stopped or did not succeed.
+	Reason    string         `json:"reason,omitempty"`
+	StartedAt time.Time      `json:"startedAt"`
+	UpdatedAt time.Time      `json:"updatedAt"`
+	Counts    Counts         `json:"counts"`
+	Waves     []WaveProgress `json:"waves,omitempty"`
+	Waiting   Wait           `json:"waiting,omitzero"`
+	// Estimate is when the work left should end, waits for people and windows apart.
+	Estimate time.Time `json:"estimate,omitzero"`
+
+	Running  []ClusterReport `json:"running,omitempty"`
+	Problems []ClusterReport `json:"problems,omitempty"`
+	// Outages names the accounts whose clusters could not be listed, and why.
+	Outages  []string  `json:"outages,omitempty"`
+	Warnings []string  `json:"warnings,omitempty"`
+	Controls []Control `json:"controls,omitempty"`
+	Events   []Event   `json:"events,omitempty"`
+}
+
+// WaveProgress is one wave's part of Progress.
+type WaveProgress struct {
+	Name    string `json:"name"`
+	Counts  Counts `json:"counts"`
+	Current bool   `json:"current,omitempty"`
+	// Approval says that the wave needs one, and ApprovedBy that it has it.
+	Approval   bool   `json:"approval,omitempty"`
+	ApprovedBy string `json:"approvedBy,omitempty"`
+}
+
+// Wait is why no cluster may start, and until when if that is known.
+type Wait struct {
+	Reason string    `json:"reason"`
+	Until  time.Time `json:"until,omitzero"`
+}
+
+// Event is one line of a rollout's story. Numbers count up from 1 without gaps.
+type Event struct {
+	Number int       `json:"number"`
+	At     time.Time `json:"at"`
+	Text   string    `json:"text"`
+}
+
+// ClusterReport is what became of one cluster.
+type ClusterReport struct {
+	Provider   string         `json:"provider"`
+	Account    string         `json:"account"`
+	ID         string         `json:"id"`
+	Name       string         `json:"name"`
+	WorkflowID string         `json:"workflowId"`
+	Wave       string         `json:"wave"`
+	State      State          `json:"state"`
+	Reason     string         `json:"reason,omitempty"`
+	RetryAt    time.Time      `json:"retryAt,omitzero"`
+	Changes    []ChangeResult `json:"changes,omitempty"`
+	Notes      []plan.Remark  `json:"notes,omitempty"`
+}
+
+// Report is a rollout's result or, when it did not succeed, its error's details.
+type Report struct {
+	Progress Progress        `json:"progress"`
+	Clusters []ClusterReport `json:"clusters,omitempty"`
+}
