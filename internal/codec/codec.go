@@ -3,6 +3,8 @@
 package codec
 
 import (
+	"sync/atomic"
+
 	commonpb "go.temporal.io/api/common/v1"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
@@ -13,7 +15,8 @@ const KeysVariable = "REFIT_CODEC_KEYS"
 
 // Codec is a converter.PayloadCodec. The zero value compresses and does not encrypt.
 type Codec struct {
-	keys keyring
+	keys     keyring
+	withheld atomic.Int64
 }
 
 // New returns a codec for keys, which is the value of REFIT_CODEC_KEYS and may be empty.

@@ -25,11 +25,15 @@ func (c *Codec) GuardTasks(ctx context.Context, method string, request, reply an
 		*workflowservice.RespondWorkflowTaskCompletedResponse, // may carry further tasks
 		*workflowservice.GetWorkflowExecutionHistoryResponse:
 		if err := c.checkKeys(ctx, reply.(proto.Message)); err != nil {
+			c.withheld.Add(1)
 			return status.Error(codes.FailedPrecondition, err.Error())
 		}
 	}
 	return nil
 }
+
+// Withheld counts the replies that GuardTasks kept back.
+func (c *Codec) Withheld() int64 { return c.withheld.Load() }
 
 func (c *Codec) checkKeys(ctx context.Context, message proto.Message) error {
 	return proxy.VisitPayloads(ctx, message, proxy.VisitPayloadsOptions{

@@ -46,8 +46,6 @@ type Options struct {
 	Identity       string
 	// HostPort names a local server, and sets aside Temporal's variables and profiles with their credentials.
 	HostPort string
-	// Namespace overrides the configured one.
-	Namespace string
 	// Interceptors see each attempt of each call.
 	Interceptors []grpc.UnaryClientInterceptor
 }
@@ -102,7 +100,7 @@ func clientOptions(options Options, payloads *codec.Codec) (client.Options, erro
 	if strings.HasPrefix(settings.HostPort, "http://") || strings.HasPrefix(settings.HostPort, "https://") {
 		return settings, errors.New("TEMPORAL_ADDRESS takes host:port, such as localhost:7233, not a URL")
 	}
-	settings.Namespace = cmp.Or(options.Namespace, strings.TrimSpace(settings.Namespace), client.DefaultNamespace)
+	settings.Namespace = cmp.Or(strings.TrimSpace(settings.Namespace), client.DefaultNamespace)
 	settings.Identity = options.Identity
 	settings.MetricsHandler = options.MetricsHandler
 	if settings.Logger = options.Logger; settings.Logger == nil {

@@ -1,0 +1,88 @@
+package connect
+
+import (
+	"context"
+	"net"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
+	"google.golang.org/grpc"
+)
+
+type frontend struct {
+	workflowservice.UnimplementedWorkflowServiceServer
+}
+
+func (frontend) DescribeNamespace(_ context.Context, request *workflowservice.DescribeNamespaceRequest) (*workflowservice.DescribeNamespaceResponse, error) {
+	switch name := request.GetNamespace(); name {
+	case "default":
+		return &workflowservice.DescribeNamespaceResponse{}, nil
+	case "private":
+		return nil, serviceerror.ToStatus(serviceerror.NewPermissionDenied("denied", "")).Err()
+	default:
+		return nil, serviceerror.ToStatus(serviceerror.NewNamespaceNotFound(name)).Err()
+	}
+}
+
+// serve starts a frontend and points the environment at it.
+func serve(t *testing.T) (address string, stop func()) {
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	server := grpc.NewServer()
+	workflowservice.RegisterWorkflowServiceServer(server, frontend{})
+	go func() { _ = server.Serve(listener) }()
+	t.Cleanup(server.Stop)
+	t.Setenv("TEMPORAL_ADDRESS", listener.Addr().String())
+	t.Setenv("TEMPORAL_CONFIG_FILE", filepath.Join(t.TempDir(), "none.toml"))
+	for _, name := range []string{"TEMPORAL_NAMESPACE", "TEMPORAL_API_KEY", "TEMPORAL_PROFILE", "REFIT_TASK_QUEUE", "REFIT_CODEC_KEYS"} {
+		t.Setenv(name, "")
+	}
+	return listener.Addr().String(), server.Stop
+}
+
+func TestDialDefaults(t *testing.T) {
+	address, _ := serve(t)
+	conn, err := Dial(t.Context(), Options{})
+	require.NoError(t, err)
+	defer conn.Close()
+	assert.Equal(t, []string{address, "default", "refit"}, []string{conn.Address, conn.Namespace, conn.TaskQueue})
+}
+
+func TestHostPortSetsTheEnvironmentAside(t *testing.T) {
+	address, _ := serve(t)
+	t.Setenv("TEMPORAL_NAMESPACE", "private")
+	t.Setenv("TEMPORAL_API_KEY", "meant-for-another-server")
+	conn, err := Dial(t.Context(), Options{HostPort: address})
+	require.NoError(t, err)
+	defer conn.Close()
+	assert.Equal(t, "default", conn.Namespace)
+}
+
+func TestDialSaysWhatToDo(t *testing.T) {
+	for _, c := range []struct{ variable, value, want string }{
+		{"TEMPORAL_NAMESPACE", "prod", `no namespace "prod": set TEMPORAL_NAMESPACE`},
+		{"TEMPORAL_NAMESPACE", "private", `refused access to the namespace "private"`},
+		{"TEMPORAL_ADDRESS", "http://127.0.0.1:1", "takes host:port"},
+		{"REFIT_CODEC_KEYS", "nonsense", "REFIT_CODEC_KEYS: entry 1"},
+	} {
+		t.Run(c.value, func(t *testing.T) {
+			serve(t)
+			t.Setenv(c.variable, c.value)
+			_, err := Dial(t.Context(), Options{})
+			require.ErrorContains(t, err, c.want)
+			assert.NotErrorIs(t, err, ErrUnreachable)
+		})
+	}
+}
+
+func TestNoServer(t *testing.T) {
+	address, stop := serve(t)
+	stop()
+	_, err := Dial(t.Context(), Options{})
+	require.ErrorIs(t, err, ErrUnreachable)
+	assert.ErrorContains(t, err, address+": start `standalone`")
+}
