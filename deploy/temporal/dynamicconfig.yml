@@ -1,0 +1,12 @@
+# One partition keeps task priorities exact, and carries far more than any cloud's rate limit.
+matching.numTaskqueueReadPartitions:
+  - value: 1
+matching.numTaskqueueWritePartitions:
+  - value: 1
+
+# Operators and every worker's gauges list runs.
+frontend.namespaceRPS.visibility:
+  - value: 100
+
+frontend.enableServerVersionCheck:
+  - value: false
