@@ -87,3 +87,16 @@ func versionsOf(releases []provider.Release) []string {
 func between(low, version, high string) bool {
 	return CompareVersions(low, version) < 0 && CompareVersions(version, high) < 0
 }
+
+// Raise returns ceilings, which holds one release for each add-on, lifted to the newest in catalog.
+func Raise(ceilings, catalog provider.Catalog) provider.Catalog {
+	for _, release := range catalog {
+		at := slices.IndexFunc(ceilings, func(c provider.Release) bool { return c.Name == release.Name })
+		if at < 0 {
+			ceilings = append(ceilings, provider.Release{Name: release.Name, Version: release.Version})
+		} else if CompareVersions(release.Version, ceilings[at].Version) > 0 {
+			ceilings[at].Version = release.Version
+		}
+	}
+	return ceilings
+}

@@ -30,11 +30,10 @@ type Site struct {
 
 // ClusterInput starts a Cluster workflow.
 type ClusterInput struct {
-	Site       Site                `json:"site"`
-	Addons     []plan.AddonChange  `json:"addons,omitempty"`
-	Pools      []plan.PoolChange   `json:"pools,omitempty"`
-	PoolTraits provider.PoolTraits `json:"poolTraits,omitzero"`
-	PlannedAt  time.Time           `json:"plannedAt"`
+	Site      Site               `json:"site"`
+	Addons    []plan.AddonChange `json:"addons,omitempty"`
+	Pools     []plan.PoolChange  `json:"pools,omitempty"`
+	PlannedAt time.Time          `json:"plannedAt"`
 	// Expected holds, by add-on, how long its change took on earlier clusters.
 	Expected map[string]time.Duration `json:"expected,omitempty"`
 	// Ticket comes back with the result, to tell the rollout which start it answers.
@@ -57,9 +56,8 @@ type AddonInput struct {
 
 // PoolInput starts a Pool workflow.
 type PoolInput struct {
-	Site   Site                `json:"site"`
-	Change plan.PoolChange     `json:"change"`
-	Traits provider.PoolTraits `json:"traits,omitzero"`
+	Site   Site            `json:"site"`
+	Change plan.PoolChange `json:"change"`
 }
 
 // Saved is all it takes to bring a disabled add-on back. It stays in the

@@ -26,14 +26,13 @@ type Inventory struct {
 
 // Source is one account, with its catalog frozen.
 type Source struct {
-	Provider string              `json:"provider"`
-	Account  string              `json:"account"`
-	Endpoint string              `json:"endpoint"`
-	Rate     float64             `json:"rate,omitempty"`
-	Settle   time.Duration       `json:"settle"`
-	Grace    time.Duration       `json:"grace"`
-	Pools    provider.PoolTraits `json:"pools,omitzero"`
-	Catalog  provider.Catalog    `json:"catalog,omitempty"`
+	Provider string           `json:"provider"`
+	Account  string           `json:"account"`
+	Endpoint string           `json:"endpoint"`
+	Rate     float64          `json:"rate,omitempty"`
+	Settle   time.Duration    `json:"settle"`
+	Grace    time.Duration    `json:"grace"`
+	Catalog  provider.Catalog `json:"catalog,omitempty"`
 }
 
 // SourceOf finds the account of one of the inventory's clusters.
@@ -136,7 +135,7 @@ func list(ctx context.Context, account accounts.Account, f fleet.Fleet) (Source,
 	traits := account.Client.Traits()
 	source := Source{
 		Provider: account.Provider, Account: account.Name, Endpoint: account.Endpoint.ID, Rate: account.Endpoint.Rate,
-		Settle: account.Settle, Grace: account.Grace, Pools: traits.Pools,
+		Settle: account.Settle, Grace: account.Grace,
 	}
 	if len(wished) > 0 && len(clusters) > 0 && !traits.CatalogPerCluster {
 		catalog, err := persist(ctx, func(ctx context.Context) (provider.Catalog, error) {

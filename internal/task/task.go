@@ -1,0 +1,95 @@
+// Package task holds the inputs and results of the activities. They are stored
+// in workflow histories, so their JSON is kept for good.
+package task
+
+import (
+	"time"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/provider"
+)
+
+// An attempt's requests all end within IOTimeout, well before Temporal gives up
+// on it at AttemptTimeout. So no write lands late, and a dead worker costs little.
+const (
+	IOTimeout      = 10 * time.Second
+	AttemptTimeout = 15 * time.Second
+)
+
+// The types of an activity's error, besides a write's provider.Kind.
+const (
+	Waiting    = "Waiting"    // no failure: the activity reads again
+	Unreadable = "Unreadable" // reads kept failing
+	Refused    = "Refused"    // what was read, or the read itself, rules the change out
+	LostReply  = "LostReply"  // a write may have taken effect
+)
+
+// Addon addresses an add-on.
+type Addon struct {
+	Cluster provider.Cluster `json:"cluster"`
+	Wish    fleet.Addon      `json:"wish"`
+	// ReadBy is when to give up on reads that fail.
+	ReadBy time.Time `json:"readBy"`
+}
+
+// AddonWrite is a write that goes out only if a fresh read still shows Expected.
+type AddonWrite struct {
+	Addon
+	Expected provider.Addon `json:"expected"`
+	Options  string         `json:"options,omitempty"`
+	// Deadline is when to give up on a cloud that says "not yet".
+	Deadline time.Time `json:"deadline"`
+}
+
+// AddonWritten tells what the fresh read showed, and whether the write followed.
+type AddonWritten struct {
+	Observed provider.Addon `json:"observed"`
+	Sent     bool           `json:"sent"`
+}
+
+// Poll paces and bounds a wait.
+type Poll struct {
+	Since    time.Time     `json:"since"`
+	Deadline time.Time     `json:"deadline"`
+	Expected time.Duration `json:"expected,omitempty"`
+	// DoubtUntil, when set, makes this a wait for a doubtful verdict to pass.
+	DoubtUntil time.Time `json:"doubtUntil,omitzero"`
+}
+
+// Polled is the last read of a wait.
+type Polled struct {
+	Verdict  plan.Verdict   `json:"verdict"`
+	Reason   string         `json:"reason,omitempty"`
+	Observed provider.Addon `json:"observed,omitzero"`
+	Reads    int            `json:"reads"`
+}
+
+// AddonPoll is a wait on an add-on.
+type AddonPoll struct {
+	Addon
+	Poll  Poll       `json:"poll"`
+	Watch plan.Watch `json:"watch"`
+}
+
+// Pool addresses a worker pool.
+type Pool struct {
+	Cluster  provider.Cluster `json:"cluster"`
+	Wish     fleet.Pool       `json:"wish"`
+	ReadBy   time.Time        `json:"readBy"`
+	Deadline time.Time        `json:"deadline"`
+}
+
+// PoolWritten is the wish with the write's removals listed, and whether there was a write.
+type PoolWritten struct {
+	Wish fleet.Pool `json:"wish"`
+	Sent bool       `json:"sent"`
+	// Settled says that the fresh read left nothing to wait for.
+	Settled bool `json:"settled,omitempty"`
+}
+
+// PoolPoll is a wait on a pool.
+type PoolPoll struct {
+	Pool
+	Poll Poll `json:"poll"`
+}

@@ -1,0 +1,201 @@
+package workflows
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/task"
+)
+
+// mostSteps ends a tug of war with someone else who keeps changing the add-on.
+const mostSteps = 40
+
+// errOvertaken says that a write's fresh read found the add-on changed, so nothing was sent.
+var errOvertaken = errors.New("the add-on changed since it was read")
+
+type addonRun struct {
+	changeRun
+	in     run.AddonInput
+	change plan.AddonChange
+	// observed is the newest read, and at first the survey's.
+	observed provider.Addon
+	// saved is set while the add-on is, or may be, disabled by Refit.
+	saved *run.Saved
+	taken []plan.Step
+	// reads is how many the last wait took.
+	reads int
+}
+
+// addonWorkflow takes one add-on from wherever it is to where it is wanted.
+func addonWorkflow(ctx workflow.Context, in run.AddonInput) (run.ChangeResult, error) {
+	a := addonRun{in: in, change: in.Change, observed: in.Change.Observed, saved: in.Saved, changeRun: changeRun{
+		site:    in.Site,
+		timeout: in.Change.Timeout(),
+		result:  run.ChangeResult{Subject: in.Change.Wish.Name, Summary: in.Change.Summary(), State: run.Unchanged},
+		wrote:   in.Continued,
+	}}
+	if in.Release {
+		// Being the newest run of this ID, with nothing saved, is all that a release takes.
+		a.result.Summary = "give up the saved settings"
+		return a.result, nil
+	}
+	err := a.begin(ctx)
+	if err == nil {
+		err = a.converge(ctx)
+	}
+	if workflow.IsContinueAsNewError(err) {
+		return a.result, err
+	}
+	if err == nil {
+		a.forgetSaved(ctx)
+	}
+	if err == nil && a.wrote {
+		a.result.State, a.result.FollowUp = run.Changed, a.change.FollowUp
+	}
+	a.result.Version = a.observed.Version
+	return a.close(ctx, "addon", err)
+}
+
+// begin makes sure that the first step is chosen from a good enough read.
+func (a *addonRun) begin(ctx workflow.Context) error {
+	switch {
+	case a.in.Continued, a.change.Route == plan.Restore && a.saved != nil:
+		return a.bringBack(ctx)
+	case a.change.Route == plan.Restore:
+		return refusal("no settings are saved for it any more; use `starter enable`")
+	case a.saved != nil || a.change.Rules.Operations:
+		return a.check(ctx)
+	}
+	return nil // the survey's read will do, as each write reads again for itself
+}
+
+// converge observes, takes one step, and observes again, so that any
+// interruption is only another starting point.
+func (a *addonRun) converge(ctx workflow.Context) error {
+	for range mostSteps {
+		step := a.change.Next(a.observed)
+		if a.saved != nil && !a.observed.Installed() && a.change.Route != plan.Remove {
+			step = plan.Step{Action: plan.DoReinstall, Version: a.change.Wish.Version}
+		}
+		switch {
+		case step.Action == plan.Done:
+			a.result.Reason = step.Reason
+			return nil
+		case step.Action == plan.Refuse:
+			return refusal(step.Reason)
+		case step.Action != plan.AwaitIdle && slices.Contains(a.taken, step):
+			return fmt.Errorf("after the %s it is still not as asked: %s is %s", step.Action, a.observed.Version, a.observed.Condition())
+		}
+		err := a.take(ctx, step)
+		if errors.Is(err, errOvertaken) {
+			err = a.lookAgain(ctx)
+		} else {
+			a.taken = append(a.taken, step)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return errors.New("someone else keeps changing it")
+}
+
+func (a *addonRun) take(ctx workflow.Context, step plan.Step) error {
+	switch step.Action {
+	case plan.DoEnable:
+		return a.move(ctx, do.EnableAddon, "enable "+step.Version, step.Version)
+	case plan.DoUpdate:
+		return a.move(ctx, do.UpdateAddon, "update in place to "+step.Version, step.Version)
+	case plan.DoReinstall:
+		return a.reinstall(ctx)
+	case plan.DoDisable:
+		return a.remove(ctx)
+	case plan.AwaitIdle:
+		return a.watch(ctx, do.AwaitIdle, "wait for the change that is under way", plan.Watch{}, a.pollFromNow(ctx))
+	}
+	// An earlier run's write that turns healthy under this one counts as its change.
+	a.result.State = run.Changed
+	return a.watch(ctx, do.AwaitNormal, "poll until normal", a.watchFor(step.Version, a.observed), a.pollFromNow(ctx))
+}
+
+// lookAgain lets someone else's write settle, as its health may be as stale as ours would be.
+func (a *addonRun) lookAgain(ctx workflow.Context) error {
+	if err := pause(ctx, a.site.Settle, "it changed since it was read: let that settle"); err != nil {
+		return err
+	}
+	return a.check(ctx)
+}
+
+func (a *addonRun) address(ctx workflow.Context, wish fleet.Addon) task.Addon {
+	return task.Addon{Cluster: a.site.Cluster, Wish: wish, ReadBy: a.readBy(ctx)}
+}
+
+func (a *addonRun) check(ctx workflow.Context) error {
+	var now provider.Addon
+	step := reading(ctx, a.site.Queue, writePriority, "check existing")
+	if err := workflow.ExecuteActivity(step, do.CheckAddon, a.address(ctx, a.change.Wish)).Get(ctx, &now); err != nil {
+		return err
+	}
+	a.observed = now
+	return nil
+}
+
+// move enables or updates to version, and sees it turn healthy.
+func (a *addonRun) move(ctx workflow.Context, activity addonWriter, what, version string) error {
+	watch := a.watchFor(version, a.observed)
+	watch.Settings = !a.observed.Installed() || a.change.Rules.Settings == provider.SettingsOnAnyWrite
+	if err := a.write(ctx, activity, writePriority, "check existing, then "+what, a.writeOf(ctx, version)); err != nil {
+		return err
+	}
+	return a.awaitNormal(ctx, watch)
+}
+
+func (a *addonRun) remove(ctx workflow.Context) error {
+	a.observed.Options = ""
+	watch := plan.Watch{Before: a.observed}
+	if err := a.write(ctx, do.DisableAddon, writePriority, "check existing, then disable", a.writeOf(ctx, a.observed.Version)); err != nil {
+		return err
+	}
+	return a.watch(ctx, do.AwaitGone, "wait until gone", watch, a.pollFromNow(ctx))
+}
+
+func (a *addonRun) watchFor(version string, before provider.Addon) plan.Watch {
+	before.Options = ""
+	if a.change.Rules.Unversioned {
+		version = ""
+	}
+	return plan.Watch{Version: version, Before: before}
+}
+
+func (a *addonRun) pollFromNow(ctx workflow.Context) task.Poll {
+	now := workflow.Now(ctx)
+	return task.Poll{Since: now, Deadline: now.Add(a.timeout)}
+}
+
+// awaitNormal follows a write. No read is made, let alone believed, while health may be stale.
+func (a *addonRun) awaitNormal(ctx workflow.Context, watch plan.Watch) error {
+	poll := a.pollFromNow(ctx)
+	poll.Expected = a.in.Expected
+	quiet := max(a.site.Settle, min(plan.PollDelay(0, poll.Expected), a.timeout))
+	if err := pause(ctx, quiet, "give it time before the first read"); err != nil {
+		return err
+	}
+	if err := a.watch(ctx, do.AwaitNormal, "poll until normal", watch, poll); err != nil {
+		return err
+	}
+	// It turned healthy some time before it was seen to. Erring low keeps a slow
+	// queue from stretching the estimate, and with it the next cluster's wait.
+	took := workflow.Now(ctx).Sub(poll.Since) * 95 / 100
+	if a.reads == 1 {
+		took = quiet * 3 / 4
+	}
+	a.result.Seconds = int(took / time.Second)
+	return nil
+}

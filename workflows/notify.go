@@ -1,0 +1,32 @@
+package workflows
+
+import (
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/task"
+)
+
+// notify hands a message to a workflow of its own, so that a dead webhook holds nobody up.
+func notify(ctx workflow.Context, features run.Features, message string) {
+	if !features.Notifies {
+		return
+	}
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	ctx = workflow.WithChildOptions(ctx, child("", message))
+	if err := workflow.ExecuteChildWorkflow(ctx, run.NotifyWorkflow, message).GetChildWorkflowExecution().Get(ctx, nil); err != nil {
+		workflow.GetLogger(ctx).Warn("could not start a notification", "error", err)
+	}
+}
+
+func notifyWorkflow(ctx workflow.Context, message string) error {
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary:             "post to the webhook",
+		StartToCloseTimeout: task.AttemptTimeout,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 2 * time.Second, MaximumAttempts: 10},
+	})
+	return workflow.ExecuteActivity(ctx, do.PostMessage, message).Get(ctx, nil)
+}

@@ -1,0 +1,214 @@
+package workflows
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/survey"
+	"github.com/refit/refit/internal/task"
+	"github.com/refit/refit/internal/text"
+)
+
+// auditEvery is how soon a terminated child is noticed after a continue-as-new.
+const auditEvery = 30 * time.Second
+
+// start begins one cluster's workflow, and follows it for as long as this run lasts.
+func (r *rollout) start(ctx workflow.Context, i int) {
+	m, now := r.Members[i], workflow.Now(ctx)
+	ticket := fmt.Sprintf("%d@%d", i, now.UnixNano())
+	if m.Waited == 0 {
+		r.tell(ctx, "%s: started", m.Cluster.Name)
+	}
+	m.State, m.Reason, m.Since, m.RetryAt, m.Ticket, m.watched = run.Running, "", now, time.Time{}, ticket, true
+
+	in := r.clusterInput(ctx, m)
+	options := childAt(in.Site, run.ClusterID(m.Cluster), describePlan(r.Plans[m.Plan]))
+	future := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), run.ClusterWorkflow, in)
+	r.starting++
+	r.errand(ctx, func(ctx workflow.Context) {
+		var execution workflow.Execution
+		err := future.GetChildWorkflowExecution().Get(ctx, &execution)
+		r.starting--
+		if isLocked(err) {
+			r.settle(ctx, run.ClusterResult{Ticket: ticket, State: run.SetAside, Reason: lockedBy(ctx, options.WorkflowID)})
+			return
+		}
+		if m.Ticket == ticket {
+			m.RunID = execution.RunID
+		}
+		workflow.Go(ctx, func(ctx workflow.Context) {
+			var result run.ClusterResult
+			err := future.Get(ctx, &result)
+			result = run.ClusterOutcome(result, err)
+			result.Ticket = ticket
+			r.settle(ctx, result)
+		})
+	})
+}
+
+func (r *rollout) clusterInput(ctx workflow.Context, m *member) run.ClusterInput {
+	planned, source := r.Plans[m.Plan], survey.SourceOf(r.Sources, m.Cluster)
+	in := run.ClusterInput{
+		Site: run.Site{
+			Cluster: m.Cluster, Rollout: r.in.Fleet.Name, Queue: r.queueOf(ctx, m.Cluster),
+			Settle: source.Settle, Grace: source.Grace, Features: r.Features,
+		},
+		Addons:    planned.Addons,
+		Pools:     planned.Pools,
+		PlannedAt: r.StartedAt,
+		Expected:  map[string]time.Duration{},
+		Ticket:    m.Ticket,
+	}
+	for _, change := range planned.Addons {
+		in.Expected[change.Wish.Name] = r.ChangeTimes[changeKey(m, change)].typical()
+	}
+	return in
+}
+
+// changeKey is equal for changes that should take about as long.
+func changeKey(m *member, change plan.AddonChange) string {
+	return strings.Join([]string{m.Cluster.Provider, change.Wish.Name, string(change.Route)}, " ")
+}
+
+func lockedBy(ctx workflow.Context, workflowID string) string {
+	holder := "another run"
+	step := workflow.WithScheduleToCloseTimeout(asking(ctx, "see who holds "+workflowID), task.AttemptTimeout)
+	_ = workflow.ExecuteActivity(step, do.FindHolder, workflowID).Get(ctx, &holder) // only the name is at stake
+	return "locked by " + holder
+}
+
+// settle takes a cluster's result. It may come twice, or from an earlier rollout of this name.
+func (r *rollout) settle(ctx workflow.Context, result run.ClusterResult) {
+	at := slices.IndexFunc(r.Members, func(m *member) bool { return m.Ticket == result.Ticket })
+	if at < 0 || result.Ticket == "" {
+		return
+	}
+	m := r.Members[at]
+	m.Ticket, m.RunID, m.Cancelled, r.news = "", "", false, true
+	r.learn(ctx, m, result)
+
+	refusals := refusalsOf(r.Plans[m.Plan])
+	switch {
+	case result.State == run.SetAside:
+		r.setAside(ctx, m, result.Reason)
+	case result.State == run.Stopped && r.Stop != run.Aborted:
+		r.conclude(ctx, m, run.Failed, "its workflow was cancelled")
+	case refusals != "" && (result.State == run.Changed || result.State == run.Unchanged):
+		r.conclude(ctx, m, run.Blocked, refusals)
+	default:
+		r.conclude(ctx, m, result.State, result.Reason)
+	}
+}
+
+// learn keeps what was changed, and how long it took.
+func (r *rollout) learn(ctx workflow.Context, m *member, result run.ClusterResult) {
+	addons := r.Plans[m.Plan].Addons
+	for i, change := range result.Changes {
+		if i < len(m.Changes) && m.Changes[i].State == run.Changed && change.State != run.Failed {
+			result.Changes[i] = m.Changes[i] // made before the cluster was set aside
+		}
+		m.Touched = m.Touched || change.State == run.Changed || change.State == run.Stopped
+		if change.Seconds > 0 && i < len(addons) {
+			if r.ChangeTimes == nil {
+				r.ChangeTimes = map[string]samples{}
+			}
+			key := changeKey(m, addons[i])
+			r.ChangeTimes[key] = r.ChangeTimes[key].with(change.Seconds)
+		}
+	}
+	if result.Changes != nil {
+		m.Changes = result.Changes
+	}
+	if result.State == run.Changed {
+		r.ClusterTimes = r.ClusterTimes.with(int(workflow.Now(ctx).Sub(m.Since) / time.Second))
+	}
+}
+
+// conclude gives a cluster its outcome, and halts the rollout once the failure budget is overspent.
+func (r *rollout) conclude(ctx workflow.Context, m *member, state run.State, reason string) {
+	if state == run.Unchanged && m.Touched {
+		state = run.Changed
+	}
+	m.State, m.Reason, m.Since, m.RetryAt = state, reason, time.Time{}, time.Time{}
+	m.Touched = m.Touched || state == run.Failed
+	r.assigned = r.assigned && m.Touched
+	r.tell(ctx, "%s", strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", m.Cluster.Name, state, reason), ": "))
+	if state != run.Failed {
+		return
+	}
+	budget := plan.RoundDown(r.in.Fleet.Rollout.MaxFailures, r.needy(everyone))
+	if failed := r.counts().Failed; failed > budget {
+		r.halt(ctx, fmt.Sprintf("%s failed, and maxFailures is %d. %s: %s", text.Count(failed, "cluster"), budget, m.Cluster.Name, reason))
+	}
+}
+
+func (r *rollout) markStuck(ctx workflow.Context, report stuckReport) {
+	for _, m := range r.Members {
+		if m.State == run.Running && m.Cluster.Key() == report.Cluster {
+			m.Reason = report.Reason
+			r.tell(ctx, "%s: %s", m.Cluster.Name, report.Reason)
+		}
+	}
+}
+
+// audit looks up the children of earlier runs, since one that was terminated reports nothing.
+func (r *rollout) audit(ctx workflow.Context) {
+	inherited := func(m *member) bool { return m.State == run.Running && !m.watched }
+	if r.auditing || !slices.ContainsFunc(r.Members, inherited) {
+		return
+	}
+	now := workflow.Now(ctx)
+	r.AuditAt = cmp.Or(r.AuditAt, now.Add(auditEvery))
+	if now.Before(r.AuditAt) {
+		r.wakeAt(ctx, r.AuditAt, "look for terminated clusters")
+		return
+	}
+	var runs []task.Execution
+	var tickets []string
+	for _, m := range r.Members {
+		if inherited(m) {
+			runs, tickets = append(runs, task.Execution{WorkflowID: run.ClusterID(m.Cluster), RunID: m.RunID}), append(tickets, m.Ticket)
+		}
+	}
+	r.auditing = true
+	r.errand(ctx, func(ctx workflow.Context) {
+		var results []run.ClusterResult
+		step := batching(ctx, workflow.GetInfo(ctx).TaskQueueName, "look for terminated clusters")
+		_ = workflow.ExecuteActivity(step, do.FindClosed, runs).Get(ctx, &results) // the next audit asks again
+		for i, result := range results {
+			if result.Ticket = tickets[i]; result.State != "" {
+				r.settle(ctx, result)
+			}
+		}
+		r.auditing, r.AuditAt = false, time.Time{}
+	})
+}
+
+// cancelClusters asks each running cluster to stop as soon as that is safe.
+func (r *rollout) cancelClusters(ctx workflow.Context) {
+	for _, m := range r.Members {
+		if m.State == run.Running && m.RunID != "" && !m.Cancelled {
+			m.Cancelled = true
+			request := workflow.RequestCancelExternalWorkflow(ctx, run.ClusterID(m.Cluster), m.RunID)
+			r.errand(ctx, func(ctx workflow.Context) { _ = request.Get(ctx, nil) }) // it may have closed meanwhile
+		}
+	}
+}
+
+func describePlan(planned plan.Plan) string {
+	var subjects []string
+	for _, change := range planned.Addons {
+		subjects = append(subjects, change.Wish.Name)
+	}
+	for _, change := range planned.Pools {
+		subjects = append(subjects, change.Subject())
+	}
+	return "change " + text.List(subjects, 4)
+}

@@ -1,0 +1,207 @@
+package workflows
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/survey"
+	"github.com/refit/refit/internal/task"
+	"github.com/refit/refit/internal/text"
+)
+
+const (
+	surveyBatch = 25
+	// mostSurveys is enough batches at once to use every worker's share of the budget.
+	mostSurveys     = 12
+	defaultRetryFor = time.Hour
+)
+
+func (r *rollout) discover(ctx workflow.Context) {
+	if r.listing {
+		return
+	}
+	r.listing = true
+	r.errand(ctx, func(ctx workflow.Context) {
+		var found task.Discovered
+		step := batching(ctx, workflow.GetInfo(ctx).TaskQueueName, "list the clusters and read the catalog")
+		in := run.RolloutInput{Fleet: r.in.Fleet, OneCluster: r.in.OneCluster}
+		if err := workflow.ExecuteActivity(step, do.DiscoverClusters, in).Get(ctx, &found); err != nil {
+			r.Stop, r.Reason = run.Invalid, run.Message(err)
+			return
+		}
+		r.enlist(found)
+		r.tell(ctx, "selected %s", text.Count(len(r.Members), "cluster"))
+		if r.Features.Indexed {
+			if err := workflow.UpsertTypedSearchAttributes(ctx, run.RolloutAttribute.ValueSet(r.in.Fleet.Name)); err != nil {
+				workflow.GetLogger(ctx).Warn("could not set a search attribute", "error", err)
+			}
+		}
+	})
+}
+
+func (r *rollout) enlist(found task.Discovered) {
+	selection := found.Inventory.Selection
+	r.Listed, r.assigned = true, false
+	r.Features, r.Sources, r.Outages = found.Features, found.Inventory.Sources, found.Inventory.Outages
+	r.Wishes, r.Warnings = selection.Wishes, selection.Warnings
+
+	consents := map[string]int{}
+	if r.in.Confirmed != nil {
+		r.Consents = []plan.Consent{{}}
+	}
+	for _, consent := range r.in.Confirmed {
+		for _, key := range consent.Clusters {
+			consents[key] = len(r.Consents)
+		}
+		consent.Clusters = nil
+		r.Consents = append(r.Consents, consent)
+	}
+	for _, selected := range selection.Clusters {
+		key := selected.Cluster.Key()
+		r.Members = append(r.Members, &member{Selected: selected, State: run.Unread, Consent: consents[key], Abandoned: found.Abandoned[key]})
+	}
+}
+
+// survey reads the clusters that have no plan yet, a batch of one account at a time.
+func (r *rollout) survey(ctx workflow.Context) {
+	now := workflow.Now(ctx)
+	var due []*member
+	var next time.Time
+	for _, m := range r.Members {
+		switch {
+		case m.Plan != "" || m.surveying || m.State != run.Unread && m.State != run.SetAside:
+		case !m.RetryAt.After(now):
+			due = append(due, m)
+		case next.IsZero() || m.RetryAt.Before(next):
+			next = m.RetryAt
+		}
+	}
+	r.wakeAt(ctx, next, "read unreachable clusters again")
+	for len(due) > 0 && r.surveys < mostSurveys {
+		var batch []*member
+		batch, due = takeBatch(due, surveyBatch)
+		for _, m := range batch {
+			m.surveying, m.Since = true, now
+		}
+		r.surveys++
+		r.errand(ctx, func(ctx workflow.Context) {
+			r.surveyBatch(ctx, batch)
+			r.surveys--
+		})
+	}
+}
+
+// takeBatch splits off up to size members that share the first one's account.
+func takeBatch(members []*member, size int) (batch, rest []*member) {
+	first := members[0].Cluster
+	for _, m := range members {
+		if len(batch) < size && m.Cluster.Provider == first.Provider && m.Cluster.Account == first.Account {
+			batch = append(batch, m)
+		} else {
+			rest = append(rest, m)
+		}
+	}
+	return batch, rest
+}
+
+func (r *rollout) queueOf(ctx workflow.Context, cluster provider.Cluster) string {
+	return run.EndpointQueue(workflow.GetInfo(ctx).TaskQueueName, survey.SourceOf(r.Sources, cluster).Endpoint)
+}
+
+func (r *rollout) surveyBatch(ctx workflow.Context, batch []*member) {
+	first := batch[0].Cluster
+	in := task.Survey{
+		Catalog:   survey.SourceOf(r.Sources, first).Catalog,
+		Wishes:    map[int]plan.Wishes{},
+		Consents:  map[int]plan.Consent{},
+		Bound:     r.Consents != nil,
+		Scheduled: r.in.Scheduled,
+	}
+	firstRound := r.counts().Unread > 0
+	if !firstRound {
+		in.Ceilings = r.Ceilings
+	}
+	for _, m := range batch {
+		in.Clusters = append(in.Clusters, task.SurveyCluster{Cluster: m.Cluster, Wishes: m.Wishes, Consent: m.Consent, Abandoned: m.Abandoned})
+		in.Wishes[m.Wishes] = r.Wishes[m.Wishes]
+		if in.Bound {
+			in.Consents[m.Consent] = r.Consents[m.Consent]
+		}
+	}
+
+	var surveyed task.Surveyed
+	step := batching(ctx, r.queueOf(ctx, first), fmt.Sprintf("survey %s, from %s", text.Count(len(batch), "cluster"), first.Name))
+	err := workflow.ExecuteActivity(step, do.SurveyClusters, in).Get(ctx, &surveyed)
+	r.Ceilings = plan.Raise(r.Ceilings, surveyed.Newest)
+	for i, m := range batch {
+		m.surveying, r.assigned = false, false
+		switch {
+		case m.State == run.Skipped:
+		case err != nil:
+			r.setAside(ctx, m, run.Message(err))
+		default:
+			r.takeFinding(ctx, m, surveyed.Findings[i], surveyed.Plans[surveyed.Findings[i].Plan])
+		}
+	}
+	if counts := r.counts(); firstRound && counts.Unread == 0 {
+		r.tell(ctx, "surveyed: %s", describeCounts(counts))
+	}
+}
+
+func (r *rollout) takeFinding(ctx workflow.Context, m *member, finding task.Finding, planned plan.Plan) {
+	switch {
+	case finding.Passing:
+		r.setAside(ctx, m, "it cannot be read: "+finding.Problem)
+		return
+	case finding.Problem != "":
+		r.conclude(ctx, m, run.Blocked, finding.Problem)
+		return
+	}
+	if r.Plans == nil {
+		r.Plans = map[string]plan.Plan{}
+	}
+	r.Plans[finding.Plan] = planned
+	m.Plan, m.Suspect, m.Needy = finding.Plan, planned.Suspect(), planned.HasChanges()
+	m.State, m.Reason, m.Since, m.RetryAt = run.Pending, "", time.Time{}, time.Time{}
+	switch {
+	case m.Needy:
+	case len(planned.Refusals) > 0:
+		r.conclude(ctx, m, run.Blocked, refusalsOf(planned))
+	default:
+		m.State = run.Unchanged
+	}
+}
+
+func refusalsOf(planned plan.Plan) string {
+	reasons := make([]string, len(planned.Refusals))
+	for i, refusal := range planned.Refusals {
+		reasons[i] = refusal.String()
+	}
+	return strings.Join(reasons, "; ")
+}
+
+// setAside lets the others go on, and blocks the cluster once retryFor is spent.
+// Time in which it could not be tried, as outside a window, is not counted.
+func (r *rollout) setAside(ctx workflow.Context, m *member, reason string) {
+	now, retryFor := workflow.Now(ctx), cmp.Or(time.Duration(r.in.Fleet.Rollout.RetryFor), defaultRetryFor)
+	first := m.Waited == 0
+	m.Waited += now.Sub(m.Since)
+	if m.Waited >= retryFor {
+		r.conclude(ctx, m, run.Blocked, fmt.Sprintf("%s; tried for %s", reason, retryFor))
+		return
+	}
+	delay := min(max(m.Waited/4, 5*time.Second), 2*time.Minute, retryFor-m.Waited)
+	m.State, m.Reason, m.RetryAt = run.SetAside, reason, now.Add(delay)
+	m.Waited += delay
+	r.assigned = false
+	if first {
+		r.tell(ctx, "%s: set aside: %s", m.Cluster.Name, reason)
+	}
+}
