@@ -123,7 +123,7 @@ func (s *Simulator) change(c *call, w *Write, next Addon) {
 	}
 	a.before, a.during = a.at(c.now), Updating
 	if a.before.Health == Absent {
-		a.during = Pending
+		a.during, a.revision = Pending, 0
 	}
 	a.Addon, a.staleTil, a.settles = next, c.now.Add(stale), c.now.Add(took)
 	a.revision++

@@ -8,7 +8,10 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-const defaultRepo = "rancher-charts"
+const (
+	defaultRepo = "rancher-charts"
+	noRepo      = "none"
+)
 
 // Publish adds a version to a cloud's catalog. On Civo it replaces the application's only version.
 func (s *Simulator) Publish(cloud string, release Release) error {

@@ -21,7 +21,7 @@ type cluster struct {
 	// Rancher only.
 	operations []*helmOperation
 	generation int
-	edited     map[string]any // the provisioning object as last written
+	observes   time.Time // when the controller catches up with generation
 }
 
 var clusterDefaults = map[string]struct {

@@ -5,13 +5,17 @@ import (
 	"fmt"
 )
 
+func noCluster(ref string) error {
+	return fmt.Errorf("no cluster has the ID or unique name %q", ref)
+}
+
 // drift changes a cluster behind the clients' backs.
 func (s *Simulator) drift(ref string, change func(*cluster, *Write)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	cl := s.find("", ref)
 	if cl == nil {
-		return fmt.Errorf("no cluster has the ID or unique name %q", ref)
+		return noCluster(ref)
 	}
 	now := s.now()
 	w := &Write{At: now, Settles: now, Cloud: cl.Cloud, Cluster: cl.Name, ClusterID: cl.ID, Operation: OpDrift, Applied: true}

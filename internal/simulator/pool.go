@@ -2,7 +2,6 @@ package simulator
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 )
+
+const maxPoolSize = 1000
 
 // pool replaces its maps and slices and never changes them, so snapshots can share them.
 type pool struct {
@@ -34,8 +35,8 @@ type machine struct {
 }
 
 func (p Pool) check() error {
-	if p.Name == "" || p.Size < 0 || p.Size > 1000 {
-		return errors.New("a pool needs a name, and a size of at most 1000")
+	if p.Name == "" || p.Size < 0 || p.Size > maxPoolSize {
+		return fmt.Errorf("a pool needs a name, and a size of at most %d", maxPoolSize)
 	}
 	if err := checkMarks(p.Labels, p.Taints); err != nil {
 		return fmt.Errorf("pool %q: %w", p.Name, err)

@@ -88,9 +88,9 @@ func New(world World) (*Simulator, error) {
 		return nil, err
 	}
 	s.routeIBM()
-	//CIVO
-	//RANCHER
-	//CONTROL
+	s.routeCivo()
+	s.routeRancher()
+	s.routeControl()
 	return s, nil
 }
 

@@ -1,0 +1,60 @@
+# The world that the simulator serves when it is given no other.
+seed: 1
+timings: {latency: 20ms, upgrade: 2s, upgradeMax: 4s, removal: 3s, staleHealth: 500ms, poolLag: 500ms}
+
+ibm:
+  catalog:
+    - {name: istio, version: "1.22"}
+    - {name: istio, version: "1.23", from: ["1.22"]}
+    - {name: istio, version: "1.24", from: ["1.23"], default: true}
+    - {name: istio-extras, version: "1.23", needs: [istio]}
+    - {name: vpc-block-csi-driver, version: "5.1"}
+    - {name: vpc-block-csi-driver, version: "5.2", default: true}
+    - {name: static-route, version: 1.0.0}
+    - {name: debug-tool, version: 2.0.0}
+  clusters:
+    - name: shop-dev
+      tags: ["env:dev", "team:web"]
+      addons: &addons
+        - {name: istio, version: "1.22"}
+        - name: vpc-block-csi-driver
+          version: "5.1"
+          options: "apiVersion: v1\nkind: ConfigMap\ndata:\n  defaultStorageClass: ibmc-vpc-block-10iops-tier\n"
+      pools: &pools
+        - {name: default, size: 3}
+        - {name: edge, labels: {tier: frontend}}
+    - {name: shop-staging, tags: ["env:staging", "team:web"], addons: *addons, pools: *pools}
+    - {name: shop, tags: ["env:prod", "team:web"], addons: *addons, pools: *pools}
+    - {name: shop-us, region: us-south, tags: ["env:prod", "team:web"], addons: *addons, pools: *pools}
+    - {name: payments-dev, tags: ["env:dev", "team:payments"], addons: *addons, pools: *pools}
+    - {name: payments, openShift: true, tags: ["env:prod", "team:payments"], addons: *addons, pools: *pools}
+
+civo:
+  catalog:
+    - {name: metrics-server, version: (default), default: true}
+    - {name: cert-manager, version: v1.16.2}
+    - {name: mariadb, version: 11.6.2, plans: [5GB, 10GB, 20GB]}
+  clusters:
+    - name: blog-dev
+      region: FRA1
+      tags: ["env:dev", "team:web"]
+      addons: [{name: metrics-server, version: (default)}]
+      pools: *pools
+    - name: blog
+      tags: ["env:prod", "team:web"]
+      addons: [{name: metrics-server, version: (default)}, {name: mariadb, version: 11.6.2, plan: 5GB}]
+      pools: *pools
+
+rancher:
+  additionsReachNodes: true
+  catalog:
+    - {name: rancher-logging, version: 104.1.0+up4.8.0, namespace: cattle-logging-system, crd: rancher-logging-crd}
+    - {name: rancher-logging, version: 105.1.0+up4.10.0, namespace: cattle-logging-system, crd: rancher-logging-crd}
+  clusters:
+    - name: factory-staging
+      tags: ["env:staging", "team:web"]
+      addons: &apps
+        - {name: rancher-logging-crd, version: 104.1.0+up4.8.0}
+        - {name: rancher-logging, version: 104.1.0+up4.8.0, values: {fluentd: {replicas: 2}}}
+      pools: *pools
+    - {name: factory, tags: ["env:prod", "team:web"], addons: *apps, pools: *pools}
