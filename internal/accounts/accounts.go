@@ -56,8 +56,8 @@ func (s Set) Get(provider, name string) (Account, error) {
 		others = append(others, account.Name)
 	}
 	advice := "add it to the file that REFIT_ACCOUNTS names"
-	if variables, known := variablesOf(provider); known && strings.EqualFold(name, fleet.DefaultAccount) {
-		advice = "set " + variables + ", or " + advice
+	if cloud, known := clouds[provider]; known && strings.EqualFold(name, fleet.DefaultAccount) {
+		advice = "set " + cloud.variables + ", or " + advice
 	}
 	if len(others) > 0 {
 		advice += " (configured: " + strings.Join(others, ", ") + ")"
@@ -74,9 +74,4 @@ func (s Set) Endpoints() []*Endpoint {
 		}
 	}
 	return endpoints
-}
-
-func variablesOf(provider string) (string, bool) {
-	v, ok := map[string]string{"ibm": "IBMCLOUD_API_KEY", "civo": "CIVO_TOKEN", "rancher": "RANCHER_URL and RANCHER_TOKEN_KEY"}[provider]
-	return v, ok
 }
