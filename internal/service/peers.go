@@ -1,0 +1,87 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	enumspb "go.temporal.io/api/enums/v1"
+	taskqueuepb "go.temporal.io/api/taskqueue/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"google.golang.org/grpc"
+
+	"github.com/refit/refit/internal/connect"
+)
+
+const (
+	// presencePoll is just above the shortest long poll that the server takes without a warning.
+	presencePoll   = 12 * time.Second
+	presenceWindow = 20 * time.Second
+	countInterval  = 2 * time.Second
+)
+
+// peers counts the workers that serve one endpoint.
+//
+// The pollers of the endpoint's own queue would not do: a worker that is out of budget does not
+// poll, and the server lists the pollers of only one of a queue's partitions. So each worker also
+// polls an empty queue beside it, which is of the sticky kind because that is never partitioned.
+type peers struct {
+	conn     *connect.Conn
+	identity string
+	queue    *taskqueuepb.TaskQueue
+	previous int
+}
+
+func newPeers(conn *connect.Conn, identity, endpointQueue string) *peers {
+	return &peers{conn: conn, identity: identity, queue: &taskqueuepb.TaskQueue{
+		Name:       endpointQueue + "/workers",
+		Kind:       enumspb.TASK_QUEUE_KIND_STICKY,
+		NormalName: endpointQueue,
+	}}
+}
+
+// announce shows this worker to the others for the length of one poll.
+func (p *peers) announce(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, presencePoll)
+	defer cancel()
+	_, err := p.conn.Client.WorkflowService().PollWorkflowTaskQueue(ctx, &workflowservice.PollWorkflowTaskQueueRequest{
+		Namespace: p.conn.Namespace,
+		TaskQueue: p.queue,
+		Identity:  p.identity,
+	}, grpc.WaitForReady(true))
+	return err
+}
+
+// count includes this worker. It believes a lower number only the second time,
+// because a restarted server knows nobody for a moment.
+func (p *peers) count(ctx context.Context) (int, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	described, err := p.conn.Client.WorkflowService().DescribeTaskQueue(ctx, &workflowservice.DescribeTaskQueueRequest{
+		Namespace:     p.conn.Namespace,
+		TaskQueue:     p.queue,
+		TaskQueueType: enumspb.TASK_QUEUE_TYPE_WORKFLOW,
+	})
+	if err != nil {
+		return 0, err
+	}
+	previous := p.previous
+	p.previous = countLive(described.GetPollers(), p.identity)
+	return max(previous, p.previous), nil
+}
+
+// countLive measures from the latest poll, so that only the server's clock matters.
+func countLive(pollers []*taskqueuepb.PollerInfo, self string) int {
+	var latest time.Time
+	for _, poller := range pollers {
+		if seen := poller.GetLastAccessTime().AsTime(); seen.After(latest) {
+			latest = seen
+		}
+	}
+	live := map[string]bool{self: true}
+	for _, poller := range pollers {
+		if latest.Sub(poller.GetLastAccessTime().AsTime()) <= presenceWindow {
+			live[poller.GetIdentity()] = true
+		}
+	}
+	return len(live)
+}

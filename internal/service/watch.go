@@ -1,0 +1,98 @@
+package service
+
+import (
+	"context"
+	"time"
+
+	"go.temporal.io/api/workflowservice/v1"
+	"go.uber.org/zap"
+
+	"github.com/refit/refit/internal/connect"
+	"github.com/refit/refit/internal/run"
+)
+
+const (
+	callTimeout      = 3 * time.Second
+	healthInterval   = 2 * time.Second
+	disabledInterval = 30 * time.Second
+)
+
+// sleep reports whether the time passed before ctx ended.
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
+	}
+}
+
+// repeat runs check in the background, at once and then after each pause, until ctx ends.
+func (s *Service) repeat(ctx context.Context, pause time.Duration, check func()) {
+	s.background.Go(func() {
+		for check(); sleep(ctx, pause); {
+			check()
+		}
+	})
+}
+
+func (s *Service) checkTemporal(ctx context.Context, conn *connect.Conn) {
+	call, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	_, err := conn.Client.WorkflowService().GetSystemInfo(call, &workflowservice.GetSystemInfoRequest{})
+	if ctx.Err() != nil || s.reachable.Swap(err == nil) == (err == nil) {
+		return
+	}
+	if err != nil {
+		s.metrics.temporalUp.Set(0)
+		s.log.Warn("Temporal does not answer; runs go on when it is back", zap.String("address", conn.Address), zap.Error(err))
+		return
+	}
+	s.metrics.temporalUp.Set(1)
+	s.log.Info("Temporal answers again", zap.String("address", conn.Address))
+}
+
+func (s *Service) countDisabled(ctx context.Context, conn *connect.Conn) {
+	call, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	found, err := run.FindDisabled(call, conn.Client)
+	if err != nil {
+		s.warn(ctx, "Cannot count the disabled add-ons", err)
+		return
+	}
+	s.metrics.setDisabled(found)
+}
+
+// shareBudget tells share how many workers serve the queue: once before it returns, and again on every change.
+func (s *Service) shareBudget(ctx context.Context, conn *connect.Conn, queue string, share func(workers int)) {
+	others := newPeers(conn, s.identity, queue)
+	s.repeat(ctx, 100*time.Millisecond, func() {
+		if err := others.announce(ctx); err != nil {
+			s.log.Debug("Cannot show this worker to the others", zap.Error(err))
+			sleep(ctx, time.Second)
+		}
+	})
+	shared := 0
+	recount := func() {
+		workers, err := others.count(ctx)
+		if err != nil {
+			s.log.Debug("Cannot count the workers; the share of the budget stays", zap.Error(err))
+		}
+		if err != nil || workers == shared {
+			return
+		}
+		shared = workers
+		share(workers)
+		s.metrics.workers.WithLabelValues(queue).Set(float64(workers))
+		s.log.Info("Sharing the request budget", zap.String("taskQueue", queue), zap.Int("workers", workers))
+	}
+	recount()
+	s.repeat(ctx, countInterval, recount)
+}
+
+// warn keeps quiet about what a shutdown or an outage already explains.
+func (s *Service) warn(ctx context.Context, message string, err error) {
+	if ctx.Err() == nil && s.reachable.Load() {
+		s.log.Warn(message, zap.Error(err))
+	}
+}

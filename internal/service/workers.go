@@ -1,0 +1,87 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/worker"
+	"google.golang.org/grpc"
+)
+
+const (
+	// cachedWorkflows holds a rollout at a concurrency of 500 with a few changes in each cluster.
+	cachedWorkflows = 2048
+	endpointSlots   = 64
+	// stopTimeout lets running requests finish inside the 30 s that Kubernetes allows by default.
+	stopTimeout = 20 * time.Second
+)
+
+var sizeCache = sync.OnceFunc(func() { worker.SetStickyWorkflowCacheSize(cachedWorkflows) })
+
+func mainOptions(onFatal func(error)) worker.Options {
+	return worker.Options{
+		MaxConcurrentWorkflowTaskExecutionSize: 64,
+		MaxConcurrentWorkflowTaskPollers:       16,
+		MaxConcurrentActivityExecutionSize:     256,
+		MaxConcurrentActivityTaskPollers:       4,
+		DeadlockDetectionTimeout:               10 * time.Second, // a busy machine stalls for longer than the default second
+		WorkerStopTimeout:                      stopTimeout,
+		OnFatalError:                           onFatal,
+	}
+}
+
+func endpointOptions(awaitRoom func(context.Context) error, onFatal func(error)) (worker.Options, error) {
+	slots, slotsErr := worker.NewFixedSizeSlotSupplier(endpointSlots)
+	fixed, tunerErr := worker.NewFixedSizeTuner(worker.FixedSizeTunerOptions{})
+	return worker.Options{
+		DisableWorkflowWorker:            true,
+		MaxConcurrentActivityTaskPollers: 8,
+		Tuner:                            endpointTuner{fixed, budgetedSlots{slots, awaitRoom}},
+		WorkerStopTimeout:                stopTimeout,
+		OnFatalError:                     onFatal,
+	}, errors.Join(slotsErr, tunerErr)
+}
+
+type endpointTuner struct {
+	worker.WorkerTuner
+	activities worker.SlotSupplier
+}
+
+func (t endpointTuner) GetActivityTaskSlotSupplier() worker.SlotSupplier { return t.activities }
+
+// budgetedSlots takes no task while the endpoint's request budget is spent. The backlog
+// then waits on the server, in order of priority and with no attempt's timeout running.
+type budgetedSlots struct {
+	worker.SlotSupplier
+	awaitRoom func(context.Context) error
+}
+
+func (b budgetedSlots) ReserveSlot(ctx context.Context, info worker.SlotReservationInfo) (*worker.SlotPermit, error) {
+	if err := b.awaitRoom(ctx); err != nil {
+		return nil, err
+	}
+	return b.SlotSupplier.ReserveSlot(ctx, info)
+}
+
+func (budgetedSlots) TryReserveSlot(worker.SlotReservationInfo) *worker.SlotPermit { return nil }
+
+// patientPolls makes a poll wait for the connection. One that failed instead would
+// back off, and could miss the first 10 s after the server's return.
+func patientPolls(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
+	switch request.(type) {
+	case *workflowservice.PollWorkflowTaskQueueRequest, *workflowservice.PollActivityTaskQueueRequest:
+		options = append(options, grpc.WaitForReady(true))
+	}
+	return invoke(ctx, method, request, reply, conn, options...)
+}
+
+func stopAll(workers []worker.Worker) {
+	var stopping sync.WaitGroup
+	for _, w := range workers {
+		stopping.Go(w.Stop)
+	}
+	stopping.Wait()
+}
