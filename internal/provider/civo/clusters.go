@@ -1,0 +1,132 @@
+package civo
+
+import (
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/provider/rest"
+)
+
+type cluster struct {
+	ID            string        `json:"id"`
+	Name          string        `json:"name"`
+	Ready         bool          `json:"ready"`
+	Type          string        `json:"cluster_type"`
+	Version       string        `json:"kubernetes_version"`
+	Tags          []string      `json:"tags"`
+	BuiltAt       time.Time     `json:"built_at"`
+	Applications  []application `json:"installed_applications"`
+	Pools         []pool        `json:"pools"`
+	RequiredPools []pool        `json:"required_pools"`
+}
+
+// update lays what Civo says about the cluster over known.
+func (c cluster) update(known provider.Cluster) provider.Cluster {
+	known.ID, known.Name, known.Platform, known.Tags = c.ID, c.Name, c.Type, c.Tags
+	known.Version, _, _ = strings.Cut(strings.TrimPrefix(c.Version, "v"), "-")
+	return known
+}
+
+type region struct {
+	Code     string `json:"code"`
+	Features struct {
+		Kubernetes bool `json:"kubernetes"`
+	} `json:"features"`
+}
+
+func (c *client) Clusters(ctx context.Context, _ bool) ([]provider.Cluster, error) {
+	regions, err := c.regions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var all []provider.Cluster
+	for _, region := range regions {
+		clusters, err := c.clustersIn(ctx, region)
+		if err != nil {
+			return nil, rest.During("listing clusters in "+region, err)
+		}
+		all = append(all, clusters...)
+	}
+	return all, nil
+}
+
+// regions returns at least one code.
+func (c *client) regions(ctx context.Context) ([]string, error) {
+	if c.region != "" {
+		return []string{c.region}, nil
+	}
+	var listed []region
+	if err := c.api.Get(ctx, rest.Path{"v2", "regions"}, nil, &listed); err != nil {
+		return nil, err
+	}
+	var codes []string
+	for _, region := range listed {
+		if region.Features.Kubernetes {
+			codes = append(codes, strings.ToUpper(region.Code))
+		}
+	}
+	if len(codes) == 0 {
+		return nil, rest.Errorf(provider.Unavailable, "Civo lists no region that offers Kubernetes")
+	}
+	return codes, nil
+}
+
+func (c *client) clustersIn(ctx context.Context, region string) ([]provider.Cluster, error) {
+	var clusters []provider.Cluster
+	seen := map[string]bool{}
+	for number := 1; ; number++ {
+		query := inRegion(region)
+		query.Set("page", strconv.Itoa(number))
+		query.Set("per_page", "100")
+		var page struct {
+			Pages *int      `json:"pages"`
+			Items []cluster `json:"items"`
+		}
+		if err := c.api.Get(ctx, rest.Path{"v2", "kubernetes", "clusters"}, query, &page); err != nil {
+			return nil, err
+		}
+		if page.Pages == nil {
+			return nil, c.api.Unreadable("a page of clusters")
+		}
+		before := len(clusters)
+		for _, item := range page.Items {
+			// A cluster created meanwhile pushes another onto the next page too.
+			if !seen[item.ID] {
+				seen[item.ID] = true
+				clusters = append(clusters, item.update(provider.Cluster{Region: region}))
+			}
+		}
+		if len(clusters) == before && *page.Pages > 1 {
+			return nil, rest.Errorf(provider.Unavailable, "Civo's page %d of %d holds no further cluster", number, *page.Pages)
+		}
+		if number >= *page.Pages {
+			return clusters, nil
+		}
+	}
+}
+
+func (c *client) Refresh(ctx context.Context, known provider.Cluster) (provider.Cluster, error) {
+	live, err := c.read(ctx, known)
+	if err != nil {
+		return provider.Cluster{}, err
+	}
+	return live.update(known), nil
+}
+
+func (c *client) read(ctx context.Context, known provider.Cluster) (cluster, error) {
+	var live cluster
+	if err := c.api.Get(ctx, clusterPath(known), inRegion(known.Region), &live); err != nil {
+		return cluster{}, err
+	}
+	if live.ID != known.ID {
+		return cluster{}, c.api.Unreadable("the cluster")
+	}
+	return live, nil
+}
+
+func clusterPath(cluster provider.Cluster, below ...string) rest.Path {
+	return append(rest.Path{"v2", "kubernetes", "clusters", cluster.ID}, below...)
+}

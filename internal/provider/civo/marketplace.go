@@ -1,0 +1,91 @@
+package civo
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/provider/rest"
+)
+
+type marketplace []offer
+
+type offer struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+	// Default marks an application that new clusters come with.
+	Default      bool     `json:"default"`
+	Dependencies []string `json:"dependencies"`
+	Plans        []struct {
+		Label string `json:"label"`
+	} `json:"plans"`
+}
+
+func (c *client) Catalog(ctx context.Context, _ provider.Cluster, _ []fleet.Addon) (provider.Catalog, error) {
+	// The marketplace is the same everywhere, but the call needs a region.
+	regions, err := c.regions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	offers, err := c.readMarketplace(ctx, regions[0])
+	if err != nil {
+		return nil, err
+	}
+	catalog := make(provider.Catalog, 0, len(offers))
+	for _, offer := range offers {
+		release := provider.Release{Name: offer.Name, Version: offer.Version, Default: true}
+		for _, plan := range offer.Plans {
+			release.Plans = append(release.Plans, plan.Label)
+		}
+		for _, dependency := range offer.Dependencies {
+			release.Needs = append(release.Needs, offers.resolve(dependency))
+		}
+		catalog = append(catalog, release)
+	}
+	return catalog, nil
+}
+
+func (c *client) readMarketplace(ctx context.Context, region string) (marketplace, error) {
+	var offers marketplace
+	if err := c.api.Get(ctx, rest.Path{"v2", "kubernetes", "applications"}, inRegion(region), &offers); err != nil {
+		return nil, err
+	}
+	if offers == nil {
+		return nil, c.api.Unreadable("the marketplace")
+	}
+	c.marketplace.Store(&offers)
+	return offers, nil
+}
+
+// resolve returns the name that a dependency stands for. Manifests may add a
+// plan, use another letter case or give only part of the name.
+func (m marketplace) resolve(dependency string) string {
+	name, _, _ := strings.Cut(dependency, ":")
+	var partial []string
+	for _, offer := range m {
+		if strings.EqualFold(offer.Name, name) {
+			return offer.Name
+		}
+		if strings.Contains(strings.ToLower(offer.Name), strings.ToLower(name)) {
+			partial = append(partial, offer.Name)
+		}
+	}
+	if len(partial) == 1 {
+		return partial[0]
+	}
+	return name
+}
+
+func (c *client) isDefault(ctx context.Context, region, name string) (bool, error) {
+	offers := c.marketplace.Load()
+	if offers == nil {
+		read, err := c.readMarketplace(ctx, region)
+		if err != nil {
+			return false, err
+		}
+		offers = &read
+	}
+	return slices.ContainsFunc(*offers, func(o offer) bool { return o.Default && strings.EqualFold(o.Name, name) }), nil
+}

@@ -1,0 +1,203 @@
+package rancher
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/provider/rest"
+)
+
+// inventory is one reading of a cluster's Helm releases.
+type inventory struct {
+	apps       map[string][]app // by chart name
+	charts     map[release]string
+	operations []operation // newest first
+}
+
+// subject is what a cluster holds for one chart. App and operation may each be nil.
+type subject struct {
+	wish      fleet.Addon
+	app       *app
+	operation *operation
+	// several is set when app is one of several releases of a chart that no wish names.
+	several bool
+}
+
+func (c *client) Addons(ctx context.Context, cluster provider.Cluster, wishes []fleet.Addon) ([]provider.Addon, error) {
+	held, err := c.readInventory(ctx, cluster, len(wishes) > 0)
+	if err != nil {
+		return nil, err
+	}
+	subjects, err := held.subjects(wishes)
+	if err != nil {
+		return nil, err
+	}
+	var addons []provider.Addon
+	for _, name := range slices.Sorted(maps.Keys(subjects)) {
+		found := subjects[name]
+		if found.app == nil && found.operation == nil {
+			continue
+		}
+		addon, err := c.describe(ctx, cluster, found)
+		if err != nil {
+			return nil, err
+		}
+		if addon.Installed() || addon.OperationError != "" {
+			addons = append(addons, addon)
+		}
+	}
+	return addons, nil
+}
+
+func (c *client) readInventory(ctx context.Context, cluster provider.Cluster, withOperations bool) (inventory, error) {
+	held := inventory{apps: map[string][]app{}, charts: map[release]string{}}
+	// Operations come first, so that no app is older than an operation seen to have ended.
+	if withOperations {
+		var err error
+		if held.operations, err = c.readOperations(ctx, cluster); err != nil {
+			return inventory{}, err
+		}
+	}
+	apps, err := list[app](ctx, c.api, inCluster(cluster, appsType), nil)
+	if err != nil {
+		return inventory{}, err
+	}
+	slices.SortFunc(apps, func(a, b app) int { return strings.Compare(a.id(), b.id()) })
+	for _, found := range apps {
+		if name := found.chart().Name; found.health() != provider.Absent {
+			held.apps[name] = append(held.apps[name], found)
+			held.charts[found.release()] = name
+		}
+	}
+	return held, nil
+}
+
+// subjects has an entry for each chart that is installed or wished.
+func (i inventory) subjects(wishes []fleet.Addon) (map[string]subject, error) {
+	every := slices.ContainsFunc(wishes, func(wish fleet.Addon) bool { return wish.Name == fleet.Every })
+	subjects := map[string]subject{}
+	for name, apps := range i.apps {
+		found := subject{wish: fleet.Addon{Name: name}, app: &apps[0], several: len(apps) > 1}
+		if every {
+			found.operation = i.newestOn(found.app.release())
+		}
+		subjects[name] = found
+	}
+	for _, wish := range wishes {
+		if wish.Name == fleet.Every {
+			continue
+		}
+		found, err := i.choose(wish)
+		if err != nil {
+			return nil, err
+		}
+		subjects[wish.Name] = found
+	}
+	return subjects, nil
+}
+
+func (i inventory) choose(wish fleet.Addon) (subject, error) {
+	found := subject{wish: wish}
+	var fitting []string
+	for _, candidate := range i.apps[wish.Name] {
+		if candidate.release().fits(wish) {
+			found.app, found.operation = &candidate, i.newestOn(candidate.release())
+			fitting = append(fitting, candidate.release().String())
+		}
+	}
+	if len(fitting) > 1 {
+		return subject{}, rest.Errorf(provider.Rejected, "%s is installed %d times (%s): choose one with the options namespace and release",
+			wish.Name, len(fitting), strings.Join(fitting, ", "))
+	}
+	if found.app == nil {
+		found.operation = i.newestWithoutApp(wish)
+	}
+	return found, nil
+}
+
+func (i inventory) newestOn(target release) *operation {
+	for _, op := range i.operations {
+		if op.release() == target {
+			return &op
+		}
+	}
+	return nil
+}
+
+// newestWithoutApp finds the operation on a wished release that has no app, yet or any more.
+func (i inventory) newestWithoutApp(wish fleet.Addon) *operation {
+	for _, op := range i.operations {
+		target := op.release()
+		if _, taken := i.charts[target]; taken || !target.fits(wish) {
+			continue
+		}
+		if wish.Release != "" || target.name == wish.Name || op.installs(wish.Name) {
+			// An uninstall names no chart, and may have come since.
+			return i.newestOn(target)
+		}
+	}
+	return nil
+}
+
+// describe makes the further requests that one add-on needs: none, unless it
+// has settings to compare or a failure to explain.
+func (c *client) describe(ctx context.Context, cluster provider.Cluster, found subject) (provider.Addon, error) {
+	addon := found.addon(time.Now())
+	appFailed := addon.Health == provider.Failed
+	operationFailed := found.operation != nil && found.operation.failed()
+	wanted, err := parseSettings(found.wish.Settings)
+	if err != nil {
+		return provider.Addon{}, err
+	}
+
+	var live revision
+	var unread error
+	if found.app != nil && (len(wanted) > 0 || appFailed || operationFailed) {
+		live, unread = c.readRevision(ctx, cluster, found.app.release(), found.app.Spec.Revision)
+		if unread != nil && (len(wanted) > 0 || isPassing(unread)) {
+			return provider.Addon{}, valuesError(found.app.release(), unread)
+		}
+		addon.UnmetSettings = unmet(wanted, live.Values)
+	}
+	if operationFailed {
+		addon.OperationError = found.operation.failure()
+	}
+	// Without the values there is no telling what Helm's own words give away.
+	if unread != nil || !appFailed && !operationFailed {
+		return addon, nil
+	}
+	blank := blanker(live.Values, wanted)
+	if appFailed && found.app.Spec.Info.Description != "" {
+		addon.Status += ": " + c.api.Quote(blank.Replace(found.app.Spec.Info.Description))
+	}
+	if operationFailed {
+		addon.OperationError += c.logEnding(ctx, cluster, *found.operation, blank)
+	}
+	return addon, nil
+}
+
+func (s subject) addon(now time.Time) provider.Addon {
+	addon := provider.Addon{Name: s.wish.Name, Health: provider.Absent}
+	if s.app != nil {
+		addon = s.app.addon()
+		addon.NamedOnly = addon.NamedOnly || s.several
+	}
+	op := s.operation
+	if op == nil {
+		return addon
+	}
+	addon.Operation = op.id()
+	addon.Namespace, addon.Release = op.release().namespace, op.release().name
+	switch {
+	case op.running():
+		addon.Health, addon.Status = provider.Progressing, "Helm operation "+op.id()+" is running"
+	case op.aheadOf(s.app, now):
+		addon.Health, addon.Status = provider.Progressing, "Helm operation "+op.id()+" has ended, and the app has yet to show it"
+	}
+	return addon
+}

@@ -1,0 +1,90 @@
+package rancher
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/provider/rest"
+)
+
+// managementCluster is the ID of the cluster that Rancher itself runs on.
+const managementCluster = "local"
+
+type cluster struct {
+	ID        string            `json:"id"`
+	Name      string            `json:"name"`
+	Provider  string            `json:"provider"`
+	Workspace string            `json:"fleetWorkspaceName"`
+	Labels    map[string]string `json:"labels"`
+	Version   struct {
+		Git string `json:"gitVersion"`
+	} `json:"version"`
+}
+
+// update lays what Rancher says about the cluster over known.
+func (c cluster) update(known provider.Cluster) provider.Cluster {
+	known.ID, known.Name, known.Platform, known.Scope = c.ID, c.Name, c.Provider, c.Workspace
+	known.NamedOnly = c.ID == managementCluster
+	known.Version = strings.TrimPrefix(c.Version.Git, "v")
+	if end := strings.IndexAny(known.Version, "+-"); end >= 0 {
+		known.Version = known.Version[:end]
+	}
+	known.Tags = nil
+	for key, value := range c.Labels {
+		known.Tags = append(known.Tags, key+":"+value)
+	}
+	slices.Sort(known.Tags)
+	return known
+}
+
+func (c *client) Clusters(ctx context.Context, _ bool) ([]provider.Cluster, error) {
+	var clusters []provider.Cluster
+	seen := map[string]bool{}
+	query := url.Values{"limit": {"100"}}
+	for {
+		var page struct {
+			Type       string    `json:"type"`
+			Data       []cluster `json:"data"`
+			Pagination struct {
+				Next string `json:"next"`
+			} `json:"pagination"`
+		}
+		if err := c.api.Get(ctx, rest.Path{"v3", "clusters"}, query, &page); err != nil {
+			return nil, err
+		}
+		next, err := url.Parse(page.Pagination.Next)
+		if err != nil || page.Type != "collection" {
+			return nil, c.api.Unreadable("a page of clusters")
+		}
+		before := len(clusters)
+		for _, item := range page.Data {
+			if !seen[item.ID] {
+				seen[item.ID] = true
+				clusters = append(clusters, item.update(provider.Cluster{Realm: c.realm}))
+			}
+		}
+		if page.Pagination.Next == "" {
+			return clusters, nil
+		}
+		if len(clusters) == before {
+			return nil, errStalled()
+		}
+		// Only the link's query is used: the token goes to no other host, and
+		// a proxy that hides Rancher's own address does no harm.
+		query = next.Query()
+	}
+}
+
+func (c *client) Refresh(ctx context.Context, known provider.Cluster) (provider.Cluster, error) {
+	var live cluster
+	if err := c.api.Get(ctx, rest.Path{"v3", "clusters", known.ID}, nil, &live); err != nil {
+		return provider.Cluster{}, err
+	}
+	if live.ID != known.ID {
+		return provider.Cluster{}, c.api.Unreadable("the cluster")
+	}
+	return live.update(known), nil
+}

@@ -1,0 +1,91 @@
+package rancher
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/provider/rest"
+)
+
+const (
+	clusterLabel = "cluster.x-k8s.io/cluster-name"
+	poolLabel    = "rke.cattle.io/rke-machine-pool-name"
+)
+
+type node struct {
+	object
+	Spec struct {
+		Taints []fleet.Taint `json:"taints"`
+	} `json:"spec"`
+}
+
+// machine ties a node to its pool, which the node itself does not name.
+type machine struct {
+	object
+	Status struct {
+		Node struct {
+			Name string `json:"name"`
+		} `json:"nodeRef"`
+	} `json:"status"`
+}
+
+func (c *client) nodesByPool(ctx context.Context, cluster provider.Cluster, owner provisioning) (map[string][]provider.Node, error) {
+	path := rest.Path{"v1", "cluster.x-k8s.io.machines", owner.Metadata.Namespace}
+	machines, err := list[machine](ctx, c.api, path, url.Values{"labelSelector": {clusterLabel + "=" + owner.Metadata.Name}})
+	if err != nil {
+		return nil, rest.During("listing the cluster's machines", err)
+	}
+	poolOf := map[string]string{}
+	for _, m := range machines {
+		// Not every Rancher honours the selector.
+		if m.Metadata.Labels[clusterLabel] == owner.Metadata.Name {
+			poolOf[m.Status.Node.Name] = m.Metadata.Labels[poolLabel]
+		}
+	}
+	nodes, err := list[node](ctx, c.api, inCluster(cluster, "nodes"), nil)
+	if err != nil {
+		return nil, rest.During("listing the cluster's nodes", err)
+	}
+	slices.SortFunc(nodes, func(a, b node) int { return strings.Compare(a.id(), b.id()) })
+	byPool := map[string][]provider.Node{}
+	for _, n := range nodes {
+		pool := poolOf[n.Metadata.Name]
+		byPool[pool] = append(byPool[pool], provider.Node{Name: n.Metadata.Name, Labels: n.Metadata.Labels, Taints: n.Spec.Taints})
+	}
+	return byPool, nil
+}
+
+// editNodes spends requests only on nodes that the edit changes, so each call
+// that is cut short leaves less for the next.
+func (c *client) editNodes(ctx context.Context, cluster provider.Cluster, nodes []provider.Node, change edit) error {
+	for _, n := range nodes {
+		if known := (marks{n.Labels, n.Taints}); change(known).equal(known) {
+			continue
+		}
+		// A node that has left the cluster needs no edit.
+		if err := c.editNode(ctx, inCluster(cluster, "nodes", n.Name), change); err != nil && !isNotFound(err) {
+			return rest.During("changing the node "+n.Name, err)
+		}
+	}
+	return nil
+}
+
+func (c *client) editNode(ctx context.Context, path rest.Path, change edit) error {
+	var live node
+	whole, err := c.readWhole(ctx, path, &live)
+	if err != nil {
+		return err
+	}
+	before := marks{live.Metadata.Labels, live.Spec.Taints}
+	after := change(before)
+	if after.equal(before) {
+		return nil
+	}
+	after.store(before, child(whole, "metadata"), child(whole, "spec"))
+	return c.api.Send(ctx, http.MethodPut, path, nil, whole)
+}

@@ -1,0 +1,184 @@
+package rancher
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/provider/rest"
+)
+
+const provisioningType = "provisioning.cattle.io.clusters"
+
+// provisioning is the object in which Rancher keeps a cluster's machine pools.
+type provisioning struct {
+	object
+	Spec struct {
+		RKEConfig struct {
+			Pools []machinePool `json:"machinePools"`
+		} `json:"rkeConfig"`
+	} `json:"spec"`
+	Status struct {
+		ClusterID          string      `json:"clusterName"`
+		ObservedGeneration int64       `json:"observedGeneration"`
+		Conditions         []condition `json:"conditions"`
+	} `json:"status"`
+}
+
+type machinePool struct {
+	Name     string            `json:"name"`
+	Quantity int               `json:"quantity"`
+	Labels   map[string]string `json:"labels"`
+	Taints   []fleet.Taint     `json:"taints"`
+}
+
+func (p provisioning) path() rest.Path {
+	return rest.Path{"v1", provisioningType, p.Metadata.Namespace, p.Metadata.Name}
+}
+
+// readProvisioning returns the object twice: parsed, and whole for an edit.
+func (c *client) readProvisioning(ctx context.Context, cluster provider.Cluster) (provisioning, document, error) {
+	// A cluster that Rancher built is named after this object, which spares a listing of the whole fleet.
+	var found provisioning
+	if cluster.Scope != "" {
+		whole, err := c.readWhole(ctx, rest.Path{"v1", provisioningType, cluster.Scope, cluster.Name}, &found)
+		if err == nil && found.Status.ClusterID == cluster.ID {
+			return found, whole, nil
+		}
+		if err != nil && isPassing(err) {
+			return provisioning{}, nil, err
+		}
+	}
+	all, err := list[provisioning](ctx, c.api, rest.Path{"v1", provisioningType}, nil)
+	if err != nil {
+		return provisioning{}, nil, err
+	}
+	at := slices.IndexFunc(all, func(p provisioning) bool { return p.Status.ClusterID == cluster.ID })
+	if at < 0 {
+		_, err := c.Refresh(ctx, cluster)
+		return provisioning{}, nil, cmp.Or(err, errNoPools())
+	}
+	// A listing comes from a cache.
+	found = provisioning{}
+	whole, err := c.readWhole(ctx, all[at].path(), &found)
+	return found, whole, err
+}
+
+// readWhole fills parsed from an object, and returns all of it too.
+func (c *client) readWhole(ctx context.Context, path rest.Path, parsed interface{ id() string }) (document, error) {
+	var raw json.RawMessage
+	if err := c.api.Get(ctx, path, nil, &raw); err != nil {
+		return nil, err
+	}
+	var whole document
+	if rest.Decode(raw, parsed) != nil || rest.Decode(raw, &whole) != nil || whole["metadata"] == nil {
+		return nil, c.api.Unreadable("a Kubernetes object")
+	}
+	return whole, nil
+}
+
+func errNoPools() error {
+	return rest.Errorf(provider.Unsupported, "the cluster has no machine pools: Rancher has them only where it creates the machines, "+
+		"not for imported, hosted or custom clusters; set labels and taints where this cluster's nodes are made")
+}
+
+func (c *client) Pools(ctx context.Context, cluster provider.Cluster) ([]provider.Pool, error) {
+	live, _, err := c.readProvisioning(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	if len(live.Spec.RKEConfig.Pools) == 0 {
+		return nil, errNoPools()
+	}
+	nodes, err := c.nodesByPool(ctx, cluster, live)
+	if err != nil {
+		return nil, err
+	}
+	var pools []provider.Pool
+	for _, spec := range live.Spec.RKEConfig.Pools {
+		pool := provider.Pool{
+			ID:       spec.Name,
+			Name:     spec.Name,
+			Labels:   spec.Labels,
+			Taints:   slices.DeleteFunc(spec.Taints, func(t fleet.Taint) bool { return poolTraits.Owns(t.Key) }),
+			Revision: live.Metadata.ResourceVersion,
+			Applying: c.applying(live),
+			Nodes:    nodes[spec.Name],
+		}
+		maps.DeleteFunc(pool.Labels, func(key, _ string) bool { return poolTraits.Owns(key) })
+		// Rancher filters listings by permission, and nodes unseen must not pass for nodes that agree.
+		if pool.Applying == "" && spec.Quantity > 0 && len(pool.Nodes) == 0 {
+			pool.Applying = "none of the pool's nodes can be seen: they have yet to join, or the token may not list machines and nodes"
+		}
+		pools = append(pools, pool)
+	}
+	return pools, nil
+}
+
+func (c *client) applying(live provisioning) string {
+	// Just after a write, Updated still speaks of the one before.
+	if live.Status.ObservedGeneration < live.Metadata.Generation {
+		return "Rancher has yet to take up the change"
+	}
+	const updating = "Rancher is updating the cluster"
+	for _, condition := range live.Status.Conditions {
+		if condition.Type == "Updated" && condition.Status == "True" {
+			return ""
+		}
+		if condition.Type == "Updated" && condition.Message != "" {
+			return updating + ": " + c.api.Quote(condition.Message)
+		}
+	}
+	return updating
+}
+
+// SetPool takes keys off the nodes before it takes them out of the pool. The
+// other way round, a crash would leave nothing to show that they were the pool's.
+func (c *client) SetPool(ctx context.Context, cluster provider.Cluster, write provider.PoolWrite) error {
+	if err := c.editNodes(ctx, cluster, write.Current.Nodes, removals(write)); err != nil {
+		return err
+	}
+	if err := c.editPool(ctx, cluster, write); err != nil {
+		return err
+	}
+	return c.editNodes(ctx, cluster, write.Current.Nodes, additions(write))
+}
+
+func (c *client) editPool(ctx context.Context, cluster provider.Cluster, write provider.PoolWrite) error {
+	live, whole, err := c.readProvisioning(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	pools := live.Spec.RKEConfig.Pools
+	if len(pools) == 0 {
+		return errNoPools()
+	}
+	at := slices.IndexFunc(pools, func(p machinePool) bool { return p.Name == write.Current.ID })
+	if at < 0 {
+		return rest.Errorf(provider.NotFound, "the cluster has no machine pool %q", write.Current.ID)
+	}
+	before := marks{pools[at].Labels, pools[at].Taints}
+	after := replacement(write)(before)
+	// Even a new order of the same taints would restart the nodes.
+	if after.equal(before) {
+		return nil
+	}
+	if revision := write.Current.Revision; revision != "" && revision != live.Metadata.ResourceVersion {
+		return rest.Errorf(provider.Conflict, "the cluster was changed in Rancher since its pools were read")
+	}
+	entries, _ := child(child(whole, "spec"), "rkeConfig")["machinePools"].([]any)
+	if len(entries) != len(pools) {
+		return c.api.Unreadable("a cluster with machine pools")
+	}
+	entry, ok := entries[at].(document)
+	if !ok {
+		return c.api.Unreadable("a machine pool")
+	}
+	after.store(before, entry, entry)
+	return c.api.Send(ctx, http.MethodPut, live.path(), nil, whole)
+}

@@ -1,0 +1,95 @@
+// Package rancher translates between Refit and a Rancher server. Add-ons are
+// Helm apps, named after their chart, and pools are machine pools.
+package rancher
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/provider/rest"
+)
+
+var poolTraits = provider.PoolTraits{
+	// Refit edits nodes here, so what Kubernetes and Rancher put on them is out of bounds.
+	OwnPrefixes: []string{
+		"cattle.io/", "rke.cattle.io/", "kubernetes.io/", "beta.kubernetes.io/", "node.kubernetes.io/",
+		"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/etcd",
+		"node-role.kubernetes.io/master", "node-role.kubernetes.io/worker",
+	},
+	Borrowed:   []string{"node.kubernetes.io/exclude-from-external-load-balancers"},
+	Disruption: "the pool's nodes restart RKE2 or K3s, and are drained first if the cluster's upgrade strategy says so",
+}
+
+// Config is one account on one Rancher server.
+type Config struct {
+	// URL is the server's address. Its path, such as /v3, is dropped.
+	URL   string
+	Token string
+	HTTP  *http.Client
+}
+
+type client struct {
+	api   rest.Client
+	realm string
+}
+
+// New returns the provider for an account. It makes no request.
+func New(config Config) provider.Provider {
+	_, secretKey, _ := strings.Cut(config.Token, ":")
+	c := &client{api: rest.Client{
+		Cloud:         "Rancher",
+		URL:           config.URL,
+		Authorization: "Bearer " + config.Token,
+		Secrets:       []string{config.Token, secretKey},
+		HTTP:          config.HTTP,
+		Explain:       explain,
+	}}
+	// An address that does not parse is reported by the first request.
+	if server, err := url.Parse(config.URL); err == nil {
+		c.api.URL = server.Scheme + "://" + server.Host
+		// The realm is part of a cluster's lock, so one server has one spelling.
+		c.realm = strings.TrimSuffix(strings.ToLower(server.Host), ":443")
+	}
+	return c
+}
+
+func (*client) Traits() provider.Traits {
+	return provider.Traits{
+		Updates:           provider.AnyUpdates,
+		Settings:          provider.SettingsOnAnyWrite,
+		Operations:        true,
+		CatalogPerCluster: true,
+		Options:           []string{"repo", "namespace", "release"},
+		OtherAddons: provider.AddonTraits{
+			Removal: "Helm deletes the release with its values and all that it created, volume claims included; a separate CRD release stays",
+		},
+		Pools: poolTraits,
+	}
+}
+
+func explain(status int, body []byte) (provider.Kind, string) {
+	if status == http.StatusUnauthorized && len(body) == 0 {
+		return provider.Denied, "the token has no access to this cluster"
+	}
+	var refusal struct {
+		Message string `json:"message"`
+	}
+	if json.Unmarshal(body, &refusal) != nil && status == http.StatusInternalServerError {
+		return provider.Unavailable, "the cluster's agent may be disconnected"
+	}
+	return "", refusal.Message
+}
+
+// inCluster addresses an object of a managed cluster, through Rancher's proxy.
+func inCluster(cluster provider.Cluster, below ...string) rest.Path {
+	return append(rest.Path{"k8s", "clusters", cluster.ID, "v1"}, below...)
+}
+
+func isNotFound(err error) bool {
+	return err != nil && provider.Classify(err).Kind == provider.NotFound
+}
+
+func isPassing(err error) bool { return provider.Classify(err).Kind.Passing() }
