@@ -21,7 +21,7 @@ const (
 	DefaultSearchURL = "https://api.global-search-tagging.cloud.ibm.com"
 )
 
-// DefaultRate, in requests a second, is 95% of IBM's 200 in any ten seconds.
+// DefaultRate is in requests a second: 95% of IBM's 200 in any ten seconds.
 const DefaultRate = 19
 
 // Config is one account. With a ProfileID, the trusted profile is reached by
