@@ -1,0 +1,126 @@
+package cli
+
+import (
+	"context"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/refit/refit/internal/cli/preview"
+	"github.com/refit/refit/internal/cli/remote"
+	"github.com/refit/refit/internal/cli/render"
+	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/text"
+)
+
+// changeOptions is what every command that starts a rollout takes.
+type changeOptions struct {
+	file                string
+	yes, dryRun, detach bool
+	timeout             time.Duration
+}
+
+func (o *changeOptions) addFlags(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "skip the plan and the question; needs no cloud credentials")
+	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "show the plan, and change nothing")
+	cmd.Flags().BoolVar(&o.detach, "detach", false, "return once the run is under way")
+	timeoutFlag(cmd, &o.timeout)
+}
+
+func newApplyCommand(a *app) *cobra.Command {
+	var options changeOptions
+	cmd := &cobra.Command{
+		Use:   "apply -f FILE",
+		Short: "Roll a fleet file out",
+		Long: `Show the plan, ask, start the rollout and watch it. The run is bound to the plan
+that you confirmed. Ctrl-C only stops the watching, and the same command again
+attaches to the same run.`,
+		Example: `  starter apply -f fleet.yaml
+  starter apply -f fleet.yaml --yes --timeout 30m`,
+		Args: takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			f, err := a.readFleet(options.file)
+			if err != nil {
+				return err
+			}
+			if f.Schedule.Cron != "" {
+				a.console.Say("Note: apply runs once, now. The file's `schedule` takes `starter schedule set`.")
+			}
+			return a.change(cmd.Context(), run.RolloutInput{Fleet: f}, options)
+		},
+	}
+	fileFlag(cmd, &options.file)
+	options.addFlags(cmd)
+	return cmd
+}
+
+// change is the one path by which a rollout starts.
+func (a *app) change(ctx context.Context, input run.RolloutInput, options changeOptions) error {
+	if options.dryRun {
+		return a.showPlan(ctx, input, false)
+	}
+	if err := a.canAsk(options.yes, options.file); err != nil {
+		return err
+	}
+	temporal, err := a.dial(ctx)
+	if err != nil {
+		return err
+	}
+	rollout, attached, err := temporal.Attach(ctx, input)
+	if err != nil {
+		return err
+	}
+	if attached {
+		return a.accompany(ctx, rollout, attached, options)
+	}
+	if err := temporal.RequireWorker(ctx); err != nil {
+		return err
+	}
+	if !options.yes {
+		planned, err := a.planToConfirm(ctx, temporal, input)
+		if err != nil {
+			return err
+		}
+		changing := planned.Tally().Changing
+		if changing == 0 {
+			return a.planResult(planned)
+		}
+		a.console.Show(render.Plan(planned))
+		if err := a.confirm(ctx, false, "Change %s?", text.Count(changing, "cluster")); err != nil {
+			return err
+		}
+		input.Confirmed = planned.Consents()
+	}
+	if rollout, attached, err = temporal.Start(ctx, input, operator()); err != nil {
+		return err
+	}
+	return a.accompany(ctx, rollout, attached, options)
+}
+
+// planToConfirm plans as the run will, knowing what terminated runs left disabled.
+func (a *app) planToConfirm(ctx context.Context, temporal *remote.Temporal, input run.RolloutInput) (preview.Plan, error) {
+	disabled, err := temporal.Disabled(ctx)
+	if err != nil {
+		return preview.Plan{}, err
+	}
+	abandoned := map[string][]string{}
+	for _, d := range disabled {
+		if key := d.Saved.Site.Cluster.Key(); d.State == run.Abandoned {
+			abandoned[key] = append(abandoned[key], d.Saved.Change.Wish.Name)
+		}
+	}
+	return a.plan(ctx, input, abandoned)
+}
+
+func (a *app) accompany(ctx context.Context, rollout remote.Rollout, attached bool, options changeOptions) error {
+	if attached {
+		a.console.Say("Attached to rollout %s, which is already running this change.", rollout.Name)
+	} else {
+		a.console.Say("Started rollout %s.", rollout.Name)
+	}
+	if !options.detach {
+		return a.watch(ctx, rollout, options.timeout)
+	}
+	a.sayLink(rollout.Link)
+	return a.result(render.Sentence("Follow it with `starter watch "+rollout.Name+"`."), render.RolloutJSON(rollout))
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/refit/refit/internal/run"
+)
+
+func newControlCommands(a *app) []*cobra.Command {
+	return []*cobra.Command{
+		controlCommand(a, "approve NAME WAVE", "platform prod", "Let a wave start, now or when its turn comes"),
+		controlCommand(a, "pause NAME", "platform", "Start no more clusters until resumed"),
+		controlCommand(a, "resume NAME", "platform", "Undo a pause"),
+		controlCommand(a, "abort NAME", "platform", "End a rollout; a reinstall under way is finished first"),
+		controlCommand(a, "skip NAME CLUSTER", "platform shop-7", "Leave one cluster out of a rollout"),
+	}
+}
+
+// controlCommand takes the update's name and its arguments from the usage line.
+func controlCommand(a *app, usage, example, short string) *cobra.Command {
+	words := strings.Fields(usage)
+	action := words[0]
+	yes := action != run.Abort
+	cmd := &cobra.Command{
+		Use:               usage,
+		Short:             short,
+		Example:           "  starter " + action + " " + example,
+		Args:              takes(words[1:]...),
+		ValidArgsFunction: a.completeRollouts,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			control := run.Control{By: operator()}
+			if len(args) > 1 {
+				control.Target = args[1]
+			}
+			return a.control(cmd.Context(), args[0], action, control, yes)
+		},
+	}
+	if action == run.Abort {
+		yesFlag(cmd, &yes)
+	}
+	return cmd
+}
+
+func (a *app) control(ctx context.Context, name, action string, control run.Control, yes bool) error {
+	if err := a.canAsk(yes, ""); err != nil {
+		return err
+	}
+	rollout, err := a.findRollout(ctx, name)
+	switch {
+	case err != nil:
+		return err
+	case !rollout.Open && rollout.Phase == run.Aborted && action == run.Abort:
+		return a.answer(action, name, fmt.Sprintf("Rollout %s is already aborted.", name))
+	case !rollout.Open:
+		return fmt.Errorf("rollout %s has ended (%s), so there is nothing to %s", name, rollout.Phase, action)
+	}
+	if err := a.temporal.RequireWorker(ctx); err != nil {
+		return err
+	}
+	err = a.confirm(ctx, yes, "Abort rollout %s, with %d changing and %d still to start?", name, rollout.Counts.Running, rollout.Counts.Open()-rollout.Counts.Running)
+	if err != nil {
+		return err
+	}
+	stop := a.console.Busy(func() string { return "Waiting for a worker to answer..." })
+	sentence, err := a.temporal.Control(ctx, rollout, action, control)
+	stop()
+	if err != nil {
+		return err
+	}
+	return a.answer(action, name, sentence)
+}

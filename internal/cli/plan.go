@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/refit/refit/internal/cli/preview"
+	"github.com/refit/refit/internal/cli/render"
+	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/text"
+)
+
+func newValidateCommand(a *app) *cobra.Command {
+	var path string
+	cmd := &cobra.Command{
+		Use:     "validate -f FILE",
+		Short:   "Check a fleet file, offline",
+		Example: "  starter validate -f fleet.yaml",
+		Args:    takes(),
+		RunE: func(*cobra.Command, []string) error {
+			f, err := a.readFleet(path)
+			if err != nil {
+				return err
+			}
+			return a.answer("validate", f.Name, fmt.Sprintf("The fleet file is valid: rollout %s, %s.", f.Name, text.Count(len(f.Targets), "target")))
+		},
+	}
+	fileFlag(cmd, &path)
+	return cmd
+}
+
+func newPlanCommand(a *app) *cobra.Command {
+	var path string
+	var detailed bool
+	cmd := &cobra.Command{
+		Use:   "plan -f FILE",
+		Short: "Show what a fleet file would change",
+		Long: `Show what a fleet file would change. It reads the clouds, writes nothing and
+needs no Temporal. It exits 1 if anything is refused or cannot be read.`,
+		Example: `  starter plan -f fleet.yaml
+  starter plan -f fleet.yaml --detailed-exitcode --output json`,
+		Args: takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			f, err := a.readFleet(path)
+			if err != nil {
+				return err
+			}
+			return a.showPlan(cmd.Context(), run.RolloutInput{Fleet: f}, detailed)
+		},
+	}
+	fileFlag(cmd, &path)
+	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 if there are changes")
+	return cmd
+}
+
+func (a *app) showPlan(ctx context.Context, input run.RolloutInput, detailed bool) error {
+	planned, err := a.plan(ctx, input, nil)
+	if err != nil {
+		return err
+	}
+	if err := a.planResult(planned); err != nil {
+		return err
+	}
+	if detailed && planned.Tally().Changing > 0 {
+		return exitChanges
+	}
+	return nil
+}
+
+func (a *app) plan(ctx context.Context, input run.RolloutInput, abandoned map[string][]string) (preview.Plan, error) {
+	return readClouds(ctx, a, func(reader *preview.Reader) (preview.Plan, error) { return reader.Plan(ctx, input, abandoned) })
+}
+
+func (a *app) planResult(planned preview.Plan) error {
+	if err := a.result(render.Plan(planned), render.PlanJSON(planned)); err != nil || planned.Clean() {
+		return err
+	}
+	return exitFailed
+}

@@ -1,0 +1,196 @@
+package preview
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/survey"
+)
+
+// Plan is what a rollout would do if it started now.
+type Plan struct {
+	Name     string
+	Groups   []Group
+	Waves    []Wave
+	Outages  []string
+	Warnings []string
+}
+
+// Group is the clusters of one provider whose plans read the same.
+type Group struct {
+	// Plan is the first member's. What differs between members is in each Member.
+	Plan plan.Plan
+	// Unreadable says why the members have no plan, if so.
+	Unreadable string
+	Members    []Member
+}
+
+// Member is one cluster of a Group.
+type Member struct {
+	Cluster   provider.Cluster
+	Wave      string
+	Unmanaged []string
+	// Nodes names, by pool, the nodes that differ from the wish.
+	Nodes map[string]string
+}
+
+// Wave is a stage of the rollout, with the names of the clusters that change in it.
+type Wave struct {
+	fleet.Wave
+	Changing []string
+}
+
+// Plan reads the selected clusters and plans each. abandoned names, by cluster
+// key, the add-ons that a terminated run is known to have left disabled.
+func (r *Reader) Plan(ctx context.Context, input run.RolloutInput, abandoned map[string][]string) (Plan, error) {
+	inventory, err := survey.Discover(ctx, r.Accounts, input.Fleet)
+	if err == nil && input.OneCluster {
+		err = inventory.Selection.One()
+	}
+	if err != nil {
+		return Plan{}, err
+	}
+	readings, err := r.readAll(ctx, inventory, survey.Observe)
+	if err != nil {
+		return Plan{}, err
+	}
+	for i := range readings {
+		readings[i].Abandoned = abandoned[readings[i].Cluster.Key()]
+	}
+	return Assemble(input.Fleet, inventory, readings), nil
+}
+
+// Assemble plans from one reading of each selected cluster.
+func Assemble(f fleet.Fleet, inventory survey.Inventory, readings []Reading) Plan {
+	selection := inventory.Selection
+	plans := make([]plan.Plan, len(readings))
+	candidates := make([]plan.Candidate, len(readings))
+	for i, reading := range readings {
+		if reading.Err == nil {
+			plans[i] = plan.For(selection.Wishes[selection.Clusters[i].Wishes], reading.Facts)
+		}
+		candidates[i] = plan.Candidate{Matches: selection.Clusters[i].Waves, Trials: plans[i].Trials()}
+		if plans[i].Suspect() {
+			candidates[i].Rank = -1
+		}
+	}
+	waves := plan.Waves(f.Rollout)
+	plan.AssignWaves(waves, candidates, 0)
+
+	p := Plan{Name: f.Name, Outages: inventory.Outages, Warnings: selection.Warnings}
+	for _, wave := range waves {
+		p.Waves = append(p.Waves, Wave{Wave: wave})
+	}
+	groups := map[string]int{}
+	for i, reading := range readings {
+		group, wave := Group{Plan: plans[i]}, &p.Waves[candidates[i].Wave]
+		if reading.Err != nil {
+			group.Unreadable = reading.Err.Error()
+		}
+		if group.Plan.HasChanges() {
+			wave.Changing = append(wave.Changing, reading.Cluster.Name)
+		}
+		key := reading.Cluster.Provider + group.likeness()
+		at, known := groups[key]
+		if !known {
+			at, groups[key] = len(p.Groups), len(p.Groups)
+			p.Groups = append(p.Groups, group)
+		}
+		p.Groups[at].Members = append(p.Groups[at].Members, memberOf(reading.Cluster, wave.Name, plans[i]))
+	}
+	slices.SortStableFunc(p.Groups, func(a, b Group) int {
+		return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), cmp.Compare(len(b.Members), len(a.Members)))
+	})
+	return p
+}
+
+func memberOf(cluster provider.Cluster, wave string, p plan.Plan) Member {
+	member := Member{Cluster: cluster, Wave: wave, Unmanaged: p.Unmanaged, Nodes: map[string]string{}}
+	for _, change := range p.Pools {
+		if change.Nodes != "" {
+			member.Nodes[change.Wish.Name] = change.Nodes
+		}
+	}
+	return member
+}
+
+// likeness covers all that is shown of a group, and all that a Consent holds.
+func (g Group) likeness() string {
+	var key strings.Builder
+	fmt.Fprintf(&key, "%q%q%q", g.Unreadable, g.Plan.Refusals, g.Plan.Notes)
+	for _, c := range g.Plan.Addons {
+		fmt.Fprintf(&key, "%q%q%q%q%q%q", c.Wish.Name, c.Wish.Version, c.Summary(), c.Warnings, c.FollowUp, c.After)
+	}
+	for _, c := range g.Plan.Pools {
+		fmt.Fprintf(&key, "%q%q%q%t", c.Wish.Name, c.Edits, c.Warnings, c.Nodes == "")
+	}
+	return key.String()
+}
+
+// urgency puts trouble last, next to the summary and the question.
+func (g Group) urgency() int {
+	switch {
+	case g.Unreadable != "":
+		return 3
+	case len(g.Plan.Refusals) > 0:
+		return 2
+	case g.Plan.HasChanges():
+		return 1
+	}
+	return 0
+}
+
+// Tally counts clusters. One that has both a change and a refusal counts under both.
+type Tally struct {
+	Total, Changing, Unchanged, Refused, Unreadable int
+}
+
+// Tally counts the plan's clusters.
+func (p Plan) Tally() Tally {
+	var tally Tally
+	for _, group := range p.Groups {
+		n := len(group.Members)
+		tally.Total += n
+		if group.Plan.HasChanges() {
+			tally.Changing += n
+		}
+		switch {
+		case group.Unreadable != "":
+			tally.Unreadable += n
+		case len(group.Plan.Refusals) > 0:
+			tally.Refused += n
+		case !group.Plan.HasChanges():
+			tally.Unchanged += n
+		}
+	}
+	return tally
+}
+
+// Clean reports whether everything could be read, and nothing is refused.
+func (p Plan) Clean() bool {
+	tally := p.Tally()
+	return tally.Refused+tally.Unreadable+len(p.Outages) == 0
+}
+
+// Consents binds a run to this plan. It is never nil, which would bind it to nothing.
+func (p Plan) Consents() []plan.Consent {
+	consents := []plan.Consent{}
+	for _, group := range p.Groups {
+		if !group.Plan.HasChanges() {
+			continue
+		}
+		keys := make([]string, len(group.Members))
+		for i, member := range group.Members {
+			keys[i] = member.Cluster.Key()
+		}
+		consents = append(consents, group.Plan.Consent(keys))
+	}
+	return consents
+}

@@ -1,0 +1,71 @@
+// Package preview reads the clouds for the commands that only look: plan, list and export.
+package preview
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/refit/refit/internal/accounts"
+	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/survey"
+	"github.com/refit/refit/internal/text"
+)
+
+// readsAtOnce is for each account. The endpoint's budget sets the real pace.
+const readsAtOnce = 32
+
+// Reader reads clusters, and can say how far it has come.
+type Reader struct {
+	Accounts    accounts.Set
+	done, total atomic.Int64
+}
+
+// Status is safe to call during a read.
+func (r *Reader) Status() string {
+	total := int(r.total.Load())
+	if total == 0 {
+		return "Listing clusters..."
+	}
+	return fmt.Sprintf("Read %d of %s...", r.done.Load(), text.Count(total, "cluster"))
+}
+
+// Reading is what was seen of one cluster, or why nothing was.
+type Reading struct {
+	plan.Facts
+	Err error
+}
+
+type observer func(context.Context, provider.Provider, plan.Wishes, plan.Facts) (plan.Facts, error)
+
+// readAll keeps the selection's order. A slow account does not hold up the others.
+func (r *Reader) readAll(ctx context.Context, inventory survey.Inventory, observe observer) ([]Reading, error) {
+	selection := inventory.Selection
+	r.total.Store(int64(len(selection.Clusters)))
+	readings := make([]Reading, len(selection.Clusters))
+	var reads sync.WaitGroup
+	for _, account := range r.Accounts {
+		var own []int
+		for i, selected := range selection.Clusters {
+			if selected.Cluster.Provider == account.Provider && selected.Cluster.Account == account.Name {
+				own = append(own, i)
+			}
+		}
+		reads.Go(func() {
+			survey.Each(len(own), readsAtOnce, func(n int) {
+				if ctx.Err() != nil {
+					return
+				}
+				selected := selection.Clusters[own[n]]
+				known := plan.Facts{Cluster: selected.Cluster, Catalog: survey.SourceOf(inventory.Sources, selected.Cluster).Catalog}
+				facts, err := observe(ctx, account.Client, selection.Wishes[selected.Wishes], known)
+				readings[own[n]] = Reading{facts, err}
+				r.done.Add(1)
+			})
+		})
+	}
+	reads.Wait()
+	return readings, ctx.Err()
+}

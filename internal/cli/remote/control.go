@@ -1,0 +1,56 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/refit/refit/internal/run"
+)
+
+// controlTimeout outlasts the five seconds for which a dead worker keeps a run to itself.
+const controlTimeout = 15 * time.Second
+
+// Control sends an operator's word to an open run, and returns the run's answer.
+func (t *Temporal) Control(ctx context.Context, r Rollout, action string, control run.Control) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, controlTimeout)
+	defer cancel()
+	for {
+		answer, err := t.update(ctx, r, action, control)
+		refusal, refused := errors.AsType[*temporal.ApplicationError](err)
+		switch {
+		case err == nil:
+			return answer, nil
+		case ctx.Err() != nil:
+			return "", fmt.Errorf("no worker answered, so the %s may or may not take effect: check that `worker` is running, and send it again", action)
+		case run.IsNotFound(err):
+			return "", fmt.Errorf("rollout %s has ended; `starter status %[1]s` shows how", r.Name)
+		case refused && refusal.Type() != overtakenUpdate:
+			return "", errors.New(refusal.Message())
+		case !refused && !passing(err) && !is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err):
+			return "", err
+		}
+		_ = sleep(ctx, pollInterval/2)
+	}
+}
+
+// overtakenUpdate is the server's word for an update whose run closed, perhaps to continue as new.
+const overtakenUpdate = "AcceptedUpdateCompletedWorkflow"
+
+func (t *Temporal) update(ctx context.Context, r Rollout, action string, control run.Control) (answer string, err error) {
+	handle, err := t.conn.Client.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
+		WorkflowID:          run.RolloutID(r.Name),
+		FirstExecutionRunID: r.RunID,
+		UpdateName:          action,
+		Args:                []any{control},
+		WaitForStage:        client.WorkflowUpdateStageCompleted,
+	})
+	if err == nil {
+		err = handle.Get(ctx, &answer)
+	}
+	return answer, err
+}

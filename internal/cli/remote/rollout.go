@@ -1,0 +1,188 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	workflowpb "go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/text"
+)
+
+// Rollout is one run of a rollout at one moment.
+type Rollout struct {
+	run.Progress
+	// RunID is that of the first run of the chain, so continuing as new does not move it.
+	RunID    string
+	Open     bool
+	ClosedAt time.Time
+	// Clusters is every cluster's outcome, once the run has closed with a report.
+	Clusters []run.ClusterReport
+	Steps    []Step
+	// Notice says why nothing moves, when the cause is Temporal or its workers.
+	Notice string
+	Link   string
+
+	digest, latestRunID string
+}
+
+// ErrNoRollout marks a name that Temporal has no run of.
+var ErrNoRollout = errors.New("no rollout is named")
+
+// Rollout reads the newest run of the name, without its steps.
+func (t *Temporal) Rollout(ctx context.Context, name string) (Rollout, error) {
+	described, err := t.describeRollout(ctx, name)
+	if err != nil {
+		return Rollout{}, err
+	}
+	return t.read(ctx, described)
+}
+
+func (t *Temporal) describeRollout(ctx context.Context, name string) (*description, error) {
+	described, err := t.describe(ctx, run.RolloutID(name), "")
+	if run.IsNotFound(err) {
+		return nil, fmt.Errorf("%w %q; `starter status` lists those there are", ErrNoRollout, name)
+	}
+	return described, err
+}
+
+func (t *Temporal) read(ctx context.Context, described *description) (Rollout, error) {
+	r, err := t.summarise(described.GetWorkflowExecutionInfo())
+	switch {
+	case err != nil:
+		return r, err
+	case r.Open:
+		r.Notice = t.stall(described, r.UpdatedAt)
+		return r, nil
+	}
+	return r, t.addReport(ctx, &r)
+}
+
+// summarise reads what both a listing and a description hold.
+func (t *Temporal) summarise(info *workflowpb.WorkflowExecutionInfo) (Rollout, error) {
+	id := info.GetExecution().GetWorkflowId()
+	r := Rollout{
+		Progress:    run.Progress{Name: run.RolloutName(id), Phase: run.Listing, StartedAt: info.GetStartTime().AsTime()},
+		RunID:       info.GetFirstRunId(),
+		Open:        isOpen(info.GetStatus()),
+		Link:        t.link(id),
+		latestRunID: info.GetExecution().GetRunId(),
+	}
+	err := cmp.Or(t.readMemo(info.GetMemo(), run.DigestMemo, &r.digest), t.readMemo(info.GetMemo(), run.ProgressMemo, &r.Progress))
+	if r.Open {
+		return r, err
+	}
+	r.ClosedAt = info.GetCloseTime().AsTime()
+	unfinished := slices.Contains([]run.Phase{run.Listing, run.Surveying, run.Rolling, run.Stopping}, r.Phase)
+	if unfinished || info.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
+		r.Phase, r.Waiting, r.Estimate = run.Interrupted, run.Wait{}, time.Time{}
+		r.Reason = "its workflow was terminated; clusters that were changing go on by themselves, and the same command does what is left"
+	}
+	return r, err
+}
+
+func (t *Temporal) addReport(ctx context.Context, r *Rollout) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	var report run.Report
+	err := t.conn.Client.GetWorkflow(ctx, run.RolloutID(r.Name), r.latestRunID).Get(ctx, &report)
+	if err != nil && !is[*temporal.WorkflowExecutionError](err) {
+		return fmt.Errorf("read the run's result: %w", err)
+	}
+	reported := err == nil
+	if err != nil {
+		report, reported = run.ResultOf[run.Report](err)
+	}
+	if reported {
+		r.Progress, r.Clusters = report.Progress, report.Clusters
+	} else if !temporal.IsTerminatedError(err) {
+		r.Reason = run.Message(err)
+	}
+	return nil
+}
+
+// Rollouts lists the newest run of each rollout: the open ones first, then the latest.
+func (t *Temporal) Rollouts(ctx context.Context) ([]Rollout, error) {
+	newest := map[string]*workflowpb.WorkflowExecutionInfo{}
+	request := &workflowservice.ListWorkflowExecutionsRequest{
+		Query: fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus != 'ContinuedAsNew'", run.RolloutWorkflow),
+	}
+	for {
+		page, err := t.conn.Client.ListWorkflow(ctx, request)
+		if err != nil {
+			return nil, fmt.Errorf("list the rollouts: %w", err)
+		}
+		for _, info := range page.GetExecutions() {
+			id := info.GetExecution().GetWorkflowId()
+			if info.GetStartTime().AsTime().After(newest[id].GetStartTime().AsTime()) {
+				newest[id] = info
+			}
+		}
+		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
+			break
+		}
+	}
+	var rollouts []Rollout
+	for _, info := range newest {
+		r, err := t.summarise(info)
+		if err != nil {
+			return nil, fmt.Errorf("rollout %s: %w", r.Name, err)
+		}
+		rollouts = append(rollouts, r)
+	}
+	now := time.Now()
+	slices.SortFunc(rollouts, func(a, b Rollout) int {
+		return cmp.Or(cmp.Or(b.ClosedAt, now).Compare(cmp.Or(a.ClosedAt, now)), cmp.Compare(a.Name, b.Name))
+	})
+	return rollouts, nil
+}
+
+// Attach finds the open run of this very change. An open run of another one is an error.
+func (t *Temporal) Attach(ctx context.Context, input run.RolloutInput) (r Rollout, found bool, err error) {
+	name := input.Fleet.Name
+	described, err := t.describeRollout(ctx, name)
+	if errors.Is(err, ErrNoRollout) || err == nil && !isOpen(described.GetWorkflowExecutionInfo().GetStatus()) {
+		return r, false, nil
+	}
+	if err == nil {
+		r, err = t.read(ctx, described)
+	}
+	if err == nil && r.digest != input.Fleet.Digest() {
+		err = fmt.Errorf("rollout %s is still running a different change (run %s, started %s).\n"+
+			"Wait for it with `starter watch %[1]s`, or end it with `starter abort %[1]s`. Then run this command again",
+			name, r.RunID, r.StartedAt.Local().Format("2006-01-02 15:04 MST"))
+	}
+	return r, err == nil, err
+}
+
+// Start starts the rollout, or attaches if the same change was started meanwhile.
+func (t *Temporal) Start(ctx context.Context, input run.RolloutInput, by string) (r Rollout, attached bool, err error) {
+	// Once the request is out, Ctrl-C must not leave it unknown whether a run began.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+	defer cancel()
+	name := input.Fleet.Name
+	options := t.startOptions(run.RolloutID(name), text.Clip(text.Markdown(name+", started by "+by), 200))
+	options.Memo = map[string]any{run.DigestMemo: input.Fleet.Digest()}
+	for {
+		started, err := t.conn.Client.ExecuteWorkflow(ctx, options, run.RolloutWorkflow, input)
+		if err == nil {
+			progress := run.Progress{Name: name, Phase: run.Listing, StartedAt: time.Now()}
+			return Rollout{Progress: progress, RunID: started.GetRunID(), Open: true, Link: t.link(options.ID), latestRunID: started.GetRunID()}, false, nil
+		}
+		if !is[*serviceerror.WorkflowExecutionAlreadyStarted](err) {
+			return r, false, fmt.Errorf("start rollout %s: %w; the same command attaches if it did start", name, err)
+		}
+		if r, attached, err = t.Attach(ctx, input); attached || err != nil {
+			return r, attached, err
+		}
+	}
+}

@@ -1,0 +1,163 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	commonpb "go.temporal.io/api/common/v1"
+	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/text"
+)
+
+// catchUp is how late a firing may still start, so that an outage leaves no backlog.
+const catchUp = 10 * time.Minute
+
+// Schedule is a rollout's schedule.
+type Schedule struct {
+	Name, Cron, Timezone string
+	Paused               bool
+	Note                 string
+	Next                 []time.Time
+}
+
+// ErrNoSchedule marks a name that has no schedule.
+var ErrNoSchedule = errors.New("no schedule is named")
+
+func (t *Temporal) handle(ctx context.Context, name string) client.ScheduleHandle {
+	return t.conn.Client.ScheduleClient().GetHandle(ctx, run.ScheduleID(name))
+}
+
+// Schedule reads one of Refit's schedules.
+func (t *Temporal) Schedule(ctx context.Context, name string) (Schedule, error) {
+	described, err := t.handle(ctx, name).Describe(ctx)
+	if run.IsNotFound(err) {
+		return Schedule{}, fmt.Errorf("%w %q; `starter schedule list` shows those there are", ErrNoSchedule, name)
+	}
+	if err != nil {
+		return Schedule{}, fmt.Errorf("read schedule %s: %w", name, err)
+	}
+	input, err := t.storedInput(name, described.Schedule)
+	if err != nil {
+		return Schedule{}, err
+	}
+	return Schedule{
+		Name: name, Cron: input.Fleet.Schedule.Cron, Timezone: cmp.Or(input.Fleet.Schedule.Timezone, "UTC"),
+		Paused: described.Schedule.State.Paused, Note: described.Schedule.State.Note, Next: described.Info.NextActionTimes,
+	}, nil
+}
+
+// storedInput also has the cron line as it was typed, which the server does not keep.
+func (t *Temporal) storedInput(name string, schedule client.Schedule) (input run.RolloutInput, err error) {
+	action, ok := schedule.Action.(*client.ScheduleWorkflowAction)
+	if !ok || action.Workflow != run.ScheduledWorkflow || len(action.Args) != 1 {
+		return input, fmt.Errorf("the Temporal schedule %s is not Refit's, and is left alone", run.ScheduleID(name))
+	}
+	payload, _ := action.Args[0].(*commonpb.Payload)
+	if err := t.conn.DataConverter.FromPayload(payload, &input); err != nil {
+		return input, fmt.Errorf("read schedule %s: %w", name, err)
+	}
+	return input, nil
+}
+
+// Schedules lists Refit's schedules by name.
+func (t *Temporal) Schedules(ctx context.Context) ([]Schedule, error) {
+	entries, err := t.conn.Client.ScheduleClient().List(ctx, client.ScheduleListOptions{})
+	var schedules []Schedule
+	for err == nil && entries.HasNext() {
+		var entry *client.ScheduleListEntry
+		if entry, err = entries.Next(); err != nil {
+			break
+		}
+		// A schedule that was just created is listed before its workflow type is.
+		name, ours := strings.CutPrefix(entry.ID, run.ScheduleID(""))
+		if !ours || cmp.Or(entry.WorkflowType.Name, run.ScheduledWorkflow) != run.ScheduledWorkflow {
+			continue
+		}
+		schedule, err := t.Schedule(ctx, name)
+		if err == nil {
+			schedules = append(schedules, schedule)
+		} else if !errors.Is(err, ErrNoSchedule) {
+			return nil, err
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("list the schedules: %w", err)
+	}
+	slices.SortFunc(schedules, func(a, b Schedule) int { return strings.Compare(a.Name, b.Name) })
+	return schedules, nil
+}
+
+// SetSchedule creates the fleet's schedule, or updates it and keeps any pause.
+func (t *Temporal) SetSchedule(ctx context.Context, f fleet.Fleet) error {
+	id := run.ScheduleID(f.Name)
+	spec := client.ScheduleSpec{CronExpressions: []string{f.Schedule.Cron}, TimeZoneName: f.Schedule.Timezone}
+	action := func() client.ScheduleAction {
+		return &client.ScheduleWorkflowAction{
+			ID: id, Workflow: run.ScheduledWorkflow, TaskQueue: t.conn.TaskQueue,
+			Args:          []any{run.RolloutInput{Fleet: f, Scheduled: true}},
+			StaticSummary: text.Markdown(f.Name) + ", on its schedule",
+		}
+	}
+	policy := client.SchedulePolicies{Overlap: enumspb.SCHEDULE_OVERLAP_POLICY_SKIP, CatchupWindow: catchUp}
+	_, err := t.conn.Client.ScheduleClient().Create(ctx, client.ScheduleOptions{
+		ID: id, Spec: spec, Action: action(), Overlap: policy.Overlap, CatchupWindow: policy.CatchupWindow,
+	})
+	if !errors.Is(err, temporal.ErrScheduleAlreadyRunning) {
+		return err
+	}
+	return t.handle(ctx, f.Name).Update(ctx, client.ScheduleUpdateOptions{
+		DoUpdate: func(current client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
+			schedule := current.Description.Schedule
+			_, err := t.storedInput(f.Name, schedule)
+			schedule.Spec, schedule.Action, schedule.Policy = &spec, action(), &policy
+			return &client.ScheduleUpdate{Schedule: &schedule}, err
+		},
+	})
+}
+
+// PauseSchedule stops the firings, with a note that says why.
+func (t *Temporal) PauseSchedule(ctx context.Context, name, note string) error {
+	return t.handle(ctx, name).Pause(ctx, client.SchedulePauseOptions{Note: note})
+}
+
+// ResumeSchedule undoes a pause.
+func (t *Temporal) ResumeSchedule(ctx context.Context, name, note string) error {
+	return t.handle(ctx, name).Unpause(ctx, client.ScheduleUnpauseOptions{Note: note})
+}
+
+// DeleteSchedule leaves an open run alone.
+func (t *Temporal) DeleteSchedule(ctx context.Context, name string) error {
+	return t.handle(ctx, name).Delete(ctx)
+}
+
+// TriggerSchedule fires the schedule now. It returns once the new run exists,
+// so that a `watch` straight after cannot find the one before.
+func (t *Temporal) TriggerSchedule(ctx context.Context, name string) (started bool, err error) {
+	before, err := t.describe(ctx, run.RolloutID(name), "")
+	if err != nil && !run.IsNotFound(err) {
+		return false, err
+	}
+	err = t.handle(ctx, name).Trigger(ctx, client.ScheduleTriggerOptions{Overlap: enumspb.SCHEDULE_OVERLAP_POLICY_SKIP})
+	if err != nil || isOpen(before.GetWorkflowExecutionInfo().GetStatus()) {
+		return false, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, controlTimeout)
+	defer cancel()
+	for sleep(ctx, pollInterval/2) == nil {
+		now, err := t.describe(ctx, run.RolloutID(name), "")
+		if err == nil && now.GetWorkflowExecutionInfo().GetFirstRunId() != before.GetWorkflowExecutionInfo().GetFirstRunId() {
+			return true, nil
+		}
+	}
+	return false, fmt.Errorf("schedule %s was triggered, but its rollout has not started: check that `worker` is running, then see `starter status`", name)
+}

@@ -1,0 +1,101 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/survey"
+)
+
+// Step is what is being done to one add-on or pool.
+type Step struct {
+	// WorkflowID is the change's own, and ClusterWorkflowID its parent's.
+	WorkflowID, ClusterWorkflowID string
+	Cluster, Subject              string
+	// Doing is empty between two activities.
+	Doing string
+	// Why is the reason that the activity is tried again, or that the add-on is stuck.
+	Why      string
+	Disabled bool
+}
+
+var activityWords = map[string]string{
+	"CheckAddon":       "checking",
+	"CheckInstallable": "checking that it can be installed",
+	"UpdateAddon":      "updating",
+	"EnableAddon":      "enabling",
+	"DisableAddon":     "disabling",
+	"AwaitGone":        "waiting until gone",
+	"AwaitListed":      "waiting until listed",
+	"AwaitIdle":        "waiting for another change to end",
+	"AwaitNormal":      "waiting until normal",
+	"SetPool":          "setting labels and taints",
+	"AwaitPool":        "reading back",
+}
+
+// Steps looks into the clusters that the rollout names as running, and says
+// if their work is stalled. What cannot be read just now is left out.
+func (t *Temporal) Steps(ctx context.Context, r Rollout) (steps []Step, notice string) {
+	if !r.Open {
+		return nil, ""
+	}
+	found, notices := make([][]Step, len(r.Running)), make([]string, len(r.Running))
+	survey.Each(len(r.Running), 10, func(i int) {
+		if described, err := t.describe(ctx, r.Running[i].WorkflowID, ""); err == nil {
+			found[i], notices[i] = t.clusterSteps(ctx, described, r.Running[i].Name, r.UpdatedAt)
+		}
+	})
+	return slices.Concat(found...), cmp.Or(notices...)
+}
+
+func (t *Temporal) clusterSteps(ctx context.Context, cluster *description, name string, lastProgress time.Time) (steps []Step, notice string) {
+	notice = t.stall(cluster, lastProgress)
+	clusterID := cluster.GetWorkflowExecutionInfo().GetExecution().GetWorkflowId()
+	for _, child := range cluster.GetPendingChildren() {
+		described, err := t.describe(ctx, child.GetWorkflowId(), "")
+		subject, isChange := subjectOf(clusterID, child.GetWorkflowId())
+		if err != nil || !isChange || !isOpen(described.GetWorkflowExecutionInfo().GetStatus()) {
+			continue
+		}
+		step := t.stepOf(described)
+		step.ClusterWorkflowID, step.Cluster, step.Subject = clusterID, name, subject
+		steps = append(steps, step)
+		notice = cmp.Or(notice, t.stall(described, lastProgress))
+	}
+	slices.SortFunc(steps, func(a, b Step) int { return strings.Compare(a.WorkflowID, b.WorkflowID) })
+	return steps, notice
+}
+
+// subjectOf undoes run.AddonID and run.PoolID.
+func subjectOf(clusterID, childID string) (string, bool) {
+	key := strings.TrimPrefix(clusterID, "cluster") + "/"
+	if pool, ok := strings.CutPrefix(childID, "pool"+key); ok {
+		return "pool " + pool, true
+	}
+	return strings.CutPrefix(childID, "addon"+key)
+}
+
+func (t *Temporal) stepOf(change *description) Step {
+	info := change.GetWorkflowExecutionInfo()
+	step := Step{WorkflowID: info.GetExecution().GetWorkflowId()}
+	for _, activity := range change.GetPendingActivities() {
+		if words, known := activityWords[activity.GetActivityType().GetName()]; known {
+			step.Doing = words
+			if failure := activity.GetLastFailure(); failure != nil {
+				step.Why = run.Message(t.conn.FailureConverter.FailureToError(failure))
+			}
+		}
+	}
+	var saved *run.Saved
+	if err := t.readMemo(info.GetMemo(), run.SavedMemo, &saved); err == nil && saved != nil {
+		step.Disabled = true
+		if saved.Stuck != "" {
+			step.Doing, step.Why = run.Stuck, saved.Stuck
+		}
+	}
+	return step
+}

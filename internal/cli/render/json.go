@@ -1,0 +1,127 @@
+package render
+
+import (
+	"time"
+
+	"github.com/refit/refit/internal/cli/preview"
+	"github.com/refit/refit/internal/cli/remote"
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/run"
+)
+
+// The JSON names in this package are documented in docs/commands.md, and kept for good.
+
+type header struct {
+	Version int    `json:"version"`
+	Kind    string `json:"kind"`
+}
+
+func headed(kind string) header { return header{Version: 1, Kind: kind} }
+
+// each never returns nil, so that an empty list is [] and not null.
+func each[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+func texts(items []string) []string { return append([]string{}, items...) }
+
+type clusterJSON struct {
+	Provider string `json:"provider"`
+	Account  string `json:"account"`
+	ID       string `json:"id"`
+	Name     string `json:"name"`
+	Region   string `json:"region,omitempty"`
+}
+
+func clusterOf(c provider.Cluster) clusterJSON {
+	return clusterJSON{c.Provider, c.Account, c.ID, c.Name, c.Region}
+}
+
+// MessageJSON is the result of a command that answers with a sentence.
+func MessageJSON(kind, name, message string) any {
+	return struct {
+		header
+		Name    string `json:"name"`
+		Message string `json:"message"`
+	}{headed(kind), name, message}
+}
+
+// AddonsJSON is the result of `list`.
+func AddonsJSON(census preview.Census, outdatedOnly bool) any {
+	type addon struct {
+		Name     string `json:"name"`
+		Version  string `json:"version"`
+		Newest   string `json:"newest,omitempty"`
+		Outdated bool   `json:"outdated"`
+		Health   string `json:"health"`
+		Status   string `json:"status,omitempty"`
+	}
+	type cluster struct {
+		clusterJSON
+		Addons []addon `json:"addons"`
+		Error  string  `json:"error,omitempty"`
+	}
+	clusters := []cluster{}
+	for _, reading := range census.Readings {
+		c := cluster{clusterJSON: clusterOf(reading.Cluster), Addons: each(reading.Installed(outdatedOnly), func(a preview.Installed) addon {
+			return addon{a.Name, a.Version, a.Newest, a.Outdated(), string(a.Health), a.Status}
+		})}
+		if reading.Err != nil {
+			c.Error = reading.Err.Error()
+		}
+		if !outdatedOnly || len(c.Addons) > 0 || c.Error != "" {
+			clusters = append(clusters, c)
+		}
+	}
+	return struct {
+		header
+		Clusters []cluster `json:"clusters"`
+		Outages  []string  `json:"outages"`
+	}{headed("list"), clusters, texts(census.Outages)}
+}
+
+type disabledJSON struct {
+	Cluster clusterJSON `json:"cluster"`
+	Addon   string      `json:"addon"`
+	State   string      `json:"state"`
+	Since   time.Time   `json:"since"`
+	From    string      `json:"from"`
+	To      string      `json:"to"`
+	Rollout string      `json:"rollout,omitempty"`
+	Reason  string      `json:"reason,omitempty"`
+}
+
+func disabledOf(d run.Disabled) disabledJSON {
+	s := d.Saved
+	return disabledJSON{clusterOf(s.Site.Cluster), s.Change.Wish.Name, d.State, s.Since, s.Version, s.Change.Wish.Version, s.Site.Rollout, s.Stuck}
+}
+
+// DisabledJSON is the result of a bare `repair`.
+func DisabledJSON(all []run.Disabled) any {
+	return struct {
+		header
+		Disabled []disabledJSON `json:"disabled"`
+	}{headed("disabled"), each(all, disabledOf)}
+}
+
+// SchedulesJSON is the result of `schedule list` and `schedule set`.
+func SchedulesJSON(schedules ...remote.Schedule) any {
+	type schedule struct {
+		Name     string      `json:"name"`
+		Cron     string      `json:"cron"`
+		Timezone string      `json:"timezone"`
+		Paused   bool        `json:"paused"`
+		Note     string      `json:"note,omitempty"`
+		Next     []time.Time `json:"next"`
+	}
+	return struct {
+		header
+		Schedules []schedule `json:"schedules"`
+	}{headed("schedules"), each(schedules, func(s remote.Schedule) schedule {
+		return schedule{s.Name, s.Cron, s.Timezone, s.Paused, s.Note, each(s.Next, time.Time.UTC)}
+	})}
+}

@@ -1,0 +1,110 @@
+package render
+
+import (
+	"time"
+
+	"github.com/refit/refit/internal/cli/preview"
+	"github.com/refit/refit/internal/plan"
+)
+
+type planJSON struct {
+	header
+	Name     string            `json:"name"`
+	Counts   tallyJSON         `json:"counts"`
+	Groups   []groupJSON       `json:"groups"`
+	Waves    []plannedWaveJSON `json:"waves"`
+	Outages  []string          `json:"outages"`
+	Warnings []string          `json:"warnings"`
+}
+
+type tallyJSON struct {
+	Total      int `json:"total"`
+	Changing   int `json:"changing"`
+	Unchanged  int `json:"unchanged"`
+	Refused    int `json:"refused"`
+	Unreadable int `json:"unreadable"`
+}
+
+type groupJSON struct {
+	Clusters []memberJSON      `json:"clusters"`
+	Addons   []addonChangeJSON `json:"addons"`
+	Pools    []poolChangeJSON  `json:"pools"`
+	Refusals []remarkJSON      `json:"refusals"`
+	Notes    []remarkJSON      `json:"notes"`
+	Error    string            `json:"error,omitempty"`
+}
+
+type memberJSON struct {
+	clusterJSON
+	Wave      string            `json:"wave"`
+	Unmanaged []string          `json:"unmanaged"`
+	Nodes     map[string]string `json:"nodes,omitempty"`
+}
+
+type addonChangeJSON struct {
+	Name     string   `json:"name"`
+	Route    string   `json:"route"`
+	From     string   `json:"from,omitempty"`
+	To       string   `json:"to"`
+	Summary  string   `json:"summary"`
+	Via      []string `json:"via,omitempty"`
+	Settings []string `json:"settings,omitempty"`
+	After    []string `json:"after,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	FollowUp string   `json:"followUp,omitempty"`
+}
+
+type poolChangeJSON struct {
+	Name     string     `json:"name"`
+	Edits    []editJSON `json:"edits"`
+	Warnings []string   `json:"warnings,omitempty"`
+}
+
+type editJSON struct {
+	Kind string `json:"kind"`
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+}
+
+type remarkJSON struct {
+	Subject string `json:"subject"`
+	Text    string `json:"text"`
+}
+
+type plannedWaveJSON struct {
+	Name        string `json:"name"`
+	Changing    int    `json:"changing"`
+	Approval    bool   `json:"approval"`
+	SoakSeconds int    `json:"soakSeconds"`
+}
+
+// PlanJSON holds the keys of settings, and never their values.
+func PlanJSON(p preview.Plan) any {
+	return planJSON{
+		header: headed("plan"), Name: p.Name, Counts: tallyJSON(p.Tally()), Groups: each(p.Groups, groupOf),
+		Waves: each(p.Waves, func(w preview.Wave) plannedWaveJSON {
+			return plannedWaveJSON{w.Name, len(w.Changing), w.Approval, int(time.Duration(w.Soak).Seconds())}
+		}),
+		Outages: texts(p.Outages), Warnings: texts(p.Warnings),
+	}
+}
+
+func groupOf(g preview.Group) groupJSON {
+	return groupJSON{
+		Clusters: each(g.Members, func(m preview.Member) memberJSON {
+			return memberJSON{clusterOf(m.Cluster), m.Wave, texts(m.Unmanaged), m.Nodes}
+		}),
+		Addons: each(g.Plan.Addons, func(c plan.AddonChange) addonChangeJSON {
+			return addonChangeJSON{
+				Name: c.Wish.Name, Route: string(c.Route), From: c.Observed.Version, To: c.Wish.Version, Summary: c.Summary(),
+				Via: c.Via, Settings: c.Observed.UnmetSettings, After: c.After, Warnings: c.Warnings, FollowUp: c.FollowUp,
+			}
+		}),
+		Pools: each(g.Plan.Pools, func(c plan.PoolChange) poolChangeJSON {
+			return poolChangeJSON{c.Wish.Name, each(c.Edits, func(e plan.Edit) editJSON { return editJSON{e.Kind, e.From, e.To} }), c.Warnings}
+		}),
+		Refusals: each(g.Plan.Refusals, remarkOf), Notes: each(g.Plan.Notes, remarkOf), Error: g.Unreadable,
+	}
+}
+
+func remarkOf(r plan.Remark) remarkJSON { return remarkJSON{r.Subject, r.Text} }

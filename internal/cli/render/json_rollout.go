@@ -1,0 +1,97 @@
+package render
+
+import (
+	"time"
+
+	"github.com/refit/refit/internal/cli/remote"
+	"github.com/refit/refit/internal/run"
+)
+
+type summaryJSON struct {
+	Name      string     `json:"name"`
+	Open      bool       `json:"open"`
+	Phase     run.Phase  `json:"phase"`
+	Reason    string     `json:"reason,omitempty"`
+	StartedAt time.Time  `json:"startedAt"`
+	ClosedAt  time.Time  `json:"closedAt,omitzero"`
+	Counts    run.Counts `json:"counts"`
+	Waiting   run.Wait   `json:"waiting,omitzero"`
+	Estimate  time.Time  `json:"estimate,omitzero"`
+	URL       string     `json:"url,omitempty"`
+}
+
+type rolloutJSON struct {
+	header
+	summaryJSON
+	RunID    string             `json:"runId"`
+	Notice   string             `json:"notice,omitempty"`
+	Waves    []run.WaveProgress `json:"waves"`
+	Clusters []outcomeJSON      `json:"clusters"`
+	Controls []run.Control      `json:"controls"`
+	Outages  []string           `json:"outages"`
+	Warnings []string           `json:"warnings"`
+}
+
+type outcomeJSON struct {
+	clusterJSON
+	Wave    string       `json:"wave"`
+	State   run.State    `json:"state"`
+	Reason  string       `json:"reason,omitempty"`
+	RetryAt time.Time    `json:"retryAt,omitzero"`
+	Changes []changeJSON `json:"changes"`
+	Notes   []remarkJSON `json:"notes,omitempty"`
+	Steps   []stepJSON   `json:"steps,omitempty"`
+}
+
+type changeJSON struct {
+	Subject  string    `json:"subject"`
+	Summary  string    `json:"summary,omitempty"`
+	State    run.State `json:"state"`
+	Reason   string    `json:"reason,omitempty"`
+	Version  string    `json:"version,omitempty"`
+	FollowUp string    `json:"followUp,omitempty"`
+}
+
+type stepJSON struct {
+	Subject  string `json:"subject"`
+	Step     string `json:"step,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+	Disabled bool   `json:"disabled"`
+}
+
+func summaryOf(r remote.Rollout) summaryJSON {
+	return summaryJSON{r.Name, r.Open, r.Phase, r.Reason, r.StartedAt.UTC(), r.ClosedAt, r.Counts, r.Waiting, r.Estimate, r.Link}
+}
+
+// RolloutJSON is the result of `status NAME`, of `watch`, and of the commands that start a run.
+func RolloutJSON(r remote.Rollout) any {
+	outcomeOf := func(c run.ClusterReport) outcomeJSON {
+		outcome := outcomeJSON{
+			clusterJSON: clusterJSON{Provider: c.Provider, Account: c.Account, ID: c.ID, Name: c.Name},
+			Wave:        c.Wave, State: c.State, Reason: c.Reason, RetryAt: c.RetryAt, Notes: each(c.Notes, remarkOf),
+			Changes: each(c.Changes, func(c run.ChangeResult) changeJSON {
+				return changeJSON{c.Subject, c.Summary, c.State, c.Reason, c.Version, c.FollowUp}
+			}),
+		}
+		for _, step := range r.Steps {
+			if step.ClusterWorkflowID == c.WorkflowID {
+				outcome.Steps = append(outcome.Steps, stepJSON{step.Subject, step.Doing, step.Why, step.Disabled})
+			}
+		}
+		return outcome
+	}
+	return rolloutJSON{
+		header: headed("rollout"), summaryJSON: summaryOf(r), RunID: r.RunID, Notice: r.Notice,
+		Waves: append([]run.WaveProgress{}, r.Waves...), Clusters: each(reports(r), outcomeOf),
+		Controls: append([]run.Control{}, r.Controls...), Outages: texts(r.Outages), Warnings: texts(r.Warnings),
+	}
+}
+
+// RolloutsJSON is the result of a bare `status`.
+func RolloutsJSON(rollouts []remote.Rollout, stranded []run.Disabled) any {
+	return struct {
+		header
+		Rollouts []summaryJSON  `json:"rollouts"`
+		Disabled []disabledJSON `json:"disabled"`
+	}{headed("rollouts"), each(rollouts, summaryOf), each(stranded, disabledOf)}
+}

@@ -1,0 +1,160 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/refit/refit/internal/cli/console"
+	"github.com/refit/refit/internal/cli/preview"
+	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/text"
+)
+
+// Plan shows every group whole: what is confirmed must have been on the screen.
+func Plan(planned preview.Plan) console.Page {
+	return paged(func(p *page) {
+		for _, group := range planned.Groups {
+			p.group(group)
+			p.gap()
+		}
+		p.plannedWaves(planned.Waves)
+		p.gap()
+		p.warnings(planned.Warnings)
+		p.outages(planned.Outages)
+		p.planSummary(planned)
+	})
+}
+
+func (p *page) group(group preview.Group) {
+	var names []string
+	for _, member := range group.Members {
+		names = append(names, member.Cluster.Name)
+	}
+	p.line(0, strong, "%s (%s)", clusterNames(names), group.Members[0].Cluster.Provider)
+	switch {
+	case group.Unreadable != "":
+		p.line(2, bad, "! could not be read: %s", group.Unreadable)
+	case !group.Plan.HasChanges() && len(group.Plan.Refusals) == 0:
+		p.line(2, plain, "= nothing to change")
+	}
+	for _, change := range group.Plan.Addons {
+		p.addonChange(change)
+	}
+	for _, change := range group.Plan.Pools {
+		p.poolChange(change, group.Members)
+	}
+	for _, refusal := range group.Plan.Refusals {
+		p.line(2, bad, "! %s: refused: %s", refusal.Subject, refusal.Text)
+	}
+	for _, note := range group.Plan.Notes {
+		p.line(2, caution, "note: %s", note)
+	}
+	p.unmanaged(group.Members)
+}
+
+func (p *page) addonChange(change plan.AddonChange) {
+	sign, style := routeSign(change.Route)
+	p.line(2, style, "%s %s: %s", sign, change.Wish.Name, change.Summary())
+	if len(change.After) > 0 {
+		p.line(6, plain, "after %s", strings.Join(change.After, ", "))
+	}
+	for _, warning := range change.Warnings {
+		p.line(6, caution, "warning: %s", warning)
+	}
+	if change.FollowUp != "" {
+		p.line(6, caution, "follow up: %s", change.FollowUp)
+	}
+}
+
+func routeSign(route plan.Route) (string, lipgloss.Style) {
+	switch route {
+	case plan.Install, plan.Restore:
+		return "+", good
+	case plan.Remove:
+		return "-", bad
+	case plan.Reinstall:
+		return "±", caution
+	}
+	return "~", active
+}
+
+func (p *page) poolChange(change plan.PoolChange, members []preview.Member) {
+	const clustersShown = 3
+	switch {
+	case len(change.Edits) > 0:
+		p.line(2, active, "~ %s", change.Subject())
+	case change.Nodes != "":
+		p.line(2, active, "~ %s: bring its nodes in line", change.Subject())
+	default:
+		p.line(2, active, "~ %s: %s", change.Subject(), change.Summary())
+	}
+	for _, edit := range change.Edits {
+		p.line(6, plain, "%s", edit)
+	}
+	if change.Nodes != "" {
+		for _, member := range members[:min(len(members), clustersShown)] {
+			p.line(6, plain, "nodes that differ in %s: %s", member.Cluster.Name, member.Nodes[change.Wish.Name])
+		}
+		if more := len(members) - clustersShown; more > 0 {
+			p.line(6, plain, "and nodes in %s", text.Count(more, "more cluster"))
+		}
+	}
+	for _, warning := range change.Warnings {
+		p.line(6, caution, "warning: %s", warning)
+	}
+}
+
+func (p *page) unmanaged(members []preview.Member) {
+	clusters := map[string]int{}
+	for _, member := range members {
+		for _, name := range member.Unmanaged {
+			clusters[name]++
+		}
+	}
+	names := slices.Sorted(maps.Keys(clusters))
+	for i, name := range names {
+		if clusters[name] < len(members) {
+			names[i] = fmt.Sprintf("%s (on %d)", name, clusters[name])
+		}
+	}
+	if len(names) > 0 {
+		p.line(2, faint, "unmanaged: %s", text.List(names, 20))
+	}
+}
+
+func (p *page) plannedWaves(waves []preview.Wave) {
+	waves = slices.DeleteFunc(slices.Clone(waves), func(w preview.Wave) bool { return len(w.Changing) == 0 })
+	if len(waves) == 0 || len(waves) == 1 && !waves[0].Approval {
+		return
+	}
+	p.line(0, strong, "Waves")
+	for i, wave := range waves {
+		var gates []string
+		if wave.Approval {
+			gates = append(gates, "needs approval")
+		}
+		if wave.Soak > 0 && i < len(waves)-1 {
+			gates = append(gates, "soaks for "+span(time.Duration(wave.Soak)))
+		}
+		p.line(2, plain, "%d. %s: %s", i+1, strings.Join(append([]string{wave.Name}, gates...), ", "), text.List(wave.Changing, 3))
+	}
+}
+
+func (p *page) planSummary(planned preview.Plan) {
+	tally := planned.Tally()
+	switch {
+	case tally.Total == 0:
+		p.line(0, strong, "No plan for %s: no cluster could be read.", planned.Name)
+	case tally.Changing == 0 && planned.Clean():
+		p.line(0, strong, "No changes: %s already as asked.", text.Count(tally.Total, "cluster"))
+	default:
+		p.line(0, strong, "Plan for %s, of %s: %s.", planned.Name, text.Count(tally.Total, "cluster"), counted(
+			count{tally.Changing, "to change"}, count{tally.Unchanged, "already as asked"},
+			count{tally.Refused, "with refusals"}, count{tally.Unreadable, "unreadable"}))
+	}
+}

@@ -1,0 +1,237 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"charm.land/lipgloss/v2"
+
+	"github.com/refit/refit/internal/cli/console"
+	"github.com/refit/refit/internal/cli/remote"
+	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/text"
+)
+
+// outcomesShown bounds the closing table where every failure has words of its own.
+const outcomesShown = 25
+
+// Rollout is the status of an open run, or the closing table of a closed one.
+func Rollout(r remote.Rollout, now time.Time) console.Page {
+	return paged(func(p *page) {
+		p.waveTable(r)
+		p.gap()
+		p.outcomes(r)
+		p.gap()
+		for _, control := range r.Controls {
+			p.line(0, plain, "%s by %s at %s", strings.TrimSpace(control.Action+" "+control.Target), control.By, moment(control.At, now))
+		}
+		p.gap()
+		p.warnings(r.Warnings)
+		p.outages(r.Outages)
+		p.line(0, phaseStyle(r.Phase).Bold(true), "%s", headline(r, now))
+		p.circumstances(r, now)
+		if r.Link != "" {
+			p.lines = append(p.lines, "Web UI: "+text.Line(r.Link))
+		}
+	})
+}
+
+func headline(r remote.Rollout, now time.Time) string {
+	var line string
+	switch {
+	case r.Open:
+		line = fmt.Sprintf("Rollout %s is %s, %s in", r.Name, r.Phase, span(now.Sub(r.StartedAt)))
+	case r.Phase == run.Succeeded:
+		line = fmt.Sprintf("Rollout %s succeeded in %s", r.Name, span(r.ClosedAt.Sub(r.StartedAt)))
+	default:
+		line = fmt.Sprintf("Rollout %s ended %s after %s", r.Name, r.Phase, span(r.ClosedAt.Sub(r.StartedAt)))
+	}
+	if r.Counts.Total > 0 {
+		line += ": " + countsOf(r.Counts, r.Open)
+	}
+	return line + "."
+}
+
+// circumstances says why a run stopped or waits, and how long it has left.
+func (p *page) circumstances(r remote.Rollout, now time.Time) {
+	for reason := range strings.Lines(r.Reason) {
+		p.line(0, bad, "Reason: %s", strings.TrimSpace(reason))
+	}
+	if !r.Open {
+		return
+	}
+	if r.Waiting.Reason != "" {
+		p.line(0, caution, "Waiting: %s%s", r.Waiting.Reason, until(r.Waiting.Until, now))
+	}
+	if r.Estimate.After(now) {
+		p.line(0, plain, "About %s of work left.", span(r.Estimate.Sub(now)))
+	}
+	if r.Notice != "" {
+		p.line(0, bad, "%s", r.Notice)
+	}
+}
+
+func until(t, now time.Time) string {
+	if !t.After(now) {
+		return ""
+	}
+	return fmt.Sprintf(", until %s (%s)", moment(t, now), span(t.Sub(now)))
+}
+
+func countsOf(c run.Counts, open bool) string {
+	pending := "pending"
+	if !open {
+		pending = "not started"
+	}
+	return counted(
+		count{c.Failed, "failed"}, count{c.Blocked, "blocked"}, count{c.Running, "running"}, count{c.Changed, "changed"},
+		count{c.Unchanged, "unchanged"}, count{c.Skipped, "skipped"}, count{c.Stopped, "stopped"},
+		count{c.SetAside, "set aside"}, count{c.Pending, pending}, count{c.Unread, "unread"})
+}
+
+func phaseStyle(phase run.Phase) lipgloss.Style {
+	switch phase {
+	case run.Succeeded:
+		return good
+	case run.Listing, run.Surveying, run.Rolling:
+		return plain
+	}
+	return bad
+}
+
+func (p *page) waveTable(r remote.Rollout) {
+	rows := [][]string{{"WAVE", "CLUSTERS", "STATE"}}
+	for _, wave := range r.Waves {
+		if wave.Counts.Total > 0 {
+			rows = append(rows, []string{wave.Name, strconv.Itoa(wave.Counts.Total), waveState(wave, r.Open)})
+		}
+	}
+	if len(rows) > 2 {
+		p.table(rows)
+	}
+}
+
+func waveState(wave run.WaveProgress, open bool) string {
+	state := countsOf(wave.Counts, open)
+	switch {
+	case wave.ApprovedBy != "":
+		return state + "; approved by " + wave.ApprovedBy
+	case wave.Approval && open && wave.Counts.Open() > 0:
+		return "needs approval; " + state
+	}
+	return state
+}
+
+// outcome is the clusters of which the same can be said.
+type outcome struct {
+	state   run.State
+	details []string
+	names   []string
+}
+
+var worstFirst = []run.State{run.Failed, run.Blocked, run.Stopped, run.SetAside, run.Running, run.Changed, run.Skipped, run.Pending, run.Unread, run.Unchanged}
+
+// reports is every cluster of a closed run, and the samples of an open or terminated one.
+func reports(r remote.Rollout) []run.ClusterReport {
+	if r.Clusters != nil {
+		return r.Clusters
+	}
+	return slices.Concat(r.Problems, r.Running)
+}
+
+func groupOutcomes(r remote.Rollout) []outcome {
+	var outcomes []outcome
+	known := map[string]int{}
+	for _, cluster := range reports(r) {
+		details := detailsOf(cluster)
+		for _, step := range r.Steps {
+			if step.ClusterWorkflowID == cluster.WorkflowID {
+				details = append(details, stepText(step))
+			}
+		}
+		key := fmt.Sprintf("%s%q", cluster.State, details)
+		if _, ok := known[key]; !ok {
+			known[key] = len(outcomes)
+			outcomes = append(outcomes, outcome{state: cluster.State, details: details})
+		}
+		outcomes[known[key]].names = append(outcomes[known[key]].names, cluster.Name)
+	}
+	slices.SortStableFunc(outcomes, func(a, b outcome) int {
+		return cmp.Or(slices.Index(worstFirst, a.state)-slices.Index(worstFirst, b.state), len(b.names)-len(a.names))
+	})
+	return outcomes
+}
+
+func detailsOf(cluster run.ClusterReport) []string {
+	var details []string
+	explained := cluster.Reason == ""
+	for _, change := range cluster.Changes {
+		details = append(details, changeText(change))
+		if change.FollowUp != "" {
+			details = append(details, "follow up on "+change.Subject+": "+change.FollowUp)
+		}
+		explained = explained || change.Reason != "" && strings.Contains(cluster.Reason, change.Reason)
+	}
+	if !explained {
+		details = append(details, cluster.Reason)
+	}
+	for _, note := range cluster.Notes {
+		details = append(details, "note: "+note.String())
+	}
+	return details
+}
+
+func changeText(change run.ChangeResult) string {
+	parts := []string{change.Subject, change.Summary, string(change.State), change.Reason}
+	if change.State == run.Changed && change.Summary != "" {
+		parts[2] = ""
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+}
+
+func stepText(step remote.Step) string {
+	line := step.Subject + ": " + cmp.Or(step.Doing, "waiting before the next read")
+	if step.Why != "" {
+		line += " (" + step.Why + ")"
+	}
+	return line
+}
+
+func (p *page) outcomes(r remote.Rollout) {
+	const column = 11
+	outcomes := groupOutcomes(r)
+	for _, o := range outcomes[:min(len(outcomes), outcomesShown)] {
+		p.line(0, stateStyle(o.state), "%s%s", pad(stateWord(o.state), column), clusterNames(o.names))
+		for _, detail := range o.details {
+			p.line(column, plain, "%s", detail)
+		}
+	}
+	if more := len(outcomes) - outcomesShown; more > 0 {
+		p.line(0, faint, "and %s; `starter status %s --output json` has them all", text.Count(more, "more outcome"), r.Name)
+	}
+}
+
+func stateWord(state run.State) string {
+	if state == run.SetAside {
+		return "set aside"
+	}
+	return string(state)
+}
+
+func stateStyle(state run.State) lipgloss.Style {
+	switch state {
+	case run.Failed, run.Blocked:
+		return bad
+	case run.Stopped, run.SetAside:
+		return caution
+	case run.Changed:
+		return good
+	case run.Running:
+		return active
+	}
+	return plain
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/refit/refit/internal/cli/remote"
+	"github.com/refit/refit/internal/cli/render"
+	"github.com/refit/refit/internal/run"
+)
+
+func newStatusCommand(a *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "status [NAME]",
+		Short: "List the rollouts, or show where one stands",
+		Long: `List the newest run of each rollout, or show where one stands. It needs no worker.
+With a NAME it exits 0 if the run succeeded, 3 while it is open, and otherwise 1.`,
+		Example: `  starter status
+  starter status platform --output json`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeRollouts,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return a.listRollouts(cmd.Context())
+			}
+			return a.status(cmd.Context(), args[0])
+		},
+	}
+}
+
+func (a *app) listRollouts(ctx context.Context) error {
+	temporal, err := a.dial(ctx)
+	if err != nil {
+		return err
+	}
+	rollouts, err := temporal.Rollouts(ctx)
+	if err != nil {
+		return err
+	}
+	disabled, err := temporal.Disabled(ctx)
+	if err != nil {
+		return err
+	}
+	stranded := slices.DeleteFunc(disabled, func(d run.Disabled) bool { return d.State == run.Reinstalling })
+	return a.result(render.Rollouts(rollouts, stranded, a.now()), render.RolloutsJSON(rollouts, stranded))
+}
+
+func (a *app) status(ctx context.Context, name string) error {
+	rollout, err := a.findRollout(ctx, name)
+	if err != nil {
+		return err
+	}
+	steps, notice := a.temporal.Steps(ctx, rollout)
+	rollout.Steps, rollout.Notice = steps, cmp.Or(rollout.Notice, notice)
+	return a.rolloutResult(rollout)
+}
+
+func (a *app) findRollout(ctx context.Context, name string) (remote.Rollout, error) {
+	temporal, err := a.dial(ctx)
+	if err != nil {
+		return remote.Rollout{}, err
+	}
+	return temporal.Rollout(ctx, name)
+}
+
+// rolloutResult shows the run, and exits as its own command would.
+func (a *app) rolloutResult(rollout remote.Rollout) error {
+	if err := a.result(render.Rollout(rollout, a.now()), render.RolloutJSON(rollout)); err != nil {
+		return err
+	}
+	switch {
+	case rollout.Open:
+		a.console.Say("Still running. Attach with `starter watch %s`.", rollout.Name)
+		return exitRunning
+	case rollout.Phase != run.Succeeded:
+		return exitFailed
+	}
+	return nil
+}
+
+func (a *app) completeRollouts(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	// A completion has nowhere to show an error.
+	if temporal, err := a.dial(cmd.Context()); err == nil {
+		rollouts, _ := temporal.Rollouts(cmd.Context())
+		for _, rollout := range rollouts {
+			names = append(names, rollout.Name)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
