@@ -59,9 +59,9 @@ func (c *client) Addons(ctx context.Context, cluster provider.Cluster, wishes []
 	return addons, nil
 }
 
-// cameWith reports whether the cluster is up and nothing shows that app was added later.
+// cameWith reports whether the cluster is up, and app has not been touched since it was built.
 func (c cluster) cameWith(app application) bool {
-	return c.Ready && (c.BuiltAt.IsZero() || app.UpdatedAt.Before(c.BuiltAt.Add(firstInstalls)))
+	return c.Ready && !c.BuiltAt.IsZero() && app.UpdatedAt.Before(c.BuiltAt.Add(firstInstalls))
 }
 
 func (c *client) Enable(ctx context.Context, cluster provider.Cluster, write provider.AddonWrite) error {

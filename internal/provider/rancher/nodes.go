@@ -35,14 +35,13 @@ type machine struct {
 }
 
 func (c *client) nodesByPool(ctx context.Context, cluster provider.Cluster, owner provisioning) (map[string][]provider.Node, error) {
-	path := rest.Path{"v1", "cluster.x-k8s.io.machines", owner.Metadata.Namespace}
-	machines, err := list[machine](ctx, c.api, path, url.Values{"labelSelector": {clusterLabel + "=" + owner.Metadata.Name}})
+	machines, err := c.machines(ctx, owner)
 	if err != nil {
 		return nil, rest.During("listing the cluster's machines", err)
 	}
 	poolOf := map[string]string{}
 	for _, m := range machines {
-		// Not every Rancher honours the selector.
+		// Not every Rancher narrows the listing.
 		if m.Metadata.Labels[clusterLabel] == owner.Metadata.Name {
 			poolOf[m.Status.Node.Name] = m.Metadata.Labels[poolLabel]
 		}
@@ -58,6 +57,22 @@ func (c *client) nodesByPool(ctx context.Context, cluster provider.Cluster, owne
 		byPool[pool] = append(byPool[pool], provider.Node{Name: n.Metadata.Name, Labels: n.Metadata.Labels, Taints: n.Spec.Taints})
 	}
 	return byPool, nil
+}
+
+// machines narrows a listing that would cover the whole fleet. Rancher's SQL
+// cache heeds only the filter, which older servers refuse or match with nothing.
+func (c *client) machines(ctx context.Context, owner provisioning) ([]machine, error) {
+	path := rest.Path{"v1", "cluster.x-k8s.io.machines", owner.Metadata.Namespace}
+	query := url.Values{
+		"labelSelector": {clusterLabel + "=" + owner.Metadata.Name},
+		"filter":        {"metadata.labels[" + clusterLabel + "]=" + owner.Metadata.Name},
+	}
+	machines, err := list[machine](ctx, c.api, path, query)
+	if len(machines) > 0 || err != nil && provider.Classify(err).Kind != provider.Rejected {
+		return machines, err
+	}
+	query.Del("filter")
+	return list[machine](ctx, c.api, path, query)
 }
 
 // editNodes spends requests only on nodes that the edit changes, so each call

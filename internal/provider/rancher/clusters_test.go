@@ -1,0 +1,74 @@
+package rancher
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/simulator"
+)
+
+func serve(t *testing.T, handler http.HandlerFunc) string {
+	server := httptest.NewServer(handler)
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+func TestClusters(t *testing.T) {
+	b := start(t, simulator.Rancher{PageSize: 1}, simulator.Cluster{Name: "shop", KubeVersion: "1.31.4", Tags: []string{"env:prod"}})
+	clusters, err := b.Clusters(t.Context(), true)
+	require.NoError(t, err)
+	require.Len(t, clusters, 2)
+	assert.Equal(t, "1.31.4", clusters[0].Version)
+	assert.Contains(t, clusters[0].Tags, "env:prod")
+	assert.Contains(t, clusters[0].Realm, "127.0.0.1:")
+	assert.Equal(t, []bool{false, true}, []bool{clusters[0].NamedOnly, clusters[1].NamedOnly})
+}
+
+func TestPagingLinkLeadsToNoOtherHost(t *testing.T) {
+	var strayed atomic.Bool
+	other := serve(t, func(http.ResponseWriter, *http.Request) { strayed.Store(true) })
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.FormValue("marker") == "b" {
+			fmt.Fprint(w, `{"type":"collection","data":[{"id":"b"}]}`)
+			return
+		}
+		fmt.Fprintf(w, `{"type":"collection","data":[{"id":"a"}],"pagination":{"next":"%s/v3/clusters?marker=b"}}`, other)
+	})
+	clusters, err := connect(url).Clusters(t.Context(), true)
+	require.NoError(t, err)
+	assert.Len(t, clusters, 2)
+	assert.False(t, strayed.Load())
+}
+
+func TestIgnoredTokenLeadsToNumberedPages(t *testing.T) {
+	for _, heedsNumbers := range []bool{true, false} {
+		url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			page := 1
+			if heedsNumbers {
+				page, _ = strconv.Atoi(cmp.Or(r.FormValue("page"), "1"))
+			}
+			var apps []string
+			for i := 2 * (page - 1); i < min(2*page, 5); i++ {
+				apps = append(apps, fmt.Sprintf(`{"metadata":{"name":"r%d"},"spec":{"chart":{"metadata":{"name":"c%[1]d"}}}}`, i))
+			}
+			fmt.Fprintf(w, `{"type":"collection","continue":"more","data":[%s]}`, strings.Join(apps, ","))
+		})
+		addons, err := connect(url).Addons(t.Context(), provider.Cluster{ID: "c"}, nil)
+		if !heedsNumbers {
+			requireKind(t, provider.Unavailable, err, "nothing new")
+			continue
+		}
+		require.NoError(t, err)
+		assert.Len(t, addons, 5)
+	}
+}

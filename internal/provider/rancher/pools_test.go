@@ -1,0 +1,100 @@
+package rancher
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/simulator"
+)
+
+func startWithPools(t *testing.T, server simulator.Rancher) bench {
+	old := map[string]string{"old": "1"}
+	pools := []simulator.Pool{{Name: "web", Labels: old, Taints: []string{"old:NoSchedule"}}, {Name: "db", Labels: old}}
+	return start(t, server, simulator.Cluster{Name: "shop", Pools: pools}, simulator.Cluster{Name: "other", Pools: pools})
+}
+
+func (b bench) pool(name string) provider.Pool {
+	pools, err := b.Pools(b.Context(), b.cluster)
+	require.NoError(b, err)
+	for _, pool := range pools {
+		if pool.Name == name {
+			return pool
+		}
+	}
+	b.Fatalf("no pool %s", name)
+	return provider.Pool{}
+}
+
+func TestPoolWriteCutShortAnywhereIsFinishedByTheNext(t *testing.T) {
+	taints := []fleet.Taint{{Key: "new", Value: "1", Effect: "NoSchedule"}}
+	const writes = 5 // two nodes, the pool, two nodes
+	for cut := range writes {
+		b := startWithPools(t, simulator.Rancher{SQLCache: cut%2 == 0, PageSize: 1})
+		b.sim.MustInject(simulator.Fault{Kind: simulator.Error, Operation: simulator.AnyWrite, Skip: cut, Times: 1})
+		// As the planner does, it knows what to drop only from the pool.
+		set := func() error {
+			write := provider.PoolWrite{Current: b.pool("web"), Labels: map[string]string{"new": "1"}, Taints: taints}
+			if write.Current.Labels["old"] != "" {
+				write.DropLabels, write.DropTaints = []string{"old"}, write.Current.Taints
+			}
+			return b.SetPool(t.Context(), b.cluster, write)
+		}
+		require.Error(t, set())
+		require.NoError(t, set())
+		assert.NotEmpty(t, b.pool("web").Applying)
+		b.settle()
+		require.NoError(t, set())
+
+		web := b.pool("web")
+		assert.Empty(t, web.Applying)
+		require.Len(t, web.Nodes, 2)
+		for _, node := range web.Nodes {
+			assert.NotContains(t, node.Labels, "old")
+			assert.Contains(t, node.Labels, "new")
+			assert.Equal(t, taints, node.Taints)
+		}
+		assert.Contains(t, b.pool("db").Nodes[0].Labels, "old")
+		assert.Len(t, b.sim.Log(), writes+1)
+		for _, write := range b.sim.Log() {
+			assert.Empty(t, write.Clobbered)
+		}
+	}
+}
+
+func TestStalePoolWriteIsAConflict(t *testing.T) {
+	b := startWithPools(t, simulator.Rancher{})
+	stale := b.pool("web")
+	require.NoError(t, b.SetPool(t.Context(), b.cluster, provider.PoolWrite{Current: stale, Taints: []fleet.Taint{}}))
+	requireKind(t, provider.Conflict, b.SetPool(t.Context(), b.cluster, provider.PoolWrite{Current: stale, Labels: map[string]string{}}), "changed")
+	assert.Len(t, b.sim.Log(), 1)
+}
+
+func TestImportedClusterHasNoPools(t *testing.T) {
+	b := start(t, simulator.Rancher{}, simulator.Cluster{Name: "shop", Kind: "imported"})
+	_, err := b.Pools(t.Context(), b.cluster)
+	requireKind(t, provider.Unsupported, err, "no machine pools")
+}
+
+func TestPoolWriteKeepsWhatIsNotOurs(t *testing.T) {
+	const shape = `{"metadata":{"name":"shop","namespace":"ns"},"spec":{"rkeConfig":{"machinePools":[{"big":9007199254740993,` +
+		`"labels":{"cattle.io/os":"linux"%s},"name":"web","taints":[{"effect":"NoExecute","key":"k","timeAdded":"then"}%s]}]}},"status":{"clusterName":"c"}}`
+	sent := make(chan string, 1)
+	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if body, _ := io.ReadAll(r.Body); r.Method == http.MethodPut {
+			sent <- string(body)
+		}
+		fmt.Fprintf(w, shape, `,"old":"1"`, `,{"key":"old","effect":"NoSchedule"}`)
+	})
+	require.NoError(t, connect(url).SetPool(t.Context(), provider.Cluster{ID: "c", Name: "shop", Scope: "ns"}, provider.PoolWrite{
+		Current: provider.Pool{ID: "web"}, Labels: map[string]string{}, Taints: []fleet.Taint{{Key: "k", Effect: "NoExecute"}},
+	}))
+	require.Len(t, sent, 1)
+	assert.Equal(t, fmt.Sprintf(shape, "", ""), <-sent)
+}
