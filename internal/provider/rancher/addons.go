@@ -151,32 +151,36 @@ func (c *client) describe(ctx context.Context, cluster provider.Cluster, found s
 	appFailed := addon.Health == provider.Failed
 	operationFailed := found.operation != nil && found.operation.failed()
 	wanted, err := parseSettings(found.wish.Settings)
-	if err != nil {
-		return provider.Addon{}, err
+	if err != nil || len(wanted) == 0 && !appFailed && !operationFailed {
+		return addon, err
 	}
 
 	var live revision
-	var unread error
-	if found.app != nil && (len(wanted) > 0 || appFailed || operationFailed) {
-		live, unread = c.readRevision(ctx, cluster, found.app.release(), found.app.Spec.Revision)
-		if unread != nil && (len(wanted) > 0 || isPassing(unread)) {
-			return provider.Addon{}, valuesError(found.app.release(), unread)
+	if found.app != nil {
+		live, err = c.readRevision(ctx, cluster, found.app.release(), found.app.Spec.Revision)
+		if err != nil && (len(wanted) > 0 || isPassing(err)) {
+			return provider.Addon{}, valuesError(found.app.release(), err)
 		}
 		addon.UnmetSettings = unmet(wanted, live.Values)
 	}
-	if operationFailed {
-		addon.OperationError = found.operation.failure()
-	}
+
 	// Without the values there is no telling what Helm's own words give away.
-	if unread != nil || !appFailed && !operationFailed {
-		return addon, nil
+	const withheld = "; see Rancher for the reason, as Refit cannot read the release's values to hide them"
+	reason, log := withheld, withheld
+	if err == nil {
+		blank := blanker(live.Values, wanted)
+		if appFailed {
+			reason = ": " + c.api.Quote(blank.Replace(found.app.Spec.Info.Description))
+		}
+		if operationFailed {
+			log = c.logEnding(ctx, cluster, *found.operation, blank)
+		}
 	}
-	blank := blanker(live.Values, wanted)
-	if appFailed && found.app.Spec.Info.Description != "" {
-		addon.Status += ": " + c.api.Quote(blank.Replace(found.app.Spec.Info.Description))
+	if appFailed {
+		addon.Status += reason
 	}
 	if operationFailed {
-		addon.OperationError += c.logEnding(ctx, cluster, *found.operation, blank)
+		addon.OperationError = found.operation.failure() + log
 	}
 	return addon, nil
 }

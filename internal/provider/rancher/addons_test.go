@@ -143,6 +143,15 @@ func TestFailedUpgradeGivesHelmsReasonWithoutValues(t *testing.T) {
 	}
 }
 
+func TestHelmsReasonIsWithheldWhereValuesCannotBeHidden(t *testing.T) {
+	b := start(t, simulator.Rancher{}, shop(simulator.Addon{Name: "logging", Version: "1.0.0", Health: simulator.Critical}))
+	b.sim.MustInject(simulator.Fault{Kind: simulator.Error, Operation: simulator.OpValues, Status: 403})
+	failed := b.read(fleet.Addon{Name: "logging"})
+	assert.Equal(t, provider.Failed, failed.Health)
+	assert.Contains(t, failed.Status, "see Rancher")
+	assert.NotContains(t, failed.Status, "deadline")
+}
+
 func TestCatalogAndRefusals(t *testing.T) {
 	b := start(t, simulator.Rancher{}, shop(simulator.Addon{Name: "other", Version: "1.0.0", Namespace: "logs", Release: "logging"}))
 	catalog, err := b.Catalog(t.Context(), b.cluster, []fleet.Addon{
