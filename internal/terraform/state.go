@@ -1,0 +1,236 @@
+package terraform
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/refit/refit/internal/text"
+)
+
+const (
+	maxStateBytes = 256 << 20
+	stateVersion  = 4
+	howToGetState = "use the output of `terraform state pull` or `terraform show -json`"
+)
+
+// state is the resources of the types that can be imported.
+type state struct {
+	resources []resource
+	// otherTypes are the types of the rest.
+	otherTypes map[string]bool
+	// configurations are the provider configurations in use, by provider.
+	configurations map[string]map[string]bool
+	unreadable     []string
+}
+
+// header tells Terraform's JSON files apart.
+type header struct {
+	Version       json.RawMessage `json:"version"`
+	FormatVersion seen            `json:"format_version"`
+	Resources     seen            `json:"resources"`
+	Modules       seen            `json:"modules"`
+	Backend       seen            `json:"backend"`
+	Lineage       seen            `json:"lineage"`
+	EncryptedData seen            `json:"encrypted_data"`
+	PlannedValues seen            `json:"planned_values"`
+	Changes       seen            `json:"resource_changes"`
+}
+
+// seen notes that a key is there, without keeping its value.
+type seen bool
+
+func (s *seen) UnmarshalJSON([]byte) error {
+	*s = true
+	return nil
+}
+
+func readState(r io.Reader) (*state, error) {
+	data, err := readText(r)
+	if err != nil {
+		return nil, err
+	}
+	var h header
+	if err := json.Unmarshal(data, &h); err != nil {
+		return nil, notJSON(data, err)
+	}
+	s := &state{otherTypes: map[string]bool{}, configurations: map[string]map[string]bool{}}
+	var version int
+	numbered := json.Unmarshal(h.Version, &version) == nil
+	switch {
+	case bool(h.EncryptedData):
+		return nil, errors.New("the state is encrypted; use the output of `tofu show -json`, which decrypts it")
+	case bool(h.PlannedValues || h.Changes):
+		return nil, errors.New("this is a plan, not a state; run `terraform show -json` without a plan file")
+	case bool(h.FormatVersion):
+		return s, s.readShown(data)
+	case bool(h.Backend):
+		return nil, errors.New("this file only says where the state is kept; " + howToGetState)
+	case !numbered || !bool(h.Resources || h.Modules || h.Lineage):
+		return nil, errors.New("this is JSON, but not Terraform state; " + howToGetState)
+	case version < stateVersion:
+		return nil, fmt.Errorf("the state has format version %d, from before Terraform 0.12; refresh it with 0.12 or later to get version %d", version, stateVersion)
+	case version > stateVersion:
+		return nil, fmt.Errorf("the state has format version %d, and Refit reads version %d; use the output of `terraform show -json`", version, stateVersion)
+	}
+	return s, s.readStored(data)
+}
+
+// readText allows for the byte order mark and UTF-16 of a redirect in PowerShell.
+func readText(r io.Reader) ([]byte, error) {
+	limited := &io.LimitedReader{R: r, N: maxStateBytes + 1}
+	data, err := io.ReadAll(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	if limited.N == 0 {
+		return nil, errors.New("the state is larger than the limit of 256 MiB")
+	}
+	return data, err
+}
+
+// notJSON leaves out the decoder's message, which quotes the file.
+func notJSON(data []byte, err error) error {
+	var syntax *json.SyntaxError
+	switch content := bytes.TrimSpace(data); {
+	case len(content) == 0:
+		return errors.New("the file is empty; " + howToGetState)
+	case bytes.HasPrefix(content, []byte("PK\x03\x04")):
+		return errors.New("this is a zip archive, such as a saved plan, not a state; " + howToGetState)
+	case content[0] == '{' && errors.As(err, &syntax):
+		line := 1 + bytes.Count(data[:syntax.Offset], []byte("\n"))
+		return fmt.Errorf("the JSON is cut short, broken or nested too deeply at line %d; %s", line, howToGetState)
+	default:
+		return errors.New("this is not Terraform state, which is a JSON object; " + howToGetState)
+	}
+}
+
+// readShown reads the output of `terraform show -json`.
+func (s *state) readShown(data []byte) error {
+	var shown tfjson.State
+	if err := shown.UnmarshalJSON(data); err != nil {
+		return fmt.Errorf("this is not what `terraform show -json` writes: %w", err)
+	}
+	if shown.Values != nil {
+		s.readModule(shown.Values.RootModule)
+	}
+	return nil
+}
+
+func (s *state) readModule(module *tfjson.StateModule) {
+	if module == nil {
+		return
+	}
+	for _, r := range module.Resources {
+		if r == nil || r.DeposedKey != "" || !s.wants(string(r.Mode), r.Type) {
+			continue
+		}
+		var marks any
+		_ = json.Unmarshal(r.SensitiveValues, &marks) // Terraform wrote none before 1.0
+		s.add(module.Address, r.Type, r.Name, r.Index, hideMarked(r.AttributeValues, marks))
+	}
+	for _, child := range module.ChildModules {
+		s.readModule(child)
+	}
+}
+
+// storedResource is a resource block in a state file. Its instances are decoded
+// only if they are wanted.
+type storedResource struct {
+	Module    string          `json:"module"`
+	Mode      string          `json:"mode"`
+	Type      string          `json:"type"`
+	Name      string          `json:"name"`
+	Provider  string          `json:"provider"`
+	Instances json.RawMessage `json:"instances"`
+}
+
+type storedInstance struct {
+	Index      any      `json:"index_key"`
+	Deposed    string   `json:"deposed"`
+	Attributes any      `json:"attributes"`
+	Sensitive  [][]step `json:"sensitive_attributes"`
+}
+
+func (s *state) readStored(data []byte) error {
+	var stored struct {
+		Resources []storedResource `json:"resources"`
+	}
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return errors.New("the resources in this file are not laid out as in Terraform state; " + howToGetState)
+	}
+	for _, r := range stored.Resources {
+		if !s.wants(r.Mode, r.Type) {
+			continue
+		}
+		var instances []storedInstance
+		if err := json.Unmarshal(r.Instances, &instances); err != nil {
+			s.skip(r.Module, r.Type, r.Name, "its instances cannot be read")
+			continue
+		}
+		s.noteConfiguration(r.Type, r.Provider)
+		for _, instance := range instances {
+			for _, path := range instance.Sensitive {
+				instance.Attributes = hidePath(instance.Attributes, path)
+			}
+			if instance.Deposed == "" {
+				s.add(r.Module, r.Type, r.Name, instance.Index, instance.Attributes)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *state) wants(mode, typeName string) bool {
+	_, known := kinds[typeName]
+	managed := mode == string(tfjson.ManagedResourceMode)
+	if managed && !known {
+		s.otherTypes[typeName] = true
+	}
+	return managed && known
+}
+
+func (s *state) add(module, typeName, name string, index, values any) {
+	at, ok := newAddress(module, typeName, name, index)
+	if !ok {
+		s.skip(module, typeName, name, "that is not an address")
+		return
+	}
+	// Without attributes it is reported as incomplete, and still handed over.
+	object, _ := values.(map[string]any)
+	s.resources = append(s.resources, resource{address: at, attributes: object})
+}
+
+func (s *state) skip(module, typeName, name, why string) {
+	address := strings.TrimPrefix(module+"."+typeName+"."+name, ".")
+	s.unreadable = append(s.unreadable, fmt.Sprintf("skipped %q, in the hand-over too: %s", address, why))
+}
+
+func (s *state) noteConfiguration(typeName, configuration string) {
+	provider, _, _ := strings.Cut(typeName, "_")
+	if s.configurations[provider] == nil {
+		s.configurations[provider] = map[string]bool{}
+	}
+	s.configurations[provider][configuration] = true
+}
+
+func (s *state) warnings() []string {
+	const mostTypes = 20
+	warnings := s.unreadable
+	for _, provider := range slices.Sorted(maps.Keys(s.configurations)) {
+		if count := len(s.configurations[provider]); count > 1 {
+			warnings = append(warnings, fmt.Sprintf(
+				`the state uses %d configurations of the %s provider; if they are different accounts, split the targets and set "account" on each`, count, provider))
+		}
+	}
+	if len(s.otherTypes) > 0 {
+		warnings = append(warnings, "skipped resources of other types: "+text.List(slices.Sorted(maps.Keys(s.otherTypes)), mostTypes))
+	}
+	return warnings
+}
