@@ -71,5 +71,5 @@ func (a *app) control(ctx context.Context, name, action string, control run.Cont
 	if err != nil {
 		return err
 	}
-	return a.answer(action, name, sentence)
+	return a.answer(action, name, fmt.Sprintf("Rollout %s: %s.", name, sentence))
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/plan"
@@ -35,6 +34,8 @@ func (s Scope) Target() fleet.Target {
 type Census struct {
 	Readings []Reading
 	Outages  []string
+	// listed also holds the clusters that were not selected.
+	listed []provider.Cluster
 }
 
 // Complete reports whether everything could be read.
@@ -59,35 +60,38 @@ func (r *Reader) State(ctx context.Context, scope Scope) (Census, error) {
 }
 
 func (r *Reader) census(ctx context.Context, target fleet.Target, observe observer) (Census, error) {
-	var listed atomic.Int64
-	counted := slices.Clone(r.Accounts)
-	for i := range counted {
-		counted[i].Client = counter{counted[i].Client, &listed}
+	listings := make([][]provider.Cluster, len(r.Accounts))
+	recorded := slices.Clone(r.Accounts)
+	for i, account := range recorded {
+		recorded[i].Client = recorder{account.Client, &listings[i]}
 	}
-	inventory, err := survey.Discover(ctx, counted, fleet.Fleet{Targets: []fleet.Target{target}, Rollout: fleet.Rollout{Waves: []fleet.Wave{}}})
+	inventory, err := survey.Discover(ctx, recorded, fleet.Fleet{Targets: []fleet.Target{target}})
+	census := Census{Outages: inventory.Outages}
+	for i, account := range r.Accounts {
+		for _, cluster := range listings[i] {
+			cluster.Provider, cluster.Account = account.Provider, account.Name
+			census.listed = append(census.listed, cluster)
+		}
+	}
 	// To select nothing is an error for a rollout. Here, empty accounts are an answer.
-	empty := len(inventory.Sources) > 0 && listed.Load() == 0 && slices.Equal(target.Select.Names, []string{"*"})
+	empty := len(inventory.Sources) > 0 && slices.Equal(target.Select.Names, []string{"*"}) &&
+		!slices.ContainsFunc(census.listed, func(c provider.Cluster) bool { return !c.NamedOnly })
 	if err != nil && !empty {
 		return Census{}, err
 	}
-	readings, err := r.readAll(ctx, inventory, observe)
-	return Census{Readings: readings, Outages: inventory.Outages}, err
+	census.Readings, err = r.readAll(ctx, inventory, observe)
+	return census, err
 }
 
-// counter counts the clusters that "*" can select.
-type counter struct {
+// recorder keeps an account's whole listing, of which an Inventory has only the selected part.
+type recorder struct {
 	provider.Provider
-	listed *atomic.Int64
+	listing *[]provider.Cluster
 }
 
-func (c counter) Clusters(ctx context.Context, withTags bool) ([]provider.Cluster, error) {
-	clusters, err := c.Provider.Clusters(ctx, withTags)
-	for _, cluster := range clusters {
-		if !cluster.NamedOnly {
-			c.listed.Add(1)
-		}
-	}
-	return clusters, err
+func (r recorder) Clusters(ctx context.Context, withTags bool) (_ []provider.Cluster, err error) {
+	*r.listing, err = r.Provider.Clusters(ctx, withTags)
+	return *r.listing, err
 }
 
 // Installed is an add-on on a cluster, beside the newest release that supports the cluster.

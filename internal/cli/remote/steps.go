@@ -79,9 +79,8 @@ func subjectOf(clusterID, childID string) (string, bool) {
 	return strings.CutPrefix(childID, "addon"+key)
 }
 
-func (t *Temporal) stepOf(change *description) Step {
-	info := change.GetWorkflowExecutionInfo()
-	step := Step{WorkflowID: info.GetExecution().GetWorkflowId()}
+func (t *Temporal) activityOf(change *description) Step {
+	step := Step{WorkflowID: change.GetWorkflowExecutionInfo().GetExecution().GetWorkflowId()}
 	for _, activity := range change.GetPendingActivities() {
 		if words, known := activityWords[activity.GetActivityType().GetName()]; known {
 			step.Doing = words
@@ -90,8 +89,13 @@ func (t *Temporal) stepOf(change *description) Step {
 			}
 		}
 	}
+	return step
+}
+
+func (t *Temporal) stepOf(change *description) Step {
+	step := t.activityOf(change)
 	var saved *run.Saved
-	if err := t.readMemo(info.GetMemo(), run.SavedMemo, &saved); err == nil && saved != nil {
+	if err := t.readMemo(change.GetWorkflowExecutionInfo().GetMemo(), run.SavedMemo, &saved); err == nil && saved != nil {
 		step.Disabled = true
 		if saved.Stuck != "" {
 			step.Doing, step.Why = run.Stuck, saved.Stuck

@@ -108,6 +108,18 @@ func DisabledJSON(all []run.Disabled) any {
 	}{headed("disabled"), each(all, disabledOf)}
 }
 
+// RepairJSON is the result of a repair.
+func RepairJSON(d run.Disabled, result run.ChangeResult, message string) any {
+	return struct {
+		header
+		Cluster clusterJSON `json:"cluster"`
+		Addon   string      `json:"addon"`
+		State   run.State   `json:"state"`
+		Enabled string      `json:"enabled,omitempty"`
+		Message string      `json:"message"`
+	}{headed("repair"), clusterOf(d.Saved.Site.Cluster), d.Saved.Change.Wish.Name, result.State, result.Version, message}
+}
+
 // SchedulesJSON is the result of `schedule list` and `schedule set`.
 func SchedulesJSON(schedules ...remote.Schedule) any {
 	type schedule struct {
