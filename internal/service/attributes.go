@@ -1,9 +1,9 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/api/operatorservice/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
+	"google.golang.org/grpc/codes"
 
 	"github.com/refit/refit/internal/connect"
 	"github.com/refit/refit/internal/run"
@@ -28,26 +29,34 @@ func Keywords() []string {
 // registerKeywords returns nil once Refit's search attributes can be used. It asks to
 // add them only if they are missing, since many credentials may use but not add them.
 func registerKeywords(ctx context.Context, conn *connect.Conn) error {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
-	if queryKeywords(ctx, conn) == nil {
-		return nil
+	// Workers that start together get in each other's way, and the server takes a moment to see a change.
+	for {
+		unusable := queryKeywords(ctx, conn)
+		if unusable == nil {
+			return nil
+		}
+		err := addKeywords(ctx, conn)
+		code := serviceerror.ToStatus(err).Code()
+		if code == codes.PermissionDenied || code == codes.Unauthenticated || code == codes.Unimplemented || !sleep(ctx, 500*time.Millisecond) {
+			return cmp.Or(err, unusable)
+		}
 	}
+}
+
+// addKeywords goes one by one, since some servers refuse a whole request if one name exists.
+func addKeywords(ctx context.Context, conn *connect.Conn) error {
 	for _, name := range Keywords() {
 		_, err := conn.Client.OperatorService().AddSearchAttributes(ctx, &operatorservice.AddSearchAttributesRequest{
 			Namespace:        conn.Namespace,
 			SearchAttributes: map[string]enumspb.IndexedValueType{name: enumspb.INDEXED_VALUE_TYPE_KEYWORD},
 		})
 		if _, exists := errors.AsType[*serviceerror.AlreadyExists](err); err != nil && !exists {
-			return fmt.Errorf("add the search attribute %s: %w", name, err)
-		}
-	}
-	for { // The server takes a few seconds to see its own change.
-		err := queryKeywords(ctx, conn)
-		if err == nil || !sleep(ctx, 250*time.Millisecond) {
 			return err
 		}
 	}
+	return nil
 }
 
 func queryKeywords(ctx context.Context, conn *connect.Conn) error {
