@@ -106,9 +106,14 @@ func (v *Value) Get(key string) *Value {
 
 // Require is Get for a key that must have a value.
 func (v *Value) Require(key string) *Value {
+	v.expect(yaml.MappingNode)
 	entry := v.Get(key)
 	if entry.IsNull() || entry.is(yaml.ScalarNode) && entry.node.Value == "" {
 		entry.Errorf("%s is required", entry.name)
+		if v.byKey == nil {
+			v.byKey = map[string]*Value{}
+		}
+		v.byKey[key] = entry // so that Blame knows it has been reported
 	}
 	return entry
 }
