@@ -1,0 +1,63 @@
+package plan
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/refit/refit/internal/provider"
+)
+
+func TestJudge(t *testing.T) {
+	upgrade := Watch{Version: "1.11", Settings: true, Before: with(at("mesh", "1.10"), func(a *provider.Addon) { a.Operation = "op1" })}
+	rescue := Watch{Version: "1.11", Before: with(at("mesh", "1.10"), sick(provider.Failed))}
+	retry := Watch{Version: "1.11", Before: with(at("mesh", "1.11"), sick(provider.Failed))}
+	failedJob := func(id string) func(*provider.Addon) {
+		return func(a *provider.Addon) { a.Operation, a.OperationError = id, "exit 1" }
+	}
+	for name, tc := range map[string]struct {
+		watch Watch
+		now   provider.Addon
+		want  Verdict
+	}{
+		"healthy":                        {upgrade, at("mesh", "1.11"), Reached},
+		"moved further":                  {upgrade, at("mesh", "1.12"), Reached},
+		"healthy at the old version":     {upgrade, at("mesh", "1.10"), Underway},
+		"a new number proves nothing":    {upgrade, with(at("mesh", "1.11"), sick(provider.Progressing)), Underway},
+		"degraded":                       {upgrade, with(at("mesh", "1.11"), sick(provider.Degraded)), Doubtful},
+		"broken before the number moved": {upgrade, with(at("mesh", "1.10"), sick(provider.Degraded)), Doubtful},
+		"failed":                         {upgrade, with(at("mesh", "1.11"), sick(provider.Failed)), Lost},
+		"vanished":                       {upgrade, provider.FindAddon(nil, "mesh"), Doubtful},
+		"settings dropped":               {upgrade, with(at("mesh", "1.11"), unmet), Doubtful},
+		"our job failed":                 {upgrade, with(at("mesh", "1.10"), failedJob("op2")), Lost},
+		"an older job failed":            {upgrade, with(at("mesh", "1.10"), failedJob("op1")), Underway},
+		"as unhealthy as before":         {rescue, rescue.Before, Underway},
+		"a retry that has yet to show":   {retry, retry.Before, Doubtful},
+	} {
+		got, _ := tc.watch.Judge(tc.now)
+		assert.Equal(t, tc.want, got, name)
+	}
+}
+
+// follow counts the reads of a change that takes so long, and how late the last one is.
+func follow(takes, expected time.Duration) (reads int, late time.Duration) {
+	var elapsed time.Duration
+	for elapsed < takes {
+		elapsed += PollDelay(elapsed, expected)
+		reads++
+	}
+	return reads, elapsed - takes
+}
+
+func TestPollingLearns(t *testing.T) {
+	for takes := 81 * time.Second; takes <= 99*time.Second; takes += time.Second {
+		reads, late := follow(takes, 90*time.Second)
+		assert.LessOrEqual(t, reads, 4)
+		assert.LessOrEqual(t, late, 9*time.Second)
+	}
+	for _, odd := range []time.Duration{0, time.Second, 20 * time.Minute} {
+		_, late := follow(90*time.Second, odd)
+		assert.LessOrEqual(t, late, longestGap, "after a canary of %s", odd)
+	}
+}
