@@ -1,0 +1,72 @@
+package judge
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/refit/refit/internal/simulator"
+)
+
+// checkPoolsWaited relies on one writer changing pools only once its add-ons are done.
+func (t *trial) checkPoolsWaited() {
+	latest := map[string]simulator.Write{}
+	for _, w := range t.log {
+		if w.Addon != "" && w.Applied {
+			latest[w.Addon] = w
+		}
+		if w.Operation != simulator.OpPool && w.Operation != simulator.OpNode {
+			continue
+		}
+		for _, name := range slices.Sorted(maps.Keys(latest)) {
+			change := latest[name]
+			reinstalling := change.Operation == simulator.OpDisable && !t.removalAsked(name)
+			running := change.Operation != simulator.OpDrift && change.Settles.After(w.At) && !t.interrupted(change.At, w.At)
+			if reinstalling || running {
+				t.report(NoTwoWriters, w, "the pool was written in the middle of a change to %s", name)
+			}
+		}
+	}
+}
+
+// checkRunsApart finds a run that wrote between two writes of another, or while a change of another was under way.
+func (t *trial) checkRunsApart() {
+	latest := map[string]simulator.Write{}
+	var previous string
+	for _, w := range t.log {
+		run := t.author(w)
+		if run == "" {
+			continue
+		}
+		if _, wroteBefore := latest[run]; wroteBefore && run != previous {
+			t.report(NoTwoWriters, w, "run %s wrote between two writes of run %s", previous, run)
+		} else if other := latest[previous]; run != previous && other.Addon != "" && other.Settles.After(w.At) {
+			t.report(NoTwoWriters, w, "run %s wrote while run %s was changing %s", run, previous, other.Addon)
+		}
+		latest[run], previous = w, run
+	}
+}
+
+// author names the run behind a write, if only one run that was open at the time claims its result.
+func (t *trial) author(w simulator.Write) string {
+	var run string
+	for _, c := range t.claims {
+		if !w.Applied || c.Run == "" || c.Since.IsZero() || w.At.Before(c.Since) || w.At.After(c.At) || !c.explains(w) {
+			continue
+		}
+		if run != "" && run != c.Run {
+			return ""
+		}
+		run = c.Run
+	}
+	return run
+}
+
+func (c Claim) explains(w simulator.Write) bool {
+	switch w.Operation {
+	case simulator.OpEnable, simulator.OpUpdate:
+		return c.Addon == w.Addon && !c.Absent && (c.Version == "" || c.Version == w.Version)
+	case simulator.OpPool:
+		return c.Pool == w.Pool && w.Labels != nil && c.Labels != nil && c.labelsDiffer(w.Labels) == ""
+	}
+	return false
+}
