@@ -43,6 +43,8 @@ func (f *folder) sqlConfig() *config.SQL {
 			"busy_timeout": "10000",
 			"cache_size":   "-32768", // KiB
 			"temp_store":   "memory",
+			// Pages between checkpoints. Most writes hit the same few, which are then copied once.
+			"wal_autocheckpoint": "8000",
 		},
 	}
 }
@@ -71,7 +73,26 @@ func (f *folder) migrate(ctx context.Context) error {
 			return fmt.Errorf("%s schema: %w", s.name, err)
 		}
 	}
+	if err := dropIdleIndexes(ctx, tx); err != nil {
+		return err
+	}
 	return tx.Commit()
+}
+
+// dropIdleIndexes keeps the indexes by which Refit and the Web UI find runs. The other forty slow
+// every start and close of a workflow, and a search by their fields still works, as a scan.
+func dropIdleIndexes(ctx context.Context, tx *sql.Tx) error {
+	var drops sql.NullString
+	err := tx.QueryRowContext(ctx, `
+		SELECT group_concat('DROP INDEX ' || name, ';') FROM sqlite_schema
+		WHERE type = 'index' AND tbl_name = 'executions_visibility' AND name GLOB 'by_*'
+		AND name NOT GLOB 'by_keyword_*'
+		AND name NOT IN ('by_workflow_id', 'by_workflow_type', 'by_status', 'by_parent_workflow_id',
+			'by_root_workflow_id', 'by_temporal_namespace_division')`).Scan(&drops)
+	if err == nil && drops.Valid {
+		_, err = tx.ExecContext(ctx, drops.String)
+	}
+	return err
 }
 
 // checkpoint folds the journal into the database, so that a stopped folder is small and simple to copy.
