@@ -1,0 +1,174 @@
+package e2e
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/refit/refit/internal/rig"
+	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/simulator/judge"
+)
+
+// patience ends a story that hangs. It measures nothing.
+const patience = 5 * time.Minute
+
+// story is one test's clouds, server and workers.
+type story struct {
+	*rig.Rig
+	t        *testing.T
+	sim      *simulator.Simulator
+	cloudURL string
+}
+
+// newStory serves a world, given as YAML, and starts no program yet.
+func newStory(t *testing.T, world string) *story {
+	t.Helper()
+	s := &story{Rig: rig.New(*bin, t.TempDir()), t: t}
+	t.Cleanup(s.finish)
+	parsed, err := simulator.ReadWorld(strings.NewReader(world))
+	s.must(err)
+	s.sim, s.cloudURL, err = s.Simulate(parsed)
+	s.must(err)
+	return s
+}
+
+func (s *story) finish() {
+	s.Close()
+	if !s.t.Failed() {
+		return
+	}
+	for _, p := range s.Processes() {
+		output := p.Output()
+		s.t.Logf("$ %s\n%s", p, output[max(0, len(output)-3000):])
+	}
+}
+
+func (s *story) must(err error) {
+	s.t.Helper()
+	if err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func (s *story) soon() context.Context {
+	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	s.t.Cleanup(cancel)
+	return ctx
+}
+
+func (s *story) standalone(args ...string) *rig.Process {
+	s.t.Helper()
+	p, err := s.StartServer(s.soon(), args...)
+	s.must(err)
+	return p
+}
+
+func (s *story) worker(args ...string) *rig.Process {
+	s.t.Helper()
+	p, err := s.StartWorker(s.soon(), args...)
+	s.must(err)
+	return p
+}
+
+// file writes into the story's folder, and returns the path.
+func (s *story) file(name, content string) string {
+	s.t.Helper()
+	path := filepath.Join(s.Dir, name)
+	s.must(os.WriteFile(path, []byte(content), 0o600))
+	return path
+}
+
+// starter runs the CLI and requires its exit code.
+func (s *story) starter(code int, args ...string) rig.Result {
+	s.t.Helper()
+	return s.exits(code, s.begin(args...))
+}
+
+// begin starts the CLI without waiting for it.
+func (s *story) begin(args ...string) *rig.Process {
+	s.t.Helper()
+	p, err := s.Start(s.Command("starter", args...))
+	s.must(err)
+	return p
+}
+
+func (s *story) exits(code int, p *rig.Process) rig.Result {
+	s.t.Helper()
+	result, err := p.Wait(s.soon())
+	s.must(err)
+	if result.Code != code {
+		s.t.Fatalf("%s: exit code %d, want %d\n%s", p, result.Code, code, p.Output())
+	}
+	return result
+}
+
+// says requires each phrase in a result, however its lines were wrapped.
+func (s *story) says(result rig.Result, phrases ...string) {
+	s.t.Helper()
+	said := strings.Join(strings.Fields(result.Stdout+" "+result.Stderr), " ")
+	for _, phrase := range phrases {
+		if !strings.Contains(said, phrase) {
+			s.t.Errorf("the output lacks %q:\n%s%s", phrase, result.Stderr, result.Stdout)
+		}
+	}
+}
+
+func (s *story) awaitOutput(p *rig.Process, phrase string) {
+	s.t.Helper()
+	_, err := p.AwaitOutput(s.soon(), regexp.MustCompile(regexp.QuoteMeta(phrase)))
+	s.must(err)
+}
+
+func (s *story) until(what string, condition func() bool) {
+	s.t.Helper()
+	if rig.Until(s.soon(), condition) != nil {
+		s.t.Fatalf("gave up waiting until %s", what)
+	}
+}
+
+// applied lists the writes that took effect on a cluster, as in "enable istio 1.23" or "pool edge".
+func (s *story) applied(cluster string) []string {
+	var writes []string
+	for _, w := range s.sim.Writes(cluster) {
+		if w.Applied {
+			writes = append(writes, describeWrite(w))
+		}
+	}
+	return writes
+}
+
+func describeWrite(w simulator.Write) string {
+	if w.Operation == simulator.OpDisable {
+		w.Version = ""
+	}
+	return strings.Join(strings.Fields(strings.Join([]string{w.Operation, w.Addon, w.Version, w.Pool}, " ")), " ")
+}
+
+func (s *story) awaitWrite(cluster, write string) {
+	s.t.Helper()
+	s.until(cluster+" gets "+write, func() bool { return slices.Contains(s.applied(cluster), write) })
+}
+
+// wrote requires exactly these writes to have taken effect. A disable may have been sent again.
+func (s *story) wrote(cluster string, want ...string) {
+	s.t.Helper()
+	got := slices.CompactFunc(s.applied(cluster), func(a, b string) bool { return a == b && strings.HasPrefix(a, simulator.OpDisable) })
+	if !slices.Equal(got, want) {
+		s.t.Errorf("writes to %q: got %q, want %q", cluster, got, want)
+	}
+}
+
+// judged holds the simulator's log against the promises.
+func (s *story) judged(evidence judge.Evidence) {
+	s.t.Helper()
+	evidence.Log, evidence.Final = s.sim.Log(), s.sim.State()
+	for _, violation := range judge.Check(evidence) {
+		s.t.Error(violation)
+	}
+}
