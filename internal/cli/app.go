@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/user"
 	"strings"
@@ -70,16 +71,28 @@ func (a *app) answer(kind, name, sentence string) error {
 
 const stdinPath = "-"
 
-func (a *app) readFleet(path string) (fleet.Fleet, error) {
+// open opens a file or stdin, and says what to call it in a message.
+func (a *app) open(path string) (file io.ReadCloser, label string, err error) {
 	if path == stdinPath {
-		return fleet.Read("stdin", a.console.In)
+		return io.NopCloser(a.console.In), "stdin", nil
 	}
-	file, err := os.Open(path)
+	file, err = os.Open(path)
+	return file, path, err
+}
+
+func (a *app) readFleet(path string) (fleet.Fleet, error) {
+	file, label, err := a.open(path)
 	if err != nil {
 		return fleet.Fleet{}, err
 	}
 	defer file.Close()
-	return fleet.Read(path, file)
+	return fleet.Read(label, file)
+}
+
+func (a *app) warn(warnings []string) {
+	for _, warning := range warnings {
+		a.console.Say("Warning: %s", warning)
+	}
 }
 
 // canAsk refuses early a command that would have to ask, and cannot.

@@ -37,9 +37,7 @@ func (a *app) export(ctx context.Context, name string, scope preview.Scope) erro
 	}
 	a.console.Show(render.Gaps(census))
 	f, warnings, err := census.Fleet(name)
-	for _, warning := range warnings {
-		a.console.Say("Warning: %s", warning)
-	}
+	a.warn(warnings)
 	if err == nil {
 		err = a.writeFleet(f)
 	}

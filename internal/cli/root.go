@@ -16,6 +16,7 @@ import (
 
 	"github.com/refit/refit/internal/cli/console"
 	"github.com/refit/refit/internal/version"
+	"github.com/refit/refit/internal/yamldoc"
 )
 
 // exitCode, as an error, ends a command that has already said all there is to say.
@@ -93,8 +94,25 @@ Exit codes: 0 done; 1 bad input, refused or failed; 2 there are changes
 	addGroup(root, "Look:", newListCommand(a), newValidateCommand(a), newPlanCommand(a))
 	addGroup(root, "Change:", newApplyCommand(a), newUpgradeCommand(a), newEnableCommand(a), newDisableCommand(a), newLabelCommand(a), newTaintCommand(a))
 	addGroup(root, "Follow and steer:", append([]*cobra.Command{newStatusCommand(a), newWatchCommand(a)}, newControlCommands(a)...)...)
-	addGroup(root, "Look after a fleet:", newScheduleCommand(a), newRepairCommand(a), newExportCommand(a))
+	addGroup(root, "Look after a fleet:", newScheduleCommand(a), newRepairCommand(a), newExportCommand(a), newImportCommand(a))
 	return root
+}
+
+// parentCommand makes parent a heading for commands, which refuses any other word.
+func parentCommand(parent *cobra.Command, commands ...*cobra.Command) *cobra.Command {
+	var names []string
+	for _, cmd := range commands {
+		names = append(names, cmd.Name())
+	}
+	parent.Args = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return nil
+		}
+		return fmt.Errorf("unknown command %q; %s", args[0], yamldoc.Suggest(args[0], names))
+	}
+	parent.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	parent.AddCommand(commands...)
+	return parent
 }
 
 func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {

@@ -21,8 +21,6 @@ func newScheduleCommand(a *app) *cobra.Command {
 		Short: "Run a fleet file on its cron schedule",
 		Long: `Run a fleet file on its cron schedule. Each firing finds the clusters and the
 catalog afresh, and is skipped while the rollout is still running.`,
-		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	var yes bool
 	remove := scheduleCommand(a, "delete", "Delete a schedule; a run under way goes on", func(ctx context.Context, s remote.Schedule) (string, error) {
@@ -30,7 +28,7 @@ catalog afresh, and is skipped while the rollout is still running.`,
 	})
 	remove.PreRunE = func(*cobra.Command, []string) error { return a.canAsk(yes, "") }
 	yesFlag(remove, &yes)
-	cmd.AddCommand(
+	return parentCommand(cmd,
 		newScheduleSetCommand(a),
 		newScheduleListCommand(a),
 		scheduleCommand(a, "trigger", "Fire a schedule now", a.triggerSchedule),
@@ -38,7 +36,6 @@ catalog afresh, and is skipped while the rollout is still running.`,
 		scheduleCommand(a, "resume", "Let a paused schedule fire again", a.resumeSchedule),
 		remove,
 	)
-	return cmd
 }
 
 func newScheduleSetCommand(a *app) *cobra.Command {

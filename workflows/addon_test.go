@@ -1,0 +1,254 @@
+package workflows
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/mock"
+	"github.com/stretchr/testify/require"
+
+	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/simulator"
+)
+
+const (
+	driver  = "vpc-block-csi-driver"
+	options = "apiVersion: v1\nkind: ConfigMap\ndata:\n  size: \"7\"\n"
+)
+
+func shopWorld() simulator.World {
+	return simulator.World{
+		Timings: simulator.Timings{Upgrade: 90 * time.Second, Removal: time.Minute, StaleHealth: 8 * time.Second},
+		IBM: simulator.IBM{
+			Catalog: []simulator.Release{
+				{Name: driver, Version: "3.0.0"}, {Name: driver, Version: "3.0.1"}, {Name: driver, Version: "4.0"},
+				{Name: "istio", Version: "1.10"}, {Name: "istio", Version: "1.11", From: []string{"1.10"}},
+				{Name: "istio", Version: "1.12", From: []string{"1.11"}}, {Name: "istio", Version: "1.13"},
+				{Name: "base", Version: "1.0"}, {Name: "annex", Version: "1.0", Needs: []string{"base"}},
+			},
+			Clusters: []simulator.Cluster{{
+				Name:   "shop",
+				Addons: []simulator.Addon{{Name: driver, Version: "3.0.0", Options: options}, {Name: "istio", Version: "1.10"}},
+				Pools:  []simulator.Pool{{Name: "edge", Labels: map[string]string{"old": "1"}}},
+			}},
+		},
+	}
+}
+
+func (s *stage) applyToShop(wishes string) run.Report {
+	return s.applyFile("targets: [{provider: ibm, select: {names: [shop]}, " + wishes + "}]")
+}
+
+// writes lists what reached the cloud, with a ! on what took no effect.
+func (s *stage) writes() (lines []string) {
+	for _, w := range s.sim.Writes("") {
+		line := strings.Join(strings.Fields(w.Operation+" "+w.Pool+" "+w.Version), " ")
+		if w.Operation == simulator.OpDisable {
+			line = w.Operation
+		}
+		if !w.Applied {
+			line += "!"
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (s *stage) assertDriver(version string) {
+	s.t.Helper()
+	s.syncSimulator()
+	addon := s.sim.Cluster("shop").Addon(driver)
+	assert.Equal(s.t, []string{version, simulator.Normal, options}, []string{addon.Version, addon.Health, addon.Options})
+}
+
+func TestChanges(t *testing.T) {
+	const reinstall, upgrade = "addons: {" + driver + ": 3.0.1}", "addons: {istio: '1.11'}"
+	for name, tc := range map[string]struct {
+		wishes string
+		faults []simulator.Fault
+		writes []string
+		state  run.State
+		reason string
+		driver string
+	}{
+		"reinstall":       {wishes: reinstall, writes: []string{"disable", "enable 3.0.1"}, state: run.Changed, driver: "3.0.1"},
+		"step by step":    {wishes: "addons: {istio: '1.12'}", writes: []string{"update 1.11", "update 1.12"}, state: run.Changed},
+		"removal":         {wishes: "addons: {istio: absent}", writes: []string{"disable"}, state: run.Changed},
+		"pools follow":    {wishes: upgrade + ", pools: {edge: {labels: {}}}", writes: []string{"update 1.11", "pool edge"}, state: run.Changed},
+		"unplanned order": {wishes: "addons: {annex: present, base: present}", writes: []string{"enable 1.0!", "enable 1.0", "enable 1.0"}, state: run.Changed},
+		"a dead end stops at the healthy version": {
+			wishes: "addons: {istio: '1.13'}", writes: []string{"update 1.11", "update 1.12"}, state: run.Failed, reason: "stopped at 1.12"},
+		"a refusal holds back nothing else": {
+			wishes: "addons: {istio: '9'}, pools: {edge: {labels: {}}}", writes: []string{"pool edge"}, state: run.Blocked, reason: "9 is not offered"},
+		"stale health is not believed": {
+			wishes: upgrade + ", pools: {edge: {labels: {}}}", faults: []simulator.Fault{{Kind: simulator.BadVersion}},
+			writes: []string{"update 1.11"}, state: run.Failed, reason: "H150"},
+		"slow is not undone": {
+			wishes: reinstall, faults: []simulator.Fault{{Kind: simulator.SlowChange, Operation: simulator.OpEnable, Delay: 2 * time.Hour}},
+			writes: []string{"disable", "enable 3.0.1"}, state: run.Failed, reason: "a rerun resumes the wait"},
+		"a refused enable brings the old version back": {
+			wishes: reinstall, faults: []simulator.Fault{{Kind: simulator.Refuse, Version: "3.0.1"}},
+			writes: []string{"disable", "enable 3.0.1!", "enable 3.0.0"}, state: run.Failed, reason: "3.0.0 is back", driver: "3.0.0"},
+		"so does one that is dropped": {
+			wishes: reinstall, faults: []simulator.Fault{{Kind: simulator.Dropped, Operation: simulator.OpEnable, Version: "3.0.1"}},
+			writes: []string{"disable", "enable 3.0.1!", "enable 3.0.0"}, state: run.Failed, reason: "not listed", driver: "3.0.0"},
+		"a dropped disable is sent again": {
+			wishes: reinstall, faults: []simulator.Fault{{Kind: simulator.Dropped, Operation: simulator.OpDisable, Times: 1}},
+			writes: []string{"disable!", "disable", "enable 3.0.1"}, state: run.Changed, driver: "3.0.1"},
+		"a disable that is denied changes nothing": {
+			wishes: reinstall, faults: []simulator.Fault{{Kind: simulator.Error, Operation: simulator.OpDisable, Status: http.StatusForbidden}},
+			writes: []string{"disable!"}, state: run.Blocked, driver: "3.0.0"},
+		"a lost reply is not sent twice": {
+			wishes: upgrade, faults: []simulator.Fault{{Kind: simulator.LostReply, Format: simulator.HTML}}, writes: []string{"update 1.11"}, state: run.Changed},
+		"a 500 that did nothing is": {
+			wishes: upgrade, faults: []simulator.Fault{{Kind: simulator.Error, Operation: simulator.OpUpdate, Times: 1}},
+			writes: []string{"update 1.11!", "update 1.11"}, state: run.Changed},
+		"a failed read is not gone": {
+			wishes: reinstall, faults: []simulator.Fault{{Kind: simulator.Error, Operation: simulator.OpAddons, Skip: 3, Times: 4}},
+			writes: []string{"disable", "enable 3.0.1"}, state: run.Changed, driver: "3.0.1"},
+		"a dropped pool write": {
+			wishes: "pools: {edge: {labels: {new: x}}}", faults: []simulator.Fault{{Kind: simulator.Dropped}},
+			writes: []string{"pool edge!"}, state: run.Failed, reason: "add label new=x"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStage(t, shopWorld())
+			for _, fault := range tc.faults {
+				s.sim.MustInject(fault)
+			}
+			shop := s.applyToShop(tc.wishes).Clusters[0]
+			assert.Equal(t, tc.state, shop.State, shop.Reason)
+			assert.Contains(t, shop.Reason, tc.reason)
+			if name == "unplanned order" {
+				assert.Equal(t, simulator.Normal, s.sim.Cluster("shop").Addon("annex").Health)
+				return // which of the two goes first is a race
+			}
+			assert.Equal(t, tc.writes, s.writes())
+			if tc.driver != "" {
+				s.assertDriver(tc.driver)
+			}
+		})
+	}
+}
+
+func TestARerunResumesTheWait(t *testing.T) {
+	s := newStage(t, shopWorld())
+	s.sim.MustInject(simulator.Fault{Kind: simulator.SlowChange, Delay: 40 * time.Minute})
+	assert.Equal(t, run.Halted, s.applyToShop("addons: {istio: '1.11'}").Progress.Phase)
+	assert.Equal(t, run.Succeeded, s.applyToShop("addons: {istio: '1.11'}").Progress.Phase)
+	assert.Equal(t, []string{"update 1.11"}, s.writes())
+}
+
+func TestAnAbortLetsAReinstallFinish(t *testing.T) {
+	s := newStage(t, shopWorld())
+	s.at(30*time.Second, s.sends(run.Abort, "", "aborted by sre"))
+	report := s.applyToShop("addons: {" + driver + ": 3.0.1}, pools: {edge: {labels: {}}}")
+	assert.Equal(t, run.Aborted, report.Progress.Phase)
+	assert.Equal(t, []string{"disable", "enable 3.0.1"}, s.writes())
+	s.assertDriver("3.0.1")
+}
+
+func TestACancellationDoesNotWaitForAnUpdateInPlace(t *testing.T) {
+	s := newStage(t, shopWorld())
+	s.at(30*time.Second, func() { s.env.CancelWorkflow() })
+	report := s.applyToShop("addons: {istio: '1.12'}")
+	assert.Equal(t, run.Aborted, report.Progress.Phase)
+	assert.Equal(t, run.Stopped, report.Clusters[0].State)
+	assert.Equal(t, []string{"update 1.11"}, s.writes())
+}
+
+// stuckStage refuses both versions of a reinstall, and records the webhook's messages.
+func stuckStage(t *testing.T) (s *stage, messages *[]string, repair func(run.Repair)) {
+	s, messages = newStage(t, shopWorld()), new([]string)
+	s.sim.MustInject(simulator.Fault{Kind: simulator.Refuse, Version: "3.0.0"})
+	s.sim.MustInject(simulator.Fault{Kind: simulator.Refuse, Version: "3.0.1"})
+	s.do.WebhookURL = "http://127.0.0.1:1/unused"
+	s.prepare = func() {
+		Register(s.env)
+		s.env.OnActivity(s.do.PostMessage, mock.Anything, mock.Anything).Return(func(_ context.Context, message string) error {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			*messages = append(*messages, message)
+			return nil
+		})
+	}
+	return s, messages, func(r run.Repair) {
+		assert.NoError(t, s.env.SignalWorkflowByID("addon/ibm/"+s.sim.Cluster("shop").ID+"/"+driver, run.RepairSignal, r))
+	}
+}
+
+func TestAStuckAddonKeepsTrying(t *testing.T) {
+	s, messages, _ := stuckStage(t)
+	s.at(20*time.Minute, s.sends(run.Abort, "", "aborted"))
+	s.at(time.Hour, func() { s.sim.Clear() })
+	s.applyToShop("addons: {" + driver + ": 3.0.1}")
+	s.assertDriver("3.0.1")
+	require.Len(t, *messages, 2)
+	assert.Contains(t, (*messages)[0], "is disabled and stuck")
+	assert.NotContains(t, s.writes()[1:], "disable")
+}
+
+func TestRepairChoosesAVersion(t *testing.T) {
+	s, _, repair := stuckStage(t)
+	s.at(10*time.Minute, func() { repair(run.Repair{Version: "4.0"}) })
+	assert.Contains(t, s.applyToShop("addons: {" + driver + ": 3.0.1}").Clusters[0].Reason, "4.0 is back")
+	s.assertDriver("4.0")
+}
+
+func TestReleaseFreesTheCluster(t *testing.T) {
+	s, _, repair := stuckStage(t)
+	s.at(10*time.Minute, func() { repair(run.Repair{Release: true, By: "sre"}) })
+	assert.Contains(t, s.applyToShop("addons: {" + driver + ": 3.0.1}").Clusters[0].Reason, "released by sre")
+}
+
+func TestNothingIsDisabledForAVersionWithdrawnSinceTheSurvey(t *testing.T) {
+	s := newStage(t, shopWorld())
+	s.at(time.Hour, func() { assert.NoError(t, s.sim.Withdraw("ibm", driver, "3.0.1")) })
+	s.at(2*time.Hour, s.sends(run.Approve, "all", "approved"))
+	report := s.applyFile("targets: [{provider: ibm, select: {names: [shop]}, addons: {" + driver + ": 3.0.1}}]\nrollout: {waves: [{name: all, approval: true}]}")
+	assert.Equal(t, run.Blocked, report.Clusters[0].State)
+	assert.Empty(t, s.writes())
+}
+
+func TestLatestIsFrozenAndNothingIsTakenBack(t *testing.T) {
+	world := shopWorld()
+	world.IBM.Catalog = world.IBM.Catalog[3:5]
+	world.IBM.Clusters = []simulator.Cluster{{Name: "c", Count: 3, Addons: []simulator.Addon{{Name: "istio", Version: "1.10"}}}}
+	s := newStage(t, world)
+	s.at(time.Hour, func() {
+		assert.NoError(t, s.sim.Publish("ibm", simulator.Release{Name: "istio", Version: "1.12", From: []string{"1.10", "1.11"}}))
+		assert.NoError(t, s.sim.SetAddon("c-00003", simulator.Addon{Name: "istio", Version: "1.12"}))
+	})
+	s.at(2*time.Hour, s.sends(run.Approve, "prod", "approved"))
+	report := s.applyFile(`
+targets: [{provider: ibm, select: {names: ["*"]}, addons: {istio: latest}}]
+rollout: {waves: [{name: canary, count: 1}, {name: prod, approval: true}]}`)
+	assert.Equal(t, run.Succeeded, report.Progress.Phase)
+	assert.Equal(t, []string{"update 1.11", "update 1.11"}, s.writes())
+	assert.Equal(t, "1.12", s.sim.Cluster("c-00003").Addon("istio").Version)
+}
+
+func TestRequestsForEachCluster(t *testing.T) {
+	const clusters = 40
+	for name, tc := range map[string]struct {
+		quickest, slowest time.Duration
+		most              float64
+	}{"alike": {81 * time.Second, 99 * time.Second, 8}, "spread": {30 * time.Second, 180 * time.Second, 12}} {
+		t.Run(name, func(t *testing.T) {
+			world := shopWorld()
+			world.Timings.Upgrade, world.Timings.UpgradeMax = tc.quickest, tc.slowest
+			world.IBM.Clusters = []simulator.Cluster{{Name: "c", Count: clusters, Addons: []simulator.Addon{{Name: "istio", Version: "1.10"}}}}
+			s := newStage(t, world)
+			s.applyFile(`
+targets: [{provider: ibm, select: {names: ["*"]}, addons: {istio: "1.11"}}]
+rollout: {concurrency: 100%, waves: [{name: canary, count: 1}]}`)
+			counts := s.sim.Counts()
+			assert.LessOrEqual(t, float64(counts.Total-counts.ByCluster["c-00001"])/(clusters-1), tc.most)
+			assert.Equal(t, 1, counts.ByOperation[simulator.OpCatalog])
+			assert.Zero(t, counts.ByOperation[simulator.OpSearch], "no selector needs tags")
+		})
+	}
+}
