@@ -21,21 +21,42 @@ const patience = 5 * time.Minute
 // story is one test's clouds, server and workers.
 type story struct {
 	*rig.Rig
-	t        *testing.T
-	sim      *simulator.Simulator
-	cloudURL string
+	t   *testing.T
+	sim *simulator.Simulator
 }
 
 // newStory serves a world, given as YAML, and starts no program yet.
 func newStory(t *testing.T, world string) *story {
 	t.Helper()
+	return newStoryAt(t, world, rig.AnyPort)
+}
+
+func newStoryAt(t *testing.T, world, address string) *story {
+	t.Helper()
 	s := &story{Rig: rig.New(*bin, t.TempDir()), t: t}
 	t.Cleanup(s.finish)
 	parsed, err := simulator.ReadWorld(strings.NewReader(world))
 	s.must(err)
-	s.sim, s.cloudURL, err = s.Simulate(parsed)
+	s.sim, err = s.Simulate(t.Context(), parsed, address)
 	s.must(err)
+
+	// No world's health is stale for as long as a second.
+	accounts := "accounts:\n"
+	for cloud, clusters := range map[string][]simulator.Cluster{"ibm": parsed.IBM.Clusters, "civo": parsed.Civo.Clusters, "rancher": parsed.Rancher.Clusters} {
+		if len(clusters) > 0 {
+			accounts += "- {name: default, provider: " + cloud + ", rate: unlimited, settle: 1s, grace: 6s}\n"
+		}
+	}
+	s.must(s.UseAccounts(accounts))
 	return s
+}
+
+// chapter runs beside the story's other chapters, on the same programs.
+func (s *story) chapter(name string, tell func(*story)) {
+	s.t.Run(name, func(t *testing.T) {
+		t.Parallel()
+		tell(&story{Rig: s.Rig, t: t, sim: s.sim})
+	})
 }
 
 func (s *story) finish() {
@@ -84,6 +105,23 @@ func (s *story) file(name, content string) string {
 	return path
 }
 
+// fleet writes a fleet file of that name, with tabs for indentation allowed.
+func (s *story) fleet(name, body string) string {
+	s.t.Helper()
+	return s.file(name+".yaml", "version: 1\nname: "+name+"\n"+strings.ReplaceAll(body, "\t", "  "))
+}
+
+// wish writes a fleet file for one cluster, and names the rollout after it.
+func (s *story) wish(provider, cluster, wishes string) string {
+	s.t.Helper()
+	return s.fleet(cluster, "targets: [{provider: "+provider+", select: {names: ["+cluster+"]}, "+wishes+"}]")
+}
+
+func (s *story) apply(code int, file string) rig.Result {
+	s.t.Helper()
+	return s.starter(code, "apply", "--yes", "-f", file)
+}
+
 // starter runs the CLI and requires its exit code.
 func (s *story) starter(code int, args ...string) rig.Result {
 	s.t.Helper()
@@ -108,12 +146,10 @@ func (s *story) exits(code int, p *rig.Process) rig.Result {
 	return result
 }
 
-// says requires each phrase in a result, however its lines were wrapped.
 func (s *story) says(result rig.Result, phrases ...string) {
 	s.t.Helper()
-	said := strings.Join(strings.Fields(result.Stdout+" "+result.Stderr), " ")
 	for _, phrase := range phrases {
-		if !strings.Contains(said, phrase) {
+		if !result.Says(phrase) {
 			s.t.Errorf("the output lacks %q:\n%s%s", phrase, result.Stderr, result.Stdout)
 		}
 	}

@@ -26,6 +26,11 @@ type Result struct {
 	Stdout, Stderr string
 }
 
+// Says reports whether the output holds a phrase, however its lines were wrapped.
+func (r Result) Says(phrase string) bool {
+	return strings.Contains(strings.Join(strings.Fields(r.Stdout+" "+r.Stderr), " "), phrase)
+}
+
 // Command prepares one of the programs. The caller may add input, writers and variables before Start.
 func (r *Rig) Command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(context.Background(), filepath.Join(r.Bin, program), args...)
@@ -65,6 +70,16 @@ func (p *Process) String() string {
 
 // PID is the process's ID.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
+
+// CPUTime is known once the process has ended.
+func (p *Process) CPUTime() time.Duration {
+	return p.cmd.ProcessState.UserTime() + p.cmd.ProcessState.SystemTime()
+}
+
+// PeakMemory is the largest resident size in bytes, known once the process has ended.
+func (p *Process) PeakMemory() int64 {
+	return p.cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss * maxrssUnit
+}
 
 // Output is stdout and stderr so far, as they came.
 func (p *Process) Output() string { return p.both.String() }

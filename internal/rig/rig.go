@@ -3,7 +3,11 @@ package rig
 
 import (
 	"context"
-	"net/http/httptest"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -18,6 +22,8 @@ type Rig struct {
 	Bin string // holds the programs
 	Dir string // their home, which holds the data folder
 
+	// Set by Simulate or StartSimulator.
+	CloudURL string
 	// Set by StartServer.
 	Address string
 	UIURL   string
@@ -25,7 +31,7 @@ type Rig struct {
 	mu        sync.Mutex
 	env       []string
 	processes []*Process
-	clouds    []*httptest.Server
+	clouds    []*http.Server
 }
 
 // New returns a rig whose programs inherit nothing from this process's environment,
@@ -46,40 +52,76 @@ func (r *Rig) Environ() []string {
 	return slices.Clone(r.env)
 }
 
+// Exports is Environ as lines for a shell.
+func (r *Rig) Exports() string {
+	values := map[string]string{}
+	for _, entry := range r.Environ() {
+		key, value, _ := strings.Cut(entry, "=")
+		values[key] = value
+	}
+	var script strings.Builder
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		fmt.Fprintf(&script, "export %s='%s'\n", key, strings.ReplaceAll(values[key], "'", `'\''`))
+	}
+	return script.String()
+}
+
+// UseAccounts gives an accounts file to the programs started from now on.
+func (r *Rig) UseAccounts(content string) error {
+	path := filepath.Join(r.Dir, "accounts.yaml")
+	r.Setenv("REFIT_ACCOUNTS=" + path)
+	return os.WriteFile(path, []byte(content), 0o600)
+}
+
 // DataDir is where StartServer keeps its state.
 func (r *Rig) DataDir() string { return filepath.Join(r.Dir, "data") }
 
-// Simulate serves a world from this process, points the programs at it, and returns its base URL too.
-func (r *Rig) Simulate(world simulator.World) (*simulator.Simulator, string, error) {
+// AnyPort is a free loopback address.
+const AnyPort = "127.0.0.1:0"
+
+// Simulate serves a world from this process, and points the programs at it.
+func (r *Rig) Simulate(ctx context.Context, world simulator.World, address string) (*simulator.Simulator, error) {
 	sim, err := simulator.New(world)
 	if err != nil {
-		return nil, "", err
+		return nil, err
 	}
-	server := httptest.NewServer(sim)
-	r.Setenv(sim.Environ(server.URL)...)
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	server := &http.Server{Handler: sim}
+	go func() { _ = server.Serve(listener) }() // until Close
+	r.CloudURL = "http://" + listener.Addr().String()
+	r.Setenv(sim.Environ(r.CloudURL)...)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.clouds = append(r.clouds, server)
-	return sim, server.URL, nil
+	return sim, nil
 }
 
 var (
 	simulatorReady = regexp.MustCompile(`at (http://\S+);`)
 	exportLine     = regexp.MustCompile(`(?m)^export (\w+)='(.*)'$`)
+	lastExport     = regexp.MustCompile(`export REFIT_ACCOUNTS=`)
 	serverReady    = regexp.MustCompile(`Temporal: +(\S+)\nWeb UI: +(\S+)\n.*\nReady`)
 	workerReady    = regexp.MustCompile(`Worker ready`)
 )
 
-// StartSimulator runs the simulator program, points the other programs at it, and returns its base URL.
-func (r *Rig) StartSimulator(ctx context.Context, args ...string) (string, error) {
-	p, match, err := r.startAndAwait(ctx, simulatorReady, "simulator", append([]string{"--listen", "127.0.0.1:0"}, args...))
+// StartSimulator runs the simulator program, and points the other programs at it.
+func (r *Rig) StartSimulator(ctx context.Context) error {
+	p, match, err := r.startAndAwait(ctx, simulatorReady, "simulator", []string{"--listen", AnyPort})
 	if err != nil {
-		return "", err
+		return err
+	}
+	// The variables come on another stream, which may be read later.
+	if _, err := p.AwaitOutput(ctx, lastExport); err != nil {
+		return err
 	}
 	for _, export := range exportLine.FindAllStringSubmatch(p.Output(), -1) {
 		r.Setenv(export[1] + "=" + export[2])
 	}
-	return match[1], nil
+	r.CloudURL = match[1]
+	return nil
 }
 
 // StartServer runs standalone. Called again, it takes the same ports and data folder.
@@ -139,7 +181,6 @@ func (r *Rig) Close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, server := range r.clouds {
-		server.CloseClientConnections()
-		server.Close()
+		_ = server.Close()
 	}
 }

@@ -5,3 +5,5 @@ package rig
 import "os/exec"
 
 func dieWithParent(*exec.Cmd) {}
+
+const maxrssUnit = 1

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/refit/refit/internal/rig"
+	"github.com/refit/refit/internal/simulator"
+)
+
+const statusEvery = 10 * time.Second
+
+func scaleTo(clusters int) func(context.Context, *bench) error {
+	return func(ctx context.Context, b *bench) error {
+		w := world(clusters, simulator.Timings{})
+		w.IBM.NoRateLimit = true
+		if err := b.prepare(ctx, w, inPlace, "1.1", "{concurrency: 500, waves: []}"); err != nil {
+			return err
+		}
+		if err := b.UseAccounts("accounts: [{name: default, provider: ibm, rate: unlimited}]"); err != nil {
+			return err
+		}
+		server, err := b.StartServer(ctx)
+		if err != nil {
+			return err
+		}
+		slowestStatus := b.sampleStatus(ctx)
+		took, err := b.apply(ctx)
+		status := slowestStatus()
+		if err != nil {
+			return err
+		}
+		events, err := b.longestHistory(ctx)
+		if err != nil {
+			return err
+		}
+		if _, err := server.Stop(ctx); err != nil {
+			return err
+		}
+
+		each := took.Seconds() / float64(clusters)
+		b.note("time", "%.1f s, of which standalone used %.0f s of CPU", took.Seconds(), server.CPUTime().Seconds())
+		b.atLeast("clusters a second", 1/each, 5)
+		if b.secondsPerCluster > 0 {
+			b.atMost("time a cluster, against 1,000", max(each/b.secondsPerCluster, b.secondsPerCluster/each), 1.3)
+		}
+		b.secondsPerCluster = each
+		b.atMost("peak memory of standalone, MiB", float64(server.PeakMemory()>>20), 1024)
+		b.atMost("longest history, events", float64(events), 10000)
+		b.atMost("slowest status, s", status.Seconds(), 1)
+		return nil
+	}
+}
+
+// sampleStatus times `starter status NAME` now and then, and once more when it is told to stop.
+func (b *bench) sampleStatus(ctx context.Context) (stop func() (slowest time.Duration)) {
+	ending, result := make(chan struct{}), make(chan time.Duration)
+	go func() {
+		var slowest time.Duration
+		for last := false; !last; {
+			select {
+			case <-ending:
+				last = true
+			case <-time.After(statusEvery):
+			}
+			began := time.Now()
+			_, _ = b.Starter(ctx, "status", "bench") // a run that goes wrong shows in its own exit code
+			slowest = max(slowest, time.Since(began))
+		}
+		result <- slowest
+	}()
+	return func() time.Duration {
+		close(ending)
+		return <-result
+	}
+}
+
+func (b *bench) longestHistory(ctx context.Context) (int64, error) {
+	c, err := b.Dial(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer c.Close()
+	runs, err := rig.AllRuns(ctx, c)
+	var longest int64
+	for _, run := range runs {
+		longest = max(longest, run.GetHistoryLength())
+	}
+	return longest, err
+}

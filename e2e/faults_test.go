@@ -1,0 +1,196 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/refit/refit/internal/rig"
+	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/simulator/judge"
+)
+
+var (
+	leastChanges = flag.Int("changes", 40, "TestFaults goes on until it has made this many")
+	seed         = flag.Uint64("seed", 1, "orders the faults of TestFaults; 0 draws one")
+)
+
+const mostRounds = 60
+
+// faultRun moves every cluster on by one version in each round, with two rollouts that both want it.
+type faultRun struct {
+	*story
+	dice     *rand.Rand
+	server   *rig.Process
+	workers  []*rig.Process
+	deck     []mishap
+	dealt    map[string]int
+	endings  map[string]int
+	aborted  map[string]time.Time
+	evidence judge.Evidence
+}
+
+func TestFaults(t *testing.T) {
+	t.Parallel()
+	if *seed == 0 {
+		*seed = rand.Uint64N(1e6) + 1
+	}
+	t.Logf("seed %d", *seed)
+	f := &faultRun{
+		story: newStory(t, faultWorld(*seed, min(max(*leastChanges/50, 3), 20))),
+		dice:  rand.New(rand.NewPCG(*seed, 0)), dealt: map[string]int{}, endings: map[string]int{},
+		evidence: judge.Evidence{ChangedSettings: []string{"round"}},
+	}
+	f.server, f.workers = f.standalone("--no-worker"), []*rig.Process{f.worker(), f.worker()}
+
+	round := 1
+	for ; f.changes() < *leastChanges || len(f.dealt) < len(mishaps); round++ {
+		if round == mostRounds {
+			t.Fatalf("only %d changes in %d rounds", f.changes(), round)
+		}
+		f.play(round, true)
+	}
+	underFaults := f.changes()
+	f.sim.Clear()
+	for _, ending := range f.play(round, false) {
+		assert.Equal(t, "succeeded", ending.Phase, "once the faults end, a rerun must get there: %+v", ending.Clusters)
+	}
+	f.judged(f.evidence)
+	f.says(f.starter(0, "repair"), "No add-on")
+
+	counts := f.sim.Counts()
+	t.Logf("%d changes under faults in %d rounds, %d claims judged, %d requests", underFaults, round-1, len(f.evidence.Claims), counts.Total)
+	t.Logf("dealt: %s\nstruck requests: %s\nrollouts: %s", tally(f.dealt), tally(counts.ByFault), tally(f.endings))
+}
+
+func faultWorld(seed uint64, clustersEach int) string {
+	var ibm, civo, rancher, earlier []string
+	for round := range mostRounds + 1 {
+		v := version(round)
+		ibm = append(ibm, fmt.Sprintf("{name: istio, version: %s, from: [%s]}, {name: %s, version: %[1]s}", v, strings.Join(earlier, ", "), driver))
+		civo = append(civo, fmt.Sprintf("{name: app-%d, version: 1.0.0}", round))
+		rancher = append(rancher, "{name: logging, version: "+v+", namespace: logs, crd: logging-crd}")
+		earlier = append(earlier, v)
+	}
+	cloud := func(name string, catalog []string, addons, options string) string {
+		return fmt.Sprintf("%s: {%s catalog: [%s], clusters: [{name: %[1]s, count: %[4]d, %s, %s}]}\n",
+			name, options, strings.Join(catalog, ", "), clustersEach, addons, markedPool)
+	}
+	return fmt.Sprintf("seed: %d\ntimings: {latency: 10ms, upgrade: 1s, upgradeMax: 4s, removal: 2s, staleHealth: 300ms, poolLag: 300ms}\n", seed) +
+		cloud("ibm", ibm, "addons: [{name: istio, version: 1.0.0}, "+strings.Replace(oldDriver, "3.0.0", "1.0.0", 1)+"]", "noRateLimit: true,") +
+		cloud("civo", civo, "addons: []", "") + cloud("rancher", rancher, oldLogging, "")
+}
+
+func version(round int) string { return fmt.Sprintf("1.%d.0", round) }
+
+// wishes is what each of the two rollouts asks of each cloud, as claims that a success would make.
+func wishes(round int) map[string]map[string][]judge.Claim {
+	v, number := version(round), strconv.Itoa(round)
+	storage, pool := judge.Claim{Addon: driver, Version: v}, judge.Claim{Pool: "edge", Labels: map[string]string{"round-" + number: "yes"}}
+	return map[string]map[string][]judge.Claim{
+		"addons": {
+			"ibm":     {storage, {Addon: "istio", Version: v}},
+			"civo":    {{Addon: "app-" + number, Version: "1.0.0"}},
+			"rancher": {{Addon: "logging", Version: v, Settings: map[string]string{"round": number}}},
+		},
+		"pools": {"ibm": {storage, pool}, "civo": {pool}, "rancher": {pool}},
+	}
+}
+
+func fleetOf(wished map[string][]judge.Claim) string {
+	file := "rollout: {concurrency: 15, maxFailures: 100%, waves: []}\ntargets:\n"
+	for _, cloud := range slices.Sorted(maps.Keys(wished)) {
+		var addons, pools []string
+		for _, c := range wished[cloud] {
+			switch {
+			case c.Pool != "":
+				pools = append(pools, fmt.Sprintf("%s: {labels: {%s: yes}}", c.Pool, slices.Collect(maps.Keys(c.Labels))[0]))
+			case c.Settings != nil:
+				addons = append(addons, fmt.Sprintf("%s: {version: %s, settings: {round: %s}}", c.Addon, c.Version, c.Settings["round"]))
+			default:
+				addons = append(addons, c.Addon+": "+c.Version)
+			}
+		}
+		file += fmt.Sprintf("- {provider: %s, select: {names: ['*']}, addons: {%s}, pools: {%s}}\n", cloud, strings.Join(addons, ", "), strings.Join(pools, ", "))
+	}
+	return file
+}
+
+// play runs one round to its end, and notes what its rollouts claimed.
+func (f *faultRun) play(round int, stormy bool) (endings []rollout) {
+	wished, applies := wishes(round), map[string]*rig.Process{}
+	for name := range wished {
+		applies[name] = f.begin("apply", "--yes", "--output", "json", "-f", f.fleet(name, fleetOf(wished[name])))
+		f.awaitOutput(applies[name], "Started rollout")
+	}
+	f.aborted = map[string]time.Time{}
+	for deadline := f.soon(); stormy && deadline.Err() == nil && slices.ContainsFunc(slices.Collect(maps.Values(applies)), running); {
+		time.Sleep(time.Duration(500+f.dice.IntN(3000)) * time.Millisecond)
+		f.deal()
+	}
+	for name, apply := range applies {
+		result, err := apply.Wait(f.soon())
+		f.must(err)
+		ending := f.rolloutIn(result)
+		assert.Equal(f.t, ending.Phase == "succeeded", result.Code == 0)
+		f.noteClaims(ending, wished[name])
+		// An abort reaches each cluster at some moment before its rollout ends.
+		for at := f.aborted[name]; !at.IsZero() && at.Before(ending.ClosedAt); at = at.Add(50 * time.Millisecond) {
+			f.evidence.Interruptions = append(f.evidence.Interruptions, at)
+		}
+		f.endings[ending.Phase]++
+		endings = append(endings, ending)
+	}
+	return endings
+}
+
+func running(p *rig.Process) bool {
+	select {
+	case <-p.Done():
+		return false
+	default:
+		return true
+	}
+}
+
+func (f *faultRun) noteClaims(r rollout, wished map[string][]judge.Claim) {
+	succeeded := func(state string) bool { return state == "changed" || state == "unchanged" }
+	for _, cluster := range r.Clusters {
+		for _, claim := range wished[cluster.Provider] {
+			claimed := succeeded(cluster.State)
+			for _, change := range cluster.Changes {
+				claimed = claimed || succeeded(change.State) && (change.Subject == claim.Addon || change.Subject == "pool "+claim.Pool)
+			}
+			if claimed {
+				claim.Cluster, claim.Run, claim.Since, claim.At = cluster.Name, r.RunID, r.StartedAt, r.ClosedAt
+				f.evidence.Claims = append(f.evidence.Claims, claim)
+			}
+		}
+	}
+}
+
+// changes counts a reinstall once, and neither a chart's CRDs nor a pool's nodes.
+func (f *faultRun) changes() (count int) {
+	for _, w := range f.sim.Log() {
+		if w.Applied && !w.Companion && slices.Contains([]string{simulator.OpEnable, simulator.OpUpdate, simulator.OpPool}, w.Operation) {
+			count++
+		}
+	}
+	return count
+}
+
+func tally(counts map[string]int) string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, fmt.Sprintf("%s %d", name, counts[name]))
+	}
+	return strings.Join(parts, ", ")
+}
