@@ -75,11 +75,10 @@ func TestChanges(t *testing.T) {
 		reason string
 		driver string
 	}{
-		"reinstall":       {wishes: reinstall, writes: []string{"disable", "enable 3.0.1"}, state: run.Changed, driver: "3.0.1"},
-		"step by step":    {wishes: "addons: {istio: '1.12'}", writes: []string{"update 1.11", "update 1.12"}, state: run.Changed},
-		"removal":         {wishes: "addons: {istio: absent}", writes: []string{"disable"}, state: run.Changed},
-		"pools follow":    {wishes: upgrade + ", pools: {edge: {labels: {}}}", writes: []string{"update 1.11", "pool edge"}, state: run.Changed},
-		"unplanned order": {wishes: "addons: {annex: present, base: present}", writes: []string{"enable 1.0!", "enable 1.0", "enable 1.0"}, state: run.Changed},
+		"reinstall":    {wishes: reinstall, writes: []string{"disable", "enable 3.0.1"}, state: run.Changed, driver: "3.0.1"},
+		"step by step": {wishes: "addons: {istio: '1.12'}", writes: []string{"update 1.11", "update 1.12"}, state: run.Changed},
+		"removal":      {wishes: "addons: {istio: absent}", writes: []string{"disable"}, state: run.Changed},
+		"pools follow": {wishes: upgrade + ", pools: {edge: {labels: {}}}", writes: []string{"update 1.11", "pool edge"}, state: run.Changed},
 		"a dead end stops at the healthy version": {
 			wishes: "addons: {istio: '1.13'}", writes: []string{"update 1.11", "update 1.12"}, state: run.Failed, reason: "stopped at 1.12"},
 		"a refusal holds back nothing else": {
@@ -122,16 +121,19 @@ func TestChanges(t *testing.T) {
 			shop := s.applyToShop(tc.wishes).Clusters[0]
 			assert.Equal(t, tc.state, shop.State, shop.Reason)
 			assert.Contains(t, shop.Reason, tc.reason)
-			if name == "unplanned order" {
-				assert.Equal(t, simulator.Normal, s.sim.Cluster("shop").Addon("annex").Health)
-				return // which of the two goes first is a race
-			}
 			assert.Equal(t, tc.writes, s.writes())
 			if tc.driver != "" {
 				s.assertDriver(tc.driver)
 			}
 		})
 	}
+}
+
+func TestADependencyThatOnlyTheCloudKnowsGoesFirst(t *testing.T) {
+	s := newStage(t, shopWorld())
+	s.sim.MustInject(simulator.Fault{Kind: simulator.Error, Addon: "base", Status: http.StatusTooManyRequests, Times: 1})
+	assert.Equal(t, run.Succeeded, s.applyToShop("addons: {annex: present, base: present}").Progress.Phase)
+	assert.Equal(t, []string{"enable 1.0!", "enable 1.0!", "enable 1.0", "enable 1.0"}, s.writes())
 }
 
 func TestARerunResumesTheWait(t *testing.T) {

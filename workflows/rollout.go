@@ -53,7 +53,6 @@ func rolloutWorkflow(ctx workflow.Context, in rolloutInput) (run.Report, error) 
 		in:           in.RolloutInput,
 		waves:        plan.Waves(in.Fleet.Rollout),
 		outer:        ctx,
-		assigned:     true,
 		gates:        map[int]calendar.Gate{},
 	}
 	ctx, _ = workflow.NewDisconnectedContext(ctx)

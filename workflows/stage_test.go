@@ -16,8 +16,10 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/activities"
@@ -31,6 +33,8 @@ import (
 // friday is when every test starts: the week before Berlin's clocks go back.
 var friday = time.Date(2026, time.October, 23, 12, 0, 0, 0, time.UTC)
 
+const mostAttempts = 20_000
+
 // stage runs a rollout in the time-skipping environment, with the real
 // activities against a simulator whose clock keeps step.
 type stage struct {
@@ -43,8 +47,8 @@ type stage struct {
 	// prepare registers the workflows with each new environment.
 	prepare func()
 	// restless makes the rollout continue as new whenever it has had a moment's rest.
-	restless bool
-	runs     int
+	restless       bool
+	runs, attempts int
 
 	mu     sync.Mutex
 	synced time.Time
@@ -138,8 +142,14 @@ func (s *stage) open(now time.Time, workflowID string) {
 	s.env.SetTestTimeout(time.Minute)
 	s.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: workflowID})
 	s.env.SetDetachedChildWait(!s.restless)
+	s.env.SetWorkerOptions(worker.Options{Interceptors: []interceptor.WorkerInterceptor{&serverRetries{}}, DeadlockDetectionTimeout: time.Minute})
 	s.env.RegisterActivity(s.do)
-	s.env.SetOnActivityStartedListener(func(*activity.Info, context.Context, converter.EncodedValues) { s.syncSimulator() })
+	s.env.SetOnActivityStartedListener(func(*activity.Info, context.Context, converter.EncodedValues) {
+		if s.attempts++; s.attempts > mostAttempts {
+			panic(s.t.Name() + " does not end") // with time skipped, it would spin until memory ran out
+		}
+		s.syncSimulator()
+	})
 	s.prepare()
 	for _, cue := range s.cues {
 		if !cue.done {

@@ -67,7 +67,7 @@ func (s *fleetStage) cast() {
 	s.env.OnActivity(s.do.FindClosed, mock.Anything, mock.Anything).Return(s.findClosed)
 	s.env.OnRequestCancelExternalWorkflow(mock.Anything, mock.Anything, mock.Anything).Return(nil)
 	for _, f := range s.flights {
-		if left := friday.Add(f.until()).Sub(s.now()); left >= 0 && !f.terminated {
+		if left := f.until() - s.elapsed(); left >= 0 && !f.terminated {
 			s.env.RegisterDelayedCallback(func() { s.env.SignalWorkflow(finishedSignal, f.result) }, left+time.Millisecond)
 		}
 	}
