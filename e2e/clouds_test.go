@@ -88,9 +88,9 @@ func TestRancherFieldCases(t *testing.T) {
 		assert.Equal(s.t, true, values["debug"])
 	})
 	s.chapter("the app decides, not the operation", func(s *story) {
-		s.sim.MustInject(simulator.Fault{Kind: simulator.BadVersion, Cluster: "failing", Times: 1, Message: "pre-upgrade hooks failed"})
+		s.sim.MustInject(simulator.Fault{Kind: simulator.BadVersion, Cluster: "failing", Times: 1})
 		file := s.wish("rancher", "failing", "addons: {logging: 2.0.0}")
-		s.says(s.apply(1, file), "pre-upgrade hooks failed")
+		s.says(s.apply(1, file), `Upgrade "logging" failed`)
 		s.apply(0, file)
 		assert.Equal(s.t, simulator.Normal, s.sim.Cluster("failing").Addon("logging").Health)
 	})

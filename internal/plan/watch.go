@@ -36,7 +36,7 @@ func (w Watch) Judge(now provider.Addon) (Verdict, string) {
 	arrived := w.Version == "" || now.Version == w.Version || overtaken
 	state := strings.TrimSpace(now.Version + " is " + string(now.Health))
 	if now.Status != "" {
-		state += ": " + now.Status
+		state += ": " + strings.TrimPrefix(now.Status, string(now.Health)+": ")
 	}
 	switch {
 	case now.OperationError != "" && now.Operation != w.Before.Operation:
