@@ -1,21 +1,23 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+SEED ?= 0
 LDFLAGS := -s -w -X github.com/refit/refit/internal/version.stamp=$(VERSION)
 
 export CGO_ENABLED := 0
 
-.PHONY: build test lint demo sandbox bench soak test-postgres dist clean help
+.PHONY: build test lint demo sandbox bench soak test-postgres test-install dist clean help
 
 build: ## Put starter, worker, standalone and simulator in bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
 
 test: ## Run the tests, which need only Go
-	go test -p 2 -timeout 45m ./...
+	go test -p 2 -timeout 30m $$(go list ./... | grep -v /e2e)
+	go test -count=1 -timeout 30m ./e2e
 
 lint: ## Run go vet, golangci-lint and workflowcheck
-	go vet -tags postgres ./...
-	golangci-lint run --build-tags postgres ./...
-	workflowcheck $(if $(wildcard workflowcheck.yaml),-config workflowcheck.yaml) ./workflows/...
+	go vet -tags deploy ./...
+	golangci-lint run --build-tags deploy ./...
+	workflowcheck -test=false -config .workflowcheck.yml ./workflows/...
 
 demo: build ## Roll out the example fleet on the simulator, killing a worker on the way
 	go run ./scripts/demo
@@ -26,11 +28,14 @@ sandbox: build ## Keep the demo's set-up running, to try commands on
 bench: build ## Run the benchmarks; BENCH holds their arguments
 	go run ./bench $(BENCH)
 
-soak: ## Make 1,000 changes under faults
-	go test ./e2e -run TestFaults -v -timeout 60m -args -changes=1000
+soak: ## Make 1,000 changes under faults; SEED repeats an order of faults
+	go test ./e2e -count=1 -run TestFaults -v -timeout 90m -args -changes=1000 -seed=$(SEED)
 
 test-postgres: ## Run a rollout on PostgreSQL, which must be installed
-	go test ./e2e/postgres -tags postgres -timeout 30m
+	go test ./e2e -count=1 -tags deploy -run TestPostgres -timeout 30m
+
+test-install: ## Install from dist/ and with go install, and run an upgrade with each
+	go test ./e2e -count=1 -tags deploy -run TestInstall -timeout 30m
 
 dist: ## Put archives for PLATFORMS and their checksums in dist/
 	sh scripts/dist.sh '$(VERSION)' '$(LDFLAGS)' $(PLATFORMS)

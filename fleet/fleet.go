@@ -49,7 +49,7 @@ const (
 	Absent  = "absent"
 )
 
-// Every, as an add-on's name, is each installed add-on not listed otherwise.
+// Every stands, as an add-on's name, for each installed add-on not listed otherwise.
 // As an account it is each configured account.
 const Every = "*"
 

@@ -160,7 +160,7 @@ targets:
       names: [a]
     addons:
       istio:
-        versoin: latest
+        verzion: latest
         plan: 5GB
       istio: latest
     pools:
@@ -176,7 +176,7 @@ rollout:
 `)
 	require.Error(t, err)
 	want := []string{
-		`f.yaml:2: the name "my fleet"`, `f.yaml:9: unknown key "versoin"; did you mean "version"?`, `f.yaml:10: ibm cannot honour "plan"`,
+		`f.yaml:2: the name "my fleet"`, `f.yaml:9: unknown key "verzion"; did you mean "version"?`, `f.yaml:10: ibm cannot honour "plan"`,
 		`f.yaml:11: "istio" is repeated`, `f.yaml:16: label "bad key"`, `f.yaml:20: "soak" must be a duration`, `f.yaml:21: the wave name "one" is repeated`,
 	}
 	got := strings.Split(err.Error(), "\n")

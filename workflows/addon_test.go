@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/mock"
 	"github.com/stretchr/testify/require"
 
+	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/run"
 	"github.com/refit/refit/internal/simulator"
 )
@@ -213,6 +214,22 @@ func TestNothingIsDisabledForAVersionWithdrawnSinceTheSurvey(t *testing.T) {
 	report := s.applyFile("targets: [{provider: ibm, select: {names: [shop]}, addons: {" + driver + ": 3.0.1}}]\nrollout: {waves: [{name: all, approval: true}]}")
 	assert.Equal(t, run.Blocked, report.Clusters[0].State)
 	assert.Empty(t, s.writes())
+}
+
+func TestAConfirmedPlanBindsTheRun(t *testing.T) {
+	world := shopWorld()
+	world.IBM.Clusters = []simulator.Cluster{{Name: "c", Count: 2, Addons: []simulator.Addon{{Name: "istio", Version: "1.10"}}}}
+	world.IBM.Catalog = world.IBM.Catalog[3:5]
+	s := newStage(t, world)
+	in := run.RolloutInput{Fleet: readFleet(t, "targets: [{provider: ibm, select: {names: ['*']}, addons: {istio: latest}}]")}
+	shown, err := (&preview.Reader{Accounts: s.do.Accounts}).Plan(t.Context(), in, nil)
+	require.NoError(t, err)
+	in.Confirmed = shown.Consents()
+
+	require.NoError(t, s.sim.Publish("ibm", simulator.Release{Name: "istio", Version: "1.12", From: []string{"1.10", "1.11"}}))
+	require.NoError(t, s.sim.AddCluster("ibm", simulator.Cluster{Name: "unseen"}))
+	assert.Equal(t, map[string]run.State{"c-00001": run.Changed, "c-00002": run.Changed, "unseen": run.Blocked}, statesOf(s.apply(in)))
+	assert.Equal(t, []string{"update 1.11", "update 1.11"}, s.writes())
 }
 
 func TestLatestIsFrozenAndNothingIsTakenBack(t *testing.T) {

@@ -51,7 +51,8 @@ func Fleet(name string, clusters []Cluster) (f fleet.Fleet, warnings []string, e
 		if err != nil {
 			return fleet.Fleet{}, nil, err
 		}
-		target.Select.Names = append(byWishes[string(wishes)].Select.Names, reference)
+		target.Select = byWishes[string(wishes)].Select
+		target.Select.Names = append(target.Select.Names, reference)
 		byWishes[string(wishes)] = target
 	}
 	slices.Sort(warnings)

@@ -44,7 +44,7 @@ func (p Pool) check() error {
 	return nil
 }
 
-func (s *Simulator) addPool(cl *cluster, spec Pool) *pool {
+func (s *Simulator) addPool(cl *cluster, spec Pool) {
 	p := &pool{id: spec.Name, Pool: Pool{Name: spec.Name, Size: cmp.Or(len(spec.Nodes), spec.Size, 2)}}
 	p.set(spec.Labels, spec.Taints)
 	if cl.Cloud == CloudIBM {
@@ -52,7 +52,7 @@ func (s *Simulator) addPool(cl *cluster, spec Pool) *pool {
 	}
 	cl.pools = append(cl.pools, p)
 	if cl.Cloud != CloudRancher {
-		return p
+		return
 	}
 	for i := range p.Size {
 		n := &node{Node: Node{Labels: p.Labels, Taints: p.Taints}, version: 1}
@@ -64,7 +64,6 @@ func (s *Simulator) addPool(cl *cluster, spec Pool) *pool {
 		m := machine{cl, p, n}
 		s.machines[m.name()] = m
 	}
-	return p
 }
 
 func (m machine) name() string { return m.node.Name + "-" + m.cluster.ID }

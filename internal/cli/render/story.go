@@ -52,9 +52,9 @@ func (s *Story) Steps(steps []remote.Step, notice string, now time.Time) []strin
 		told[step.WorkflowID] = step
 		lines = append(lines, stamped(now, now, step.Cluster+": "+stepText(step)))
 	}
-	switch {
-	case notice == s.notice:
-	case notice == "":
+	switch notice {
+	case s.notice:
+	case "":
 		lines = append(lines, stamped(now, now, "The run is moving again."))
 	default:
 		lines = append(lines, stamped(now, now, notice))

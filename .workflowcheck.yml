@@ -1,0 +1,3 @@
+decls:
+  # It only words a panic, but leads the check into the garbage collector.
+  reflect.valueMethodName: false
