@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/refit/refit/internal/simulator"
@@ -67,7 +68,22 @@ func (b *bench) upgrade(ctx context.Context, timings simulator.Timings, workers 
 			return 0, err
 		}
 	}
-	return b.apply(ctx)
+	began := time.Now()
+	took, err := b.apply(ctx)
+	if err == nil {
+		b.notePhases(began, began.Add(took))
+	}
+	return took, err
+}
+
+// notePhases says where the time went.
+func (b *bench) notePhases(began, ended time.Time) {
+	writes := b.sim.Log()
+	canary, first, last := writes[0], writes[1].At, writes[len(writes)-1].At
+	done := slices.MaxFunc(writes, func(a, b simulator.Write) int { return a.Settles.Compare(b.Settles) }).Settles
+	b.note("phases, s", "survey %.0f, canary %.0f, seeing it done %.0f, writes %.0f, last update %.0f, seeing it done %.0f",
+		canary.At.Sub(began).Seconds(), canary.Settles.Sub(canary.At).Seconds(), first.Sub(canary.Settles).Seconds(),
+		last.Sub(first).Seconds(), done.Sub(last).Seconds(), ended.Sub(done).Seconds())
 }
 
 func nothingToDo(ctx context.Context, b *bench) error {

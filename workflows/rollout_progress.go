@@ -118,10 +118,11 @@ func (r *rollout) phase(counts run.Counts) (run.Phase, string) {
 	return run.Rolling, ""
 }
 
-// estimate adds up the rounds of clusters and the soaks that are left.
+// estimate adds up the rounds of clusters and the soaks that are left. There is none during a wait for a person or a window.
 func (r *rollout) estimate(now time.Time, waves []run.WaveProgress) time.Time {
 	each := r.ClusterTimes.typical()
-	if each == 0 || r.Stop != "" {
+	heldUp := r.waiting.Reason != "" && (r.Soak == nil || r.Soak.Passed)
+	if each == 0 || r.Stop != "" || heldUp {
 		return time.Time{}
 	}
 	var left, soak time.Duration

@@ -18,6 +18,8 @@ import (
 
 const (
 	surveyBatch = 25
+	// A worker keeps a batch however short of budget it is, so small ones spread more evenly.
+	limitedSurveyBatch = 5
 	// mostSurveys is enough batches at once to use every worker's share of the budget.
 	mostSurveys     = 12
 	defaultRetryFor = time.Hour
@@ -85,8 +87,12 @@ func (r *rollout) survey(ctx workflow.Context) {
 	}
 	r.wakeAt(ctx, next, "read unreachable clusters again")
 	for len(due) > 0 && r.surveys < mostSurveys {
+		size := surveyBatch
+		if survey.SourceOf(r.Sources, due[0].Cluster).Rate > 0 {
+			size = limitedSurveyBatch
+		}
 		var batch []*member
-		batch, due = takeBatch(due, surveyBatch)
+		batch, due = takeBatch(due, size)
 		for _, m := range batch {
 			m.surveying, m.Since = true, now
 		}

@@ -8,7 +8,7 @@ import (
 
 // nearest picks the name that a misspelt one most likely meant, or "".
 func nearest(misspelt string, names []string) string {
-	best, bestDistance := "", len(misspelt)/3+1
+	best, bestDistance := "", max(len(misspelt)/3, 2)+1 // two swapped letters count twice
 	for _, name := range names {
 		if distance := levenshtein.Distance(strings.ToLower(misspelt), strings.ToLower(name), nil); distance < bestDistance {
 			best, bestDistance = name, distance

@@ -34,7 +34,7 @@ func (r Result) Says(phrase string) bool {
 // Command prepares one of the programs. The caller may add input, writers and variables before Start.
 func (r *Rig) Command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(context.Background(), filepath.Join(r.Bin, program), args...)
-	cmd.Env = append([]string{"HOME=" + r.Dir, "USER=operator"}, r.Environ()...)
+	cmd.Env = append([]string{"HOME=" + r.Dir, "REFIT_USER=operator"}, r.Environ()...)
 	return cmd
 }
 

@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/refit/refit/internal/cli/console"
@@ -34,7 +35,7 @@ func Addons(census preview.Census, outdatedOnly bool) console.Page {
 		}
 		switch {
 		case len(rows) > 1:
-			p.table(rows)
+			p.table(p.narrowed(rows, slices.Index(rows[0], "ACCOUNT")))
 		case census.Complete() && len(census.Readings) == 0:
 			p.line(0, plain, "No clusters.")
 		case census.Complete():

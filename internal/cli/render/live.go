@@ -26,7 +26,9 @@ func Live(r remote.Rollout, now time.Time, width, height int) string {
 	p.line(0, phaseStyle(r.Phase).Bold(true), "%s", headline(r, now))
 	p.circumstances(r, now)
 	p.gap()
-	p.waveBars(r)
+	if r.Counts.Total > 1 {
+		p.waveBars(r)
+	}
 	p.gap()
 
 	const footer = 3 // a gap, the hint, and the cursor's own line

@@ -4,6 +4,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -65,17 +66,11 @@ func (p *page) gap() {
 
 // table aligns rows under a heading, which is the first of them.
 func (p *page) table(rows [][]string) {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i := range row {
-			row[i] = text.Line(row[i])
-			widths[i] = max(widths[i], lipgloss.Width(row[i]))
-		}
-	}
+	widths := columnWidths(rows)
 	for n, row := range rows {
 		var line strings.Builder
 		for i, cell := range row {
-			line.WriteString(pad(cell, widths[i]+2))
+			line.WriteString(pad(text.Line(cell), widths[i]+gutter))
 		}
 		content := strings.TrimRight(line.String(), " ")
 		if n == 0 {
@@ -83,6 +78,32 @@ func (p *page) table(rows [][]string) {
 		}
 		p.lines = append(p.lines, content)
 	}
+}
+
+const gutter = 2
+
+func columnWidths(rows [][]string) []int {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], lipgloss.Width(text.Line(cell)))
+		}
+	}
+	return widths
+}
+
+// narrowed drops a column that can be spared, if the table is wider than the terminal.
+func (p *page) narrowed(rows [][]string, spare int) [][]string {
+	width := -gutter
+	for _, column := range columnWidths(rows) {
+		width += column + gutter
+	}
+	if p.width > 0 && width > p.width {
+		for i := range rows {
+			rows[i] = slices.Delete(rows[i], spare, spare+1)
+		}
+	}
+	return rows
 }
 
 func pad(s string, width int) string { return s + strings.Repeat(" ", max(width-lipgloss.Width(s), 0)) }

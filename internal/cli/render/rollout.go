@@ -48,7 +48,7 @@ func headline(r remote.Rollout, now time.Time) string {
 	case r.Phase == run.Succeeded:
 		line = fmt.Sprintf("Rollout %s succeeded in %s", r.Name, span(r.ClosedAt.Sub(r.StartedAt)))
 	default:
-		line = fmt.Sprintf("Rollout %s ended %s after %s", r.Name, r.Phase, span(r.ClosedAt.Sub(r.StartedAt)))
+		line = fmt.Sprintf("Rollout %s ended as %s after %s", r.Name, r.Phase, span(r.ClosedAt.Sub(r.StartedAt)))
 	}
 	if r.Counts.Total > 0 {
 		line += ": " + countsOf(r.Counts, r.Open)
@@ -58,6 +58,9 @@ func headline(r remote.Rollout, now time.Time) string {
 
 // circumstances says why a run stopped or waits, and how long it has left.
 func (p *page) circumstances(r remote.Rollout, now time.Time) {
+	if r.Phase == run.Incomplete {
+		return // its reason is the counts and the outages, which have been shown
+	}
 	for reason := range strings.Lines(r.Reason) {
 		p.line(0, bad, "Reason: %s", strings.TrimSpace(reason))
 	}
