@@ -52,40 +52,59 @@ func (a *Activities) DiscoverClusters(ctx context.Context, in run.RolloutInput) 
 // SurveyClusters reads and plans a batch of clusters.
 func (a *Activities) SurveyClusters(ctx context.Context, in task.Survey) (task.Surveyed, error) {
 	defer keepAlive(ctx)()
-	facts := make([]plan.Facts, len(in.Clusters))
-	failures := make([]error, len(in.Clusters))
+	clusters := make([]surveyedCluster, len(in.Clusters))
 	survey.Each(len(in.Clusters), batchReaders, func(i int) {
-		c := in.Clusters[i]
-		client, err := a.client(c.Cluster)
-		if err == nil {
-			facts[i], err = survey.Observe(ctx, client, in.Wishes[c.Wishes], plan.Facts{
-				Cluster: c.Cluster, Catalog: in.Catalog, Abandoned: c.Abandoned, Scheduled: in.Scheduled, Pins: in.Consents[c.Consent].Versions,
-			})
+		var err error
+		if clusters[i], err = a.surveyCluster(ctx, in, in.Clusters[i]); err != nil {
+			failure := provider.Classify(err)
+			clusters[i].finding = task.Finding{Problem: text.Clip(failure.Message, longestReason), Passing: failure.Kind.Passing()}
 		}
-		failures[i] = err
 	})
 
 	surveyed := task.Surveyed{Plans: map[string]plan.Plan{}}
-	for i, c := range in.Clusters {
-		if failures[i] != nil {
-			failure := provider.Classify(failures[i])
-			surveyed.Findings = append(surveyed.Findings, task.Finding{Problem: text.Clip(failure.Message, longestReason), Passing: failure.Kind.Passing()})
-			continue
+	for _, cluster := range clusters {
+		surveyed.Findings = append(surveyed.Findings, cluster.finding)
+		surveyed.Newest = plan.Raise(surveyed.Newest, cluster.ownCatalog)
+		if cluster.finding.Plan != "" {
+			surveyed.Plans[cluster.finding.Plan] = cluster.plan
 		}
-		if facts[i].Traits.CatalogPerCluster {
-			facts[i].Catalog = below(in.Ceilings, facts[i].Catalog, in.Wishes[c.Wishes].Addons)
-			surveyed.Newest = plan.Raise(surveyed.Newest, facts[i].Catalog)
-		}
-		planned := plan.For(in.Wishes[c.Wishes], facts[i])
-		if in.Bound {
-			planned = planned.Within(in.Consents[c.Consent])
-		}
-		planned.Unmanaged = nil // of no use to a run, and it would keep clusters from sharing a plan
-		digest := planned.Digest()
-		surveyed.Plans[digest] = planned
-		surveyed.Findings = append(surveyed.Findings, task.Finding{Plan: digest})
 	}
 	return surveyed, ctx.Err()
+}
+
+type surveyedCluster struct {
+	finding    task.Finding
+	plan       plan.Plan
+	ownCatalog provider.Catalog
+}
+
+func (a *Activities) surveyCluster(ctx context.Context, in task.Survey, c task.SurveyCluster) (found surveyedCluster, err error) {
+	client, err := a.client(c.Cluster)
+	if err != nil {
+		return found, err
+	}
+	wishes, consent := in.Wishes[c.Wishes], in.Consents[c.Consent]
+	facts, err := survey.Observe(ctx, client, wishes, plan.Facts{
+		Cluster: c.Cluster, Catalog: in.Catalog, Abandoned: c.Abandoned, Scheduled: in.Scheduled, Pins: consent.Versions,
+	})
+	if err != nil {
+		return found, err
+	}
+	if facts.Traits.CatalogPerCluster {
+		facts.Catalog = below(in.Ceilings, facts.Catalog, wishes.Addons)
+		found.ownCatalog = facts.Catalog
+	}
+	found.plan = plan.For(wishes, facts)
+	if doubt, err := a.unsettled(ctx, c.Cluster, found.plan.AsAsked(wishes, facts)); doubt != "" || err != nil {
+		found.finding.Unsettled = doubt
+		return found, err
+	}
+	if in.Bound {
+		found.plan = found.plan.Within(consent)
+	}
+	found.plan.Unmanaged = nil // of no use to a run, and it would keep clusters from sharing a plan
+	found.finding.Plan = found.plan.Digest()
+	return found, nil
 }
 
 // below drops the releases published since the ceilings were noted, unless one is wished by number.

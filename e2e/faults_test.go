@@ -94,14 +94,15 @@ func version(round int) string { return fmt.Sprintf("1.%d.0", round) }
 // wishes is what each of the two rollouts asks of each cloud, as claims that a success would make.
 func wishes(round int) map[string]map[string][]judge.Claim {
 	v, number := version(round), strconv.Itoa(round)
-	storage, pool := judge.Claim{Addon: driver, Version: v}, judge.Claim{Pool: "edge", Labels: map[string]string{"round-" + number: "yes"}}
+	storage, mesh := judge.Claim{Addon: driver, Version: v}, judge.Claim{Addon: "istio", Version: v}
+	pool := judge.Claim{Pool: "edge", Labels: map[string]string{"round-" + number: "yes"}}
 	return map[string]map[string][]judge.Claim{
 		"addons": {
-			"ibm":     {storage, {Addon: "istio", Version: v}},
+			"ibm":     {storage, mesh},
 			"civo":    {{Addon: "app-" + number, Version: "1.0.0"}},
 			"rancher": {{Addon: "logging", Version: v, Settings: map[string]string{"round": number}}},
 		},
-		"pools": {"ibm": {storage, pool}, "civo": {pool}, "rancher": {pool}},
+		"pools": {"ibm": {storage, mesh, pool}, "civo": {pool}, "rancher": {pool}},
 	}
 }
 
@@ -127,9 +128,10 @@ func fleetOf(wished map[string][]judge.Claim) string {
 // play runs one round to its end, and notes what its rollouts claimed.
 func (f *faultRun) play(round int, stormy bool) (endings []rollout) {
 	wished, applies := wishes(round), map[string]*rig.Process{}
-	for name := range wished {
+	for _, name := range slices.Sorted(maps.Keys(wished)) {
 		applies[name] = f.begin("apply", "--yes", "--output", "json", "-f", f.fleet(name, fleetOf(wished[name])))
 		f.awaitOutput(applies[name], "Started rollout")
+		time.Sleep(time.Duration(f.dice.IntN(1000)) * time.Millisecond) // so that a survey may meet the other's writes
 	}
 	f.aborted = map[string]time.Time{}
 	for deadline := f.soon(); stormy && deadline.Err() == nil && slices.ContainsFunc(slices.Collect(maps.Values(applies)), running); {

@@ -117,6 +117,35 @@ func TestTwoRolloutsTakeTurnsOnACluster(t *testing.T) {
 	s.judged(judge.Evidence{})
 }
 
+// The update is doomed, but for a while shows the new version with the old one's health.
+func TestNoRunTakesAnotherRunsStaleHealthForSuccess(t *testing.T) {
+	t.Parallel()
+	s := newStory(t, ibmWorld+"\n    - {name: c, count: 3, addons: ["+oldIstio+"]}")
+	s.must(s.UseAccounts("accounts: [{name: default, provider: ibm, settle: 9s, grace: 2s}]"))
+	s.sim.MustInject(simulator.Fault{Kind: simulator.StaleHealth, Delay: 8 * time.Second})
+	s.sim.MustInject(simulator.Fault{Kind: simulator.BadVersion})
+	s.standalone()
+	for cluster, first := range map[string]struct {
+		is  string
+		end func(s *story, cluster string)
+	}{
+		"c-00001": {"open", func(*story, string) {}},
+		"c-00002": {"aborted", func(s *story, cluster string) {
+			s.starter(0, "abort", cluster, "--yes")
+			s.starter(1, "watch", cluster)
+		}},
+		"c-00003": {"terminated", func(s *story, cluster string) { s.terminateAll(cluster, cluster, "istio") }},
+	} {
+		s.chapter("the first run is "+first.is, func(s *story) {
+			s.starter(0, "apply", "--yes", "--detach", "-f", s.wish("ibm", cluster, "addons: {istio: '1.11'}"))
+			s.awaitWrite(cluster, "update istio 1.11")
+			first.end(s, cluster)
+			s.says(s.starter(1, "upgrade", "istio", "--cluster", cluster, "--version", "1.11", "--yes"), "1 failed")
+			s.wrote(cluster, "update istio 1.11")
+		})
+	}
+}
+
 func TestASchedule(t *testing.T) {
 	t.Parallel()
 	s := newStory(t, shopWorld)

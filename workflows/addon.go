@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/fleet"
@@ -56,6 +57,11 @@ func addonWorkflow(ctx workflow.Context, in run.AddonInput) (run.ChangeResult, e
 	}
 	if err == nil {
 		a.forgetSaved(ctx)
+	}
+	if temporal.IsCanceledError(err) && a.wrote {
+		// A rerun that came sooner could take stale health for success.
+		ctx, _ := workflow.NewDisconnectedContext(ctx)
+		_ = pause(ctx, a.site.Settle, "aborted: keep the lock while health may be stale")
 	}
 	if err == nil && a.wrote {
 		a.result.State, a.result.FollowUp = run.Changed, a.change.FollowUp

@@ -85,7 +85,7 @@ func (r *rollout) survey(ctx workflow.Context) {
 			next = m.RetryAt
 		}
 	}
-	r.wakeAt(ctx, next, "read unreachable clusters again")
+	r.wakeAt(ctx, next, "read the clusters that were set aside")
 	for len(due) > 0 && r.surveys < mostSurveys {
 		size := surveyBatch
 		if survey.SourceOf(r.Sources, due[0].Cluster).Rate > 0 {
@@ -163,6 +163,9 @@ func (r *rollout) surveyBatch(ctx workflow.Context, batch []*member) {
 
 func (r *rollout) takeFinding(ctx workflow.Context, m *member, finding task.Finding, planned plan.Plan) {
 	switch {
+	case finding.Unsettled != "":
+		r.setAside(ctx, m, finding.Unsettled)
+		return
 	case finding.Passing:
 		r.setAside(ctx, m, "it cannot be read: "+finding.Problem)
 		return

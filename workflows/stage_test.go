@@ -71,6 +71,10 @@ func (emptyTemporal) DescribeWorkflow(context.Context, string, string) (*client.
 	return nil, serviceerror.NewNotFound("no such workflow")
 }
 
+func (emptyTemporal) DescribeWorkflowExecution(context.Context, string, string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
+	return nil, serviceerror.NewNotFound("no such workflow")
+}
+
 func newStage(t *testing.T, world simulator.World) *stage {
 	world.IBM.NoRateLimit, world.IBM.TokenLifetime = true, 1000*time.Hour
 	sim, url := simulator.Start(t, world)

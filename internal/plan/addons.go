@@ -62,6 +62,16 @@ func (p *Plan) addAddons(written []fleet.Addon, facts Facts) {
 	slices.Sort(p.Unmanaged)
 }
 
+// AsAsked names the wished add-ons that the plan has no change for.
+func (p Plan) AsAsked(wishes Wishes, facts Facts) (names []string) {
+	for _, wish := range Expand(wishes.Addons, facts.Addons) {
+		if !slices.ContainsFunc(p.Addons, func(c AddonChange) bool { return c.Wish.Name == wish.Name }) {
+			names = append(names, wish.Name)
+		}
+	}
+	return names
+}
+
 // refuseAbandoned keeps "*" and ifInstalled from passing over an add-on that is
 // missing only because a run was terminated in the middle of its reinstall.
 func (p *Plan) refuseAbandoned(written []fleet.Addon, facts Facts) {

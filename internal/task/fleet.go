@@ -48,6 +48,8 @@ type Finding struct {
 	Plan    string `json:"plan,omitempty"`
 	Problem string `json:"problem,omitempty"`
 	Passing bool   `json:"passing,omitempty"`
+	// Unsettled says why what was read cannot be believed yet.
+	Unsettled string `json:"unsettled,omitempty"`
 }
 
 // Soaking is a cluster with what was changed on it.
