@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -16,7 +17,7 @@ import (
 func TestGettingOutOfACorner(t *testing.T) {
 	t.Parallel()
 	world := ibmWorld
-	for _, name := range []string{"stuck", "hopeless", "rerun", "restored", "forgotten"} {
+	for _, name := range []string{"stuck", "hopeless", "rerun", "restored", "forgotten", "lingering", "mended"} {
 		world += "\n    - {name: " + name + ", addons: [" + oldDriver + "]}"
 	}
 	s := newStory(t, world)
@@ -43,6 +44,22 @@ func TestGettingOutOfACorner(t *testing.T) {
 		s.repair(0, "restored")
 		s.driverIs("restored", "3.0.0")
 		s.says(s.repair(1, "restored"), "no run has left")
+	})
+	s.chapter("a driver that is still listed is not taken for safe", func(s *story) {
+		s.sim.MustInject(simulator.Fault{Kind: simulator.SlowChange, Cluster: "lingering", Operation: simulator.OpDisable, Delay: 12 * time.Second})
+		s.starter(0, "apply", "--yes", "--detach", "-f", s.wish("ibm", "lingering", "addons: {"+driver+": 3.0.1}"))
+		s.awaitWrite("lingering", "disable "+driver)
+		s.terminateAll("lingering", "lingering", driver)
+		s.awaitSaying("lingering "+driver+" abandoned", "repair")
+		s.apply(0, s.wish("ibm", "lingering", "addons: {"+driver+": 3.0.0}"))
+		s.driverIs("lingering", "3.0.0")
+	})
+	s.chapter("a rerun sees that someone enabled it by hand", func(s *story) {
+		file := s.abandon("mended")
+		s.must(s.sim.SetAddon("mended", simulator.Addon{Name: driver, Version: "3.0.1"}))
+		s.apply(0, file)
+		s.wrote("mended", "disable "+driver)
+		assert.NotContains(s.t, s.starter(0, "repair").Stdout, "mended")
 	})
 	s.chapter("or it is released", func(s *story) {
 		s.abandon("forgotten")

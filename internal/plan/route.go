@@ -126,7 +126,10 @@ func (r *router) move() error {
 	case (otherVersion || otherPlan) && r.Traits.Immutable != "":
 		return fmt.Errorf("%s is installed: %s", strings.TrimSpace(r.now.Version+" "+r.now.Plan), r.Traits.Immutable)
 	case !otherVersion && !mend && len(r.now.UnmetSettings) == 0:
-		if r.now.Health != provider.Healthy {
+		if slices.Contains(r.Abandoned, wish.Name) {
+			r.change.Route = Restore
+			r.warn("a terminated run disabled it, so it may be on its way out; if it goes, it is enabled with its saved settings")
+		} else if r.now.Health != provider.Healthy {
 			r.change.Route = Await
 		}
 		return nil
