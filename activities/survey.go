@@ -18,28 +18,23 @@ const batchReaders = 8
 // DiscoverClusters checks the fleet, lists its accounts and selects its clusters.
 func (a *Activities) DiscoverClusters(ctx context.Context, in run.RolloutInput) (task.Discovered, error) {
 	defer keepAlive(ctx)()
-	if err := in.Fleet.Validate(); err != nil {
-		return task.Discovered{}, giveUp(task.Refused, err.Error())
+	discovered := task.Discovered{
+		Features:  run.Features{Indexed: a.Indexed, Notifies: a.WebhookURL != ""},
+		Abandoned: map[string][]string{},
 	}
-	inventory, err := survey.Discover(ctx, a.Accounts, in.Fleet)
-	if ctx.Err() != nil {
-		return task.Discovered{}, ctx.Err() // a worker that is stopping has seen no outage
+	inventory, err := a.selectClusters(ctx, in)
+	switch {
+	case ctx.Err() != nil:
+		return discovered, ctx.Err() // a worker that is stopping has seen no outage
+	case err != nil:
+		discovered.Refusal = text.Clip(err.Error(), longestReason)
+		return discovered, nil
 	}
-	if err == nil && in.OneCluster {
-		err = inventory.Selection.One()
-	}
-	if err != nil {
-		return task.Discovered{}, giveUp(task.Refused, err.Error())
-	}
+	discovered.Inventory = inventory
 
 	disabled, err := run.FindDisabled(ctx, a.Temporal)
 	if err != nil {
-		return task.Discovered{}, err
-	}
-	discovered := task.Discovered{
-		Inventory: inventory,
-		Features:  run.Features{Indexed: a.Indexed, Notifies: a.WebhookURL != ""},
-		Abandoned: map[string][]string{},
+		return discovered, err
 	}
 	for _, addon := range disabled {
 		if key := addon.Saved.Site.Cluster.Key(); addon.State == run.Abandoned {
@@ -47,6 +42,17 @@ func (a *Activities) DiscoverClusters(ctx context.Context, in run.RolloutInput) 
 		}
 	}
 	return discovered, nil
+}
+
+func (a *Activities) selectClusters(ctx context.Context, in run.RolloutInput) (survey.Inventory, error) {
+	if err := in.Fleet.Validate(); err != nil {
+		return survey.Inventory{}, err
+	}
+	inventory, err := survey.Discover(ctx, a.Accounts, in.Fleet)
+	if err == nil && in.OneCluster {
+		err = inventory.Selection.One()
+	}
+	return inventory, err
 }
 
 // SurveyClusters reads and plans a batch of clusters.

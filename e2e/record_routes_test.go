@@ -5,8 +5,6 @@ import (
 	"testing"
 	"time"
 
-	"go.temporal.io/sdk/client"
-
 	"github.com/refit/refit/internal/rig"
 	"github.com/refit/refit/internal/run"
 	"github.com/refit/refit/internal/simulator"
@@ -98,19 +96,5 @@ rollout: {concurrency: 1, waves: [{name: canary, count: 1, soak: 6s}, {name: pro
 		s.repair(0, "stuck", "--version", "4.0")
 		s.starter(0, "watch", "locked")
 		s.starter(0, "watch", "waves")
-	}
-}
-
-// continueAsNew pauses and resumes a rollout until its history has grown long enough.
-func (s *story) continueAsNew(name string) {
-	c, id := s.temporal(), run.RolloutID(name)
-	first := c.GetWorkflow(s.soon(), id, "").GetRunID()
-	for c.GetWorkflow(s.t.Context(), id, "").GetRunID() == first {
-		for _, action := range []string{run.Pause, run.Resume} {
-			_, err := c.UpdateWorkflow(s.t.Context(), client.UpdateWorkflowOptions{
-				WorkflowID: id, UpdateName: action, Args: []any{run.Control{By: "operator"}}, WaitForStage: client.WorkflowUpdateStageCompleted,
-			})
-			s.must(err)
-		}
 	}
 }

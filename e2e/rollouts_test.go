@@ -49,6 +49,9 @@ func TestABadVersionStopsAtTheCanary(t *testing.T) {
 		s.wrote("", "update istio 1.11")
 		hears("halted")
 	}
+	s.apply(1, s.wish("ibm", "deleted", "addons: {istio: latest}"))
+	hears("Rollout deleted ended as invalid")
+
 	worker.Kill()
 	s.says(s.starter(0, "status"), "mesh", "halted")
 	assert.Equal(t, []string{"c-00002", "c-00003"}, s.rolloutIn(s.starter(1, "status", "mesh", "--output", "json")).named("pending"))
@@ -84,6 +87,24 @@ func TestAnApprovalAndTheOtherControls(t *testing.T) {
 	require.Len(t, done.Controls, 4)
 	assert.Equal(t, "on-call", done.Controls[2].By)
 	hears("finished")
+}
+
+func TestARolloutIsTheSameAfterContinuingAsNew(t *testing.T) {
+	t.Parallel()
+	s := newStory(t, threeClusters)
+	s.standalone()
+	file := s.fleet("mesh", upgradeIstio+"rollout: {waves: [{name: canary, count: 1}, {name: prod, approval: true}]}")
+	first := s.begin("apply", "--yes", "--output", "json", "-f", file)
+	s.awaitOutput(first, "needs approval")
+	s.starter(0, "skip", "mesh", "c-00003")
+	s.continueAsNew("mesh")
+
+	again := s.starter(0, "apply", "--yes", "--detach", "--output", "json", "-f", file)
+	s.says(again, "Attached")
+	s.starter(0, "approve", "mesh", "prod")
+	done := s.rolloutIn(s.exits(0, first))
+	assert.Equal(t, done.RunID, s.rolloutIn(again).RunID)
+	assert.Equal(t, []string{"c-00001", "c-00002"}, done.named("changed"))
 }
 
 func TestAnAbortLetsAReinstallFinish(t *testing.T) {

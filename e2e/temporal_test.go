@@ -91,3 +91,17 @@ func (r rollout) named(state string) (names []string) {
 	slices.Sort(names)
 	return names
 }
+
+// continueAsNew pauses and resumes a rollout until its history has grown long enough.
+func (s *story) continueAsNew(name string) {
+	c, id := s.temporal(), run.RolloutID(name)
+	first := c.GetWorkflow(s.soon(), id, "").GetRunID()
+	for c.GetWorkflow(s.t.Context(), id, "").GetRunID() == first {
+		for _, action := range []string{run.Pause, run.Resume} {
+			_, err := c.UpdateWorkflow(s.t.Context(), client.UpdateWorkflowOptions{
+				WorkflowID: id, UpdateName: action, Args: []any{run.Control{By: "operator"}}, WaitForStage: client.WorkflowUpdateStageCompleted,
+			})
+			s.must(err)
+		}
+	}
+}

@@ -35,7 +35,11 @@ func (r *rollout) discover(ctx workflow.Context) {
 		step := batching(ctx, workflow.GetInfo(ctx).TaskQueueName, "list the clusters and read the catalog")
 		in := run.RolloutInput{Fleet: r.in.Fleet, OneCluster: r.in.OneCluster}
 		if err := workflow.ExecuteActivity(step, do.DiscoverClusters, in).Get(ctx, &found); err != nil {
-			r.Stop, r.Reason = run.Invalid, run.Message(err)
+			found.Refusal = run.Message(err)
+		}
+		r.Features = found.Features
+		if found.Refusal != "" {
+			r.Stop, r.Reason = run.Invalid, found.Refusal
 			return
 		}
 		r.enlist(found)
@@ -51,7 +55,7 @@ func (r *rollout) discover(ctx workflow.Context) {
 func (r *rollout) enlist(found task.Discovered) {
 	selection := found.Inventory.Selection
 	r.Listed, r.assigned = true, false
-	r.Features, r.Sources, r.Outages = found.Features, found.Inventory.Sources, found.Inventory.Outages
+	r.Sources, r.Outages = found.Inventory.Sources, found.Inventory.Outages
 	r.Wishes, r.Warnings = selection.Wishes, selection.Warnings
 
 	consents := map[string]int{}

@@ -11,6 +11,8 @@ import (
 type Discovered struct {
 	Inventory survey.Inventory `json:"inventory"`
 	Features  run.Features     `json:"features,omitzero"`
+	// Refusal says why the fleet cannot be rolled out, if so.
+	Refusal string `json:"refusal,omitempty"`
 	// Abandoned names, by cluster key, the add-ons that terminated runs left disabled.
 	Abandoned map[string][]string `json:"abandoned,omitempty"`
 }
