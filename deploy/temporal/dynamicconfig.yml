@@ -8,5 +8,9 @@ matching.numTaskqueueWritePartitions:
 frontend.namespaceRPS.visibility:
   - value: 100
 
+# A rollout keeps its progress in its memo.
+limit.memoSize.warn:
+  - value: 131072
+
 frontend.enableServerVersionCheck:
   - value: false

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +12,8 @@ import (
 	"github.com/refit/refit/internal/cli/render"
 	"github.com/refit/refit/internal/run"
 )
+
+const samplePatience = 300 * time.Millisecond
 
 func newStatusCommand(a *app) *cobra.Command {
 	return &cobra.Command{
@@ -52,6 +55,12 @@ func (a *app) status(ctx context.Context, name string) error {
 	rollout, err := a.findRollout(ctx, name)
 	if err != nil {
 		return err
+	}
+	if rollout.Counts.Running > len(rollout.Running) {
+		// Here the steps are only a sample, and not worth a wait on a server this busy.
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, samplePatience)
+		defer cancel()
 	}
 	steps, notice := a.temporal.Steps(ctx, rollout)
 	rollout.Steps, rollout.Notice = steps, cmp.Or(rollout.Notice, notice)

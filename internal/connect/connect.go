@@ -28,6 +28,8 @@ import (
 const (
 	defaultTaskQueue = "refit"
 	dialTimeout      = 3 * time.Second
+	// usualMemoSize covers a rollout's progress, each update of which would draw a warning at the default 2 KiB.
+	usualMemoSize = 128 << 10
 )
 
 // ErrUnreachable marks a failure to dial that may pass by itself.
@@ -106,6 +108,7 @@ func clientOptions(options Options, payloads *codec.Codec) (client.Options, erro
 	if settings.Logger = options.Logger; settings.Logger == nil {
 		settings.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 	}
+	settings.PayloadLimits.MemoSizeWarning = usualMemoSize
 	settings.DataConverter = payloads.DataConverter()
 	settings.FailureConverter = payloads.FailureConverter()
 	settings.ConnectionOptions.DialOptions = []grpc.DialOption{
