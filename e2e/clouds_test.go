@@ -108,9 +108,11 @@ func nodesCase(s *story) {
 	file, node := s.wish("rancher", "nodes", "pools: {edge: {labels: {}}}"), s.sim.Cluster("nodes").Pool("edge").Nodes[0].Name
 	s.says(s.starter(0, "plan", "-f", file), node, "restart")
 	dropped := s.sim.MustInject(simulator.Fault{Kind: simulator.Dropped, Cluster: "nodes", Operation: simulator.OpNode})
-	s.says(s.apply(1, file), node)
+	for range 2 {
+		s.says(s.apply(1, file), node)
+	}
 	s.sim.Clear(dropped)
-	s.apply(0, s.wish("rancher", "nodes", "pools: {edge: {labels: {tier: null}}}"))
+	s.apply(0, file)
 	for _, node := range s.sim.Cluster("nodes").Pool("edge").Nodes {
 		assert.NotContains(s.t, node.Labels, "tier")
 	}

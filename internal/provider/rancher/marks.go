@@ -17,6 +17,8 @@ type marks struct {
 // An edit returns new marks, and leaves those it is given as they are.
 type edit func(marks) marks
 
+func (e edit) alters(m marks) bool { return !e(m).equal(m) }
+
 func (m marks) clone() marks {
 	cloned := marks{map[string]string{}, slices.Clone(m.taints)}
 	maps.Copy(cloned.labels, m.labels)

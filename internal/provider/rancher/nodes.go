@@ -10,6 +10,7 @@ import (
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
+	"github.com/refit/refit/internal/text"
 )
 
 const (
@@ -79,13 +80,35 @@ func (c *client) machines(ctx context.Context, owner provisioning) ([]machine, e
 // that is cut short leaves less for the next.
 func (c *client) editNodes(ctx context.Context, cluster provider.Cluster, nodes []provider.Node, change edit) error {
 	for _, n := range nodes {
-		if known := (marks{n.Labels, n.Taints}); change(known).equal(known) {
+		if !change.alters(marks{n.Labels, n.Taints}) {
 			continue
 		}
 		// A node that has left the cluster needs no edit.
 		if err := c.editNode(ctx, inCluster(cluster, "nodes", n.Name), change); err != nil && !isNotFound(err) {
 			return rest.During("changing the node "+n.Name, err)
 		}
+	}
+	return nil
+}
+
+// confirmRemovals reads the nodes back while the pool still has the keys, so that a rerun still knows of them.
+func (c *client) confirmRemovals(ctx context.Context, cluster provider.Cluster, write provider.PoolWrite) error {
+	var unchanged []string
+	remove := removals(write)
+	for _, n := range write.Current.Nodes {
+		if !remove.alters(marks{n.Labels, n.Taints}) {
+			continue
+		}
+		var live node
+		if _, err := c.readWhole(ctx, inCluster(cluster, "nodes", n.Name), &live); err != nil && !isNotFound(err) {
+			return rest.During("reading back the node "+n.Name, err)
+		}
+		if remove.alters(marks{live.Metadata.Labels, live.Spec.Taints}) {
+			unchanged = append(unchanged, n.Name)
+		}
+	}
+	if len(unchanged) > 0 {
+		return rest.Errorf(provider.Rejected, "the pool is left as it was, as these nodes still have what was taken off them: %s", text.List(unchanged, 10))
 	}
 	return nil
 }

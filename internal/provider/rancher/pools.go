@@ -143,6 +143,9 @@ func (c *client) SetPool(ctx context.Context, cluster provider.Cluster, write pr
 	if err := c.editNodes(ctx, cluster, write.Current.Nodes, removals(write)); err != nil {
 		return err
 	}
+	if err := c.confirmRemovals(ctx, cluster, write); err != nil {
+		return err
+	}
 	if err := c.editPool(ctx, cluster, write); err != nil {
 		return err
 	}
