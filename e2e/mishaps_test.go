@@ -13,6 +13,9 @@ type mishap struct {
 	strike func(*faultRun)
 }
 
+// burst ends errors by time. Ended by count, they would pile up on a quiet fleet until nothing got through.
+const burst = 4 * time.Second
+
 var mishaps = []mishap{
 	{"worker killed", (*faultRun).killWorker},
 	{"server killed", (*faultRun).killServer},
@@ -22,9 +25,9 @@ var mishaps = []mishap{
 	{"lost reply as HTML", inject(simulator.Fault{Kind: simulator.LostReply, Format: simulator.HTML, Times: 4, Probability: 0.5})},
 	{"lost reply as a cut", inject(simulator.Fault{Kind: simulator.LostReply, Format: simulator.Cut, Times: 4, Probability: 0.5})},
 	{"slow reply", inject(simulator.Fault{Kind: simulator.SlowReply, Operation: simulator.AnyWrite, Delay: 12 * time.Second, Times: 1})},
-	{"429", inject(simulator.Fault{Kind: simulator.Error, Status: http.StatusTooManyRequests, RetryAfter: time.Second, Times: 6, Probability: 0.3})},
-	{"500", inject(simulator.Fault{Kind: simulator.Error, Times: 12, Probability: 0.2})},
-	{"HTML", inject(simulator.Fault{Kind: simulator.Error, Format: simulator.HTML, Times: 12, Probability: 0.2})},
+	{"429", inject(simulator.Fault{Kind: simulator.Error, Status: http.StatusTooManyRequests, RetryAfter: time.Second, For: burst, Probability: 0.3})},
+	{"500", inject(simulator.Fault{Kind: simulator.Error, For: burst, Probability: 0.2})},
+	{"HTML", inject(simulator.Fault{Kind: simulator.Error, Format: simulator.HTML, For: burst, Probability: 0.2})},
 	{"stale health", inject(simulator.Fault{Kind: simulator.StaleHealth, Delay: 900 * time.Millisecond, Times: 10})},
 	{"bad version", inject(simulator.Fault{Kind: simulator.BadVersion, Addon: "istio", Times: 1})},
 	{"bad chart", inject(simulator.Fault{Kind: simulator.BadVersion, Addon: "logging", Times: 1})},

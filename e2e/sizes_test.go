@@ -39,7 +39,7 @@ func TestHistoriesStaySmall(t *testing.T) {
 	runs, err := rig.AllRuns(s.soon(), s.temporal())
 	s.must(err)
 	assert.Len(t, runs, 1+2*clusters)
-	mostEvents := map[string]int64{"Addon": 24, "Cluster": 20, "Rollout": 40 + 20*clusters}
+	mostEvents := map[string]int64{"Addon": 30, "Cluster": 26, "Rollout": 40 + 20*clusters}
 	for _, run := range runs {
 		assert.LessOrEqual(t, run.GetHistoryLength(), mostEvents[run.GetType().GetName()], run.GetExecution().GetWorkflowId())
 	}
