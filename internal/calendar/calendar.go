@@ -37,7 +37,7 @@ func At(windows []fleet.Window, freezes []fleet.Freeze, now time.Time) Gate {
 	t := now.Unix()
 	switch {
 	case c.freezes.cover(t):
-		return Gate{Until: moment(c.opening(t)), Reason: "freeze until " + c.lastFrozenDay(t)}
+		return Gate{Until: moment(c.opening(t)), Reason: "frozen through " + c.lastFrozenDay(t)}
 	case c.outside(t):
 		return Gate{Until: moment(c.opening(t)), Reason: "outside the window"}
 	default:

@@ -57,20 +57,20 @@ func TestAt(t *testing.T) {
 		"a leap year's last day":   {windows: weekend, now: "2040-12-31 12:00", until: "2041-01-05 21:00", reason: outside},
 		"a freeze far ahead":       {windows: berlin("00:00", "24:00"), freezes: holidays, now: "2020-06-06 12:00", until: "2026-12-19 23:00"},
 		"a freeze cuts a window":   {windows: weekend, freezes: holidays, now: "2026-12-19 22:00", until: "2026-12-19 23:00"},
-		"a freeze's last minute":   {freezes: holidays, now: "2027-01-04 22:59", until: "2027-01-04 23:00", reason: "freeze until 2027-01-04"},
+		"a freeze's last minute":   {freezes: holidays, now: "2027-01-04 22:59", until: "2027-01-04 23:00", reason: "frozen through 2027-01-04"},
 		"after a freeze":           {freezes: holidays, now: "2027-01-04 23:00", until: "never"},
-		"a freeze, then a wait":    {windows: weekend, freezes: holidays, now: "2026-12-25 12:00", until: "2027-01-09 21:00", reason: "freeze until 2027-01-04"},
+		"a freeze, then a wait":    {windows: weekend, freezes: holidays, now: "2026-12-25 12:00", until: "2027-01-09 21:00", reason: "frozen through 2027-01-04"},
 		"the next window is frozen": {
 			windows: berlin("22:00", "05:00", "sun"), freezes: holidays,
 			now: "2026-12-18 12:00", until: "2027-01-10 21:00", reason: outside,
 		},
 		"freezes adjoin": {
 			freezes: []fleet.Freeze{{From: "2026-06-08", To: "2026-06-09"}, {From: "2026-06-01", To: "2026-06-07"}},
-			now:     "2026-06-06 12:00", until: "2026-06-10 00:00", reason: "freeze until 2026-06-09",
+			now:     "2026-06-06 12:00", until: "2026-06-10 00:00", reason: "frozen through 2026-06-09",
 		},
 		"frozen for good": {
 			windows: weekend, freezes: []fleet.Freeze{{From: "2026-01-01", To: "9999-12-31", Timezone: "Asia/Tokyo"}},
-			now: "2026-06-06 12:00", until: "never", reason: "freeze until 9999-12-31",
+			now: "2026-06-06 12:00", until: "never", reason: "frozen through 9999-12-31",
 		},
 		"an unknown zone": {
 			windows: []fleet.Window{{From: "00:00", To: "24:00", Timezone: "Mars/Olympus"}},
