@@ -18,10 +18,7 @@ const batchReaders = 8
 // DiscoverClusters checks the fleet, lists its accounts and selects its clusters.
 func (a *Activities) DiscoverClusters(ctx context.Context, in run.RolloutInput) (task.Discovered, error) {
 	defer keepAlive(ctx)()
-	discovered := task.Discovered{
-		Features:  run.Features{Indexed: a.Indexed, Notifies: a.WebhookURL != ""},
-		Abandoned: map[string][]string{},
-	}
+	discovered := task.Discovered{Features: run.Features{Indexed: a.Indexed, Notifies: a.WebhookURL != ""}}
 	inventory, err := a.selectClusters(ctx, in)
 	switch {
 	case ctx.Err() != nil:
@@ -36,11 +33,7 @@ func (a *Activities) DiscoverClusters(ctx context.Context, in run.RolloutInput) 
 	if err != nil {
 		return discovered, err
 	}
-	for _, addon := range disabled {
-		if key := addon.Saved.Site.Cluster.Key(); addon.State == run.Abandoned {
-			discovered.Abandoned[key] = append(discovered.Abandoned[key], addon.Saved.Change.Wish.Name)
-		}
-	}
+	discovered.Abandoned = run.AbandonedByCluster(disabled)
 	return discovered, nil
 }
 
@@ -48,11 +41,7 @@ func (a *Activities) selectClusters(ctx context.Context, in run.RolloutInput) (s
 	if err := in.Fleet.Validate(); err != nil {
 		return survey.Inventory{}, err
 	}
-	inventory, err := survey.Discover(ctx, a.Accounts, in.Fleet)
-	if err == nil && in.OneCluster {
-		err = inventory.Selection.One()
-	}
-	return inventory, err
+	return survey.Discover(ctx, a.Accounts, in.Fleet, in.OneCluster)
 }
 
 // SurveyClusters reads and plans a batch of clusters.

@@ -19,6 +19,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/refit/refit/internal/rig"
+	"github.com/refit/refit/internal/run"
 )
 
 // TestPostgres is docker-compose.yml without Docker: its variables and its schema script, on loopback.
@@ -115,7 +116,7 @@ func (s *story) startTemporal(program, database string, ports []string) {
 	})
 	s.must(err)
 	s.must(rig.Until(s.soon(), func() bool {
-		_, err := rig.Runs(s.soon(), s.temporal(), "")
+		_, err := run.List(s.soon(), s.temporal(), "")
 		return err == nil
 	}))
 }

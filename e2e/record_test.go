@@ -21,7 +21,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/rig"
+	"github.com/refit/refit/internal/run"
 	"github.com/refit/refit/internal/simulator"
 )
 
@@ -69,8 +69,8 @@ func archive(t *testing.T, path string) *zip.Writer {
 // saveHistories names each file FOLDER/WORKFLOW-ID@RUN-ID.json.
 func (s *story) saveHistories(into *zip.Writer, folder string, runs []*workflowpb.WorkflowExecutionInfo) {
 	c := s.temporal()
-	for _, run := range runs {
-		id, runID := run.GetExecution().GetWorkflowId(), run.GetExecution().GetRunId()
+	for _, info := range runs {
+		id, runID := info.GetExecution().GetWorkflowId(), info.GetExecution().GetRunId()
 		history := &historypb.History{}
 		for events := c.GetWorkflowHistory(s.soon(), id, runID, false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
 			event, err := events.Next()
@@ -135,7 +135,7 @@ schedule: {cron: "0 22 * * sat", timezone: Europe/Berlin}`)
 }
 
 func (s *story) openRuns() []*workflowpb.WorkflowExecutionInfo {
-	runs, err := rig.Runs(s.soon(), s.temporal(), "ExecutionStatus = 'Running'")
+	runs, err := run.List(s.soon(), s.temporal(), "ExecutionStatus = 'Running'")
 	s.must(err)
 	return runs
 }

@@ -105,10 +105,10 @@ func (s *story) file(name, content string) string {
 	return path
 }
 
-// fleet writes a fleet file of that name, with tabs for indentation allowed.
+// fleet writes a fleet file of that name.
 func (s *story) fleet(name, body string) string {
 	s.t.Helper()
-	return s.file(name+".yaml", "version: 1\nname: "+name+"\n"+strings.ReplaceAll(body, "\t", "  "))
+	return s.file(name+".yaml", "version: 1\nname: "+name+"\n"+body)
 }
 
 // wish writes a fleet file for one cluster, and names the rollout after it.

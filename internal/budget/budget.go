@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/wait"
 )
 
 const (
@@ -85,7 +86,7 @@ func (b *Budget) Wait(ctx context.Context) error {
 		if err := inTime(ctx, delay); err != nil {
 			return err
 		}
-		if err := sleep(ctx, min(delay, recheck)); err != nil {
+		if err := wait.For(ctx, min(delay, recheck)); err != nil {
 			return err
 		}
 	}
@@ -151,7 +152,7 @@ func (b *Budget) AwaitRoom(ctx context.Context) error {
 		if delay < room {
 			return ctx.Err()
 		}
-		if err := sleep(ctx, recheck); err != nil {
+		if err := wait.For(ctx, recheck); err != nil {
 			return err
 		}
 	}
@@ -224,15 +225,6 @@ func inTime(ctx context.Context, delay time.Duration) error {
 		Kind:       provider.Throttled,
 		Message:    fmt.Sprintf("waiting for the API's rate limit: the next turn is in about %s", max(delay.Round(time.Second), time.Second)),
 		RetryAfter: delay,
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
 	}
 }
 

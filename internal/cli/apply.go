@@ -103,13 +103,7 @@ func (a *app) planToConfirm(ctx context.Context, temporal *remote.Temporal, inpu
 	if err != nil {
 		return preview.Plan{}, err
 	}
-	abandoned := map[string][]string{}
-	for _, d := range disabled {
-		if key := d.Saved.Site.Cluster.Key(); d.State == run.Abandoned {
-			abandoned[key] = append(abandoned[key], d.Saved.Change.Wish.Name)
-		}
-	}
-	return a.plan(ctx, input, abandoned)
+	return a.plan(ctx, input, run.AbandonedByCluster(disabled))
 }
 
 func (a *app) accompany(ctx context.Context, rollout remote.Rollout, attached bool, options changeOptions) error {

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/text"
 )
 
 // Rig is one set of programs with its own folder and environment.
@@ -61,7 +62,7 @@ func (r *Rig) Exports() string {
 	}
 	var script strings.Builder
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		fmt.Fprintf(&script, "export %s='%s'\n", key, strings.ReplaceAll(values[key], "'", `'\''`))
+		fmt.Fprintf(&script, "export %s=%s\n", key, text.ShellWord(values[key]))
 	}
 	return script.String()
 }

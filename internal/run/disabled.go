@@ -9,7 +9,6 @@ import (
 
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 )
 
@@ -30,22 +29,14 @@ type Disabled struct {
 func FindDisabled(ctx context.Context, c client.Client) ([]Disabled, error) {
 	// No Addon workflow ends by itself with its add-on disabled, unless it took
 	// over from a terminated one. The query needs no custom search attribute.
-	request := &workflowservice.ListWorkflowExecutionsRequest{
-		Query: fmt.Sprintf("WorkflowType = '%s' AND (ExecutionStatus = 'Running' OR ExecutionStatus = 'Terminated')", AddonWorkflow),
+	runs, err := List(ctx, c, fmt.Sprintf("WorkflowType = '%s' AND (ExecutionStatus = 'Running' OR ExecutionStatus = 'Terminated')", AddonWorkflow))
+	if err != nil {
+		return nil, fmt.Errorf("list add-on workflows: %w", err)
 	}
 	ids := map[string]bool{}
-	for {
-		page, err := c.ListWorkflow(ctx, request)
-		if err != nil {
-			return nil, fmt.Errorf("list add-on workflows: %w", err)
-		}
-		for _, execution := range page.GetExecutions() {
-			if execution.GetMemo().GetFields()[SavedMemo] != nil || execution.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
-				ids[execution.GetExecution().GetWorkflowId()] = true
-			}
-		}
-		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
-			break
+	for _, execution := range runs {
+		if execution.GetMemo().GetFields()[SavedMemo] != nil || execution.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
+			ids[execution.GetExecution().GetWorkflowId()] = true
 		}
 	}
 	var found []Disabled
@@ -59,6 +50,17 @@ func FindDisabled(ctx context.Context, c client.Client) ([]Disabled, error) {
 		}
 	}
 	return found, nil
+}
+
+// AbandonedByCluster names, by cluster key, the add-ons that terminated runs left disabled.
+func AbandonedByCluster(disabled []Disabled) map[string][]string {
+	abandoned := map[string][]string{}
+	for _, d := range disabled {
+		if key := d.Saved.Site.Cluster.Key(); d.State == Abandoned {
+			abandoned[key] = append(abandoned[key], d.Saved.Change.Wish.Name)
+		}
+	}
+	return abandoned
 }
 
 // ReadDisabled asks the newest run of an Addon workflow ID. It returns nil if

@@ -15,6 +15,7 @@ import (
 
 	"github.com/refit/refit/internal/connect"
 	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/wait"
 )
 
 // Keywords returns the names of Refit's search attributes.
@@ -39,7 +40,7 @@ func registerKeywords(ctx context.Context, conn *connect.Conn) error {
 		}
 		err := addKeywords(ctx, conn)
 		code := serviceerror.ToStatus(err).Code()
-		if code == codes.PermissionDenied || code == codes.Unauthenticated || code == codes.Unimplemented || !sleep(ctx, 500*time.Millisecond) {
+		if code == codes.PermissionDenied || code == codes.Unauthenticated || code == codes.Unimplemented || wait.For(ctx, 500*time.Millisecond) != nil {
 			return cmp.Or(err, unusable)
 		}
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/refit/refit/internal/connect"
 	"github.com/refit/refit/internal/run"
 	"github.com/refit/refit/internal/version"
+	"github.com/refit/refit/internal/wait"
 	"github.com/refit/refit/workflows"
 )
 
@@ -181,8 +182,8 @@ func (s *Service) dial(ctx context.Context, hostPort string) (*connect.Conn, err
 			warned = time.Now()
 			s.log.Warn("Waiting for Temporal", zap.Error(err))
 		}
-		if !sleep(ctx, 500*time.Millisecond) {
-			return nil, ctx.Err()
+		if err := wait.For(ctx, 500*time.Millisecond); err != nil {
+			return nil, err
 		}
 	}
 }

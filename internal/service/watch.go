@@ -9,6 +9,7 @@ import (
 
 	"github.com/refit/refit/internal/connect"
 	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/wait"
 )
 
 const (
@@ -17,20 +18,10 @@ const (
 	disabledInterval = 30 * time.Second
 )
 
-// sleep reports whether the time passed before ctx ended.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(duration):
-		return true
-	}
-}
-
 // repeat runs check in the background, at once and then after each pause, until ctx ends.
 func (s *Service) repeat(ctx context.Context, pause time.Duration, check func()) {
 	s.background.Go(func() {
-		for check(); sleep(ctx, pause); {
+		for check(); wait.For(ctx, pause) == nil; {
 			check()
 		}
 	})
@@ -69,7 +60,7 @@ func (s *Service) shareBudget(ctx context.Context, conn *connect.Conn, queue str
 	s.repeat(ctx, 100*time.Millisecond, func() {
 		if err := others.announce(ctx); err != nil {
 			s.log.Debug("Cannot show this worker to the others", zap.Error(err))
-			sleep(ctx, time.Second)
+			_ = wait.For(ctx, time.Second)
 		}
 	})
 	shared := 0

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/refit/refit/internal/text"
 )
 
 // Options are the flags of the simulator program.
@@ -84,7 +86,7 @@ func (s *Simulator) exports(baseURL string) string {
 	var lines strings.Builder
 	for _, entry := range append(s.Environ(baseURL), "REFIT_ACCOUNTS=") {
 		key, value, _ := strings.Cut(entry, "=")
-		fmt.Fprintf(&lines, "export %s='%s'\n", key, strings.ReplaceAll(value, "'", `'\''`))
+		fmt.Fprintf(&lines, "export %s=%s\n", key, text.ShellWord(value))
 	}
 	return lines.String()
 }

@@ -47,7 +47,7 @@ func SourceOf(sources []Source, cluster provider.Cluster) Source {
 
 // Discover lists the accounts that the fleet names, and selects from them. Its
 // error is a selection that the operator has to mend.
-func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet) (Inventory, error) {
+func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet, oneCluster bool) (Inventory, error) {
 	if len(configured) == 0 {
 		return Inventory{}, accounts.NoneConfigured
 	}
@@ -81,6 +81,9 @@ func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet) (Inve
 	}
 	var err error
 	inventory.Selection, err = plan.Select(f, listings)
+	if err == nil && oneCluster {
+		err = inventory.Selection.One()
+	}
 	return inventory, err
 }
 

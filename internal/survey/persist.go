@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/wait"
 )
 
 const (
@@ -32,10 +33,8 @@ func persist[T any](ctx context.Context, read func(context.Context) (T, error)) 
 		if !failure.Kind.Passing() || tries == readTries || timedOut {
 			return value, err
 		}
-		select {
-		case <-ctx.Done():
+		if wait.For(ctx, max(failure.RetryAfter, retryDelay<<tries/2)) != nil {
 			return value, err
-		case <-time.After(max(failure.RetryAfter, retryDelay<<tries/2)):
 		}
 	}
 }

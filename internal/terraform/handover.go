@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/refit/refit/internal/text"
 )
 
 // block is a resource block of the configuration, with all of its instances.
@@ -105,7 +107,7 @@ func (r Result) Handover() []byte {
 		file.WriteString(stateRemoveIntro)
 		for _, b := range forgotten {
 			for _, address := range slices.Sorted(maps.Keys(b.inModules)) {
-				fmt.Fprintf(&file, "#   terraform state rm %s\n", shellQuote(address))
+				fmt.Fprintf(&file, "#   terraform state rm %s\n", text.ShellWord(address))
 			}
 		}
 	}
@@ -140,5 +142,3 @@ func ignoreList(paths []string) string {
 	const indent = "\n#       "
 	return "[" + indent + strings.Join(paths, ","+indent) + ",\n#     ]"
 }
-
-func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

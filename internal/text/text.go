@@ -17,6 +17,9 @@ func Line(s string) string {
 	}, s)
 }
 
+// ShellWord quotes s as one word of a shell line.
+func ShellWord(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+
 // Markdown makes s one line that renders as itself.
 func Markdown(s string) string {
 	var escaped strings.Builder

@@ -65,7 +65,7 @@ func (r *Reader) census(ctx context.Context, target fleet.Target, observe observ
 	for i, account := range recorded {
 		recorded[i].Client = recorder{account.Client, &listings[i]}
 	}
-	inventory, err := survey.Discover(ctx, recorded, fleet.Fleet{Targets: []fleet.Target{target}})
+	inventory, err := survey.Discover(ctx, recorded, fleet.Fleet{Targets: []fleet.Target{target}}, false)
 	census := Census{Outages: inventory.Outages}
 	for i, account := range r.Accounts {
 		for _, cluster := range listings[i] {

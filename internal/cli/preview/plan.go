@@ -50,10 +50,7 @@ type Wave struct {
 // Plan reads the selected clusters and plans each. abandoned names, by cluster
 // key, the add-ons that a terminated run is known to have left disabled.
 func (r *Reader) Plan(ctx context.Context, input run.RolloutInput, abandoned map[string][]string) (Plan, error) {
-	inventory, err := survey.Discover(ctx, r.Accounts, input.Fleet)
-	if err == nil && input.OneCluster {
-		err = inventory.Selection.One()
-	}
+	inventory, err := survey.Discover(ctx, r.Accounts, input.Fleet, input.OneCluster)
 	if err != nil {
 		return Plan{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/wait"
 )
 
 // controlTimeout outlasts the five seconds for which a dead worker keeps a run to itself.
@@ -34,7 +35,7 @@ func (t *Temporal) Control(ctx context.Context, r Rollout, action string, contro
 		case !refused && !passing(err) && !is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err):
 			return "", err
 		}
-		_ = sleep(ctx, pollInterval/2)
+		_ = wait.For(ctx, pollInterval/2)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/wait"
 )
 
 const (
@@ -47,7 +48,7 @@ func (t *Temporal) Follow(ctx context.Context, r Rollout, show func(Rollout)) (R
 		}
 		show(r)
 		if r.Open {
-			_ = sleep(ctx, pollInterval)
+			_ = wait.For(ctx, pollInterval)
 		}
 	}
 	return r, nil

@@ -21,6 +21,7 @@ import (
 	"google.golang.org/grpc/codes"
 
 	"github.com/refit/refit/internal/connect"
+	"github.com/refit/refit/internal/wait"
 )
 
 const (
@@ -57,7 +58,7 @@ func (t *Temporal) RequireWorker(ctx context.Context) error {
 		if len(queue.GetPollers()) > 0 {
 			return nil
 		}
-		if err := sleep(ctx, pollInterval/2); err != nil {
+		if err := wait.For(ctx, pollInterval/2); err != nil {
 			return err
 		}
 	}
@@ -141,13 +142,4 @@ func passing(err error) bool {
 		}
 	}
 	return errors.Is(err, context.DeadlineExceeded)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

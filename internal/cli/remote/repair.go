@@ -12,6 +12,7 @@ import (
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/run"
 	"github.com/refit/refit/internal/text"
+	"github.com/refit/refit/internal/wait"
 )
 
 // Disabled lists the add-ons that Refit disabled and has not seen enabled again.
@@ -102,7 +103,7 @@ func (t *Temporal) holder(ctx context.Context, workflowID string) string {
 // AwaitRepair follows a repair until it ends, or has tried and is stuck again. It
 // returns the state run.Running if ctx ends first.
 func (t *Temporal) AwaitRepair(ctx context.Context, r Repair, show func(steps []Step, notice string)) (run.ChangeResult, error) {
-	for sleep(ctx, pollInterval) == nil {
+	for wait.For(ctx, pollInterval) == nil {
 		result, err := t.lookAtRepair(ctx, r, show)
 		switch {
 		case ctx.Err() != nil:

@@ -11,7 +11,6 @@ import (
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	workflowpb "go.temporal.io/api/workflow/v1"
-	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/refit/refit/internal/run"
@@ -112,23 +111,15 @@ func (t *Temporal) addReport(ctx context.Context, r *Rollout) error {
 
 // Rollouts lists the newest run of each rollout: the open ones first, then the latest.
 func (t *Temporal) Rollouts(ctx context.Context) ([]Rollout, error) {
-	newest := map[string]*workflowpb.WorkflowExecutionInfo{}
-	request := &workflowservice.ListWorkflowExecutionsRequest{
-		Query: fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus != 'ContinuedAsNew'", run.RolloutWorkflow),
+	runs, err := run.List(ctx, t.conn.Client, fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus != 'ContinuedAsNew'", run.RolloutWorkflow))
+	if err != nil {
+		return nil, fmt.Errorf("list the rollouts: %w", err)
 	}
-	for {
-		page, err := t.conn.Client.ListWorkflow(ctx, request)
-		if err != nil {
-			return nil, fmt.Errorf("list the rollouts: %w", err)
-		}
-		for _, info := range page.GetExecutions() {
-			id := info.GetExecution().GetWorkflowId()
-			if info.GetStartTime().AsTime().After(newest[id].GetStartTime().AsTime()) {
-				newest[id] = info
-			}
-		}
-		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
-			break
+	newest := map[string]*workflowpb.WorkflowExecutionInfo{}
+	for _, info := range runs {
+		id := info.GetExecution().GetWorkflowId()
+		if info.GetStartTime().AsTime().After(newest[id].GetStartTime().AsTime()) {
+			newest[id] = info
 		}
 	}
 	var rollouts []Rollout

@@ -17,6 +17,7 @@ import (
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/run"
 	"github.com/refit/refit/internal/text"
+	"github.com/refit/refit/internal/wait"
 )
 
 // catchUp is how late a firing may still start, so that an outage leaves no backlog.
@@ -153,7 +154,7 @@ func (t *Temporal) TriggerSchedule(ctx context.Context, name string) (started bo
 	}
 	ctx, cancel := context.WithTimeout(ctx, controlTimeout)
 	defer cancel()
-	for sleep(ctx, pollInterval/2) == nil {
+	for wait.For(ctx, pollInterval/2) == nil {
 		now, err := t.describe(ctx, run.RolloutID(name), "")
 		if err == nil && now.GetWorkflowExecutionInfo().GetFirstRunId() != before.GetWorkflowExecutionInfo().GetFirstRunId() {
 			return true, nil
