@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	enumspb "go.temporal.io/api/enums/v1"
 
 	"github.com/refit/refit/internal/rig"
 	"github.com/refit/refit/internal/simulator"
@@ -50,4 +51,21 @@ func TestMoreThanTenThousandClustersAreRefusedUnread(t *testing.T) {
 	s := newStory(t, ibmWorld+"\n    - {name: c, count: 10001}")
 	s.says(s.starter(1, "plan", "-f", s.fleet("mesh", upgradeIstio)), "10,000")
 	assert.Zero(t, s.sim.Counts().ByOperation[simulator.OpAddons])
+}
+
+func TestTheEnableOfAReinstallGoesAheadOfAllElse(t *testing.T) {
+	t.Parallel()
+	s := newStory(t, shopWorld)
+	s.standalone()
+	s.starter(0, upgradeDriver...)
+	priorities := map[string]int32{}
+	id := "addon/ibm/" + s.sim.Cluster("shop").ID + "/" + driver
+	for events := s.temporal().GetWorkflowHistory(s.soon(), id, "", false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+		event, err := events.Next()
+		s.must(err)
+		if scheduled := event.GetActivityTaskScheduledEventAttributes(); scheduled != nil {
+			priorities[scheduled.GetActivityType().GetName()] = scheduled.GetPriority().GetPriorityKey()
+		}
+	}
+	assert.Equal(t, map[string]int32{"EnableAddon": 1, "AwaitGone": 2, "AwaitListed": 2, "CheckAddon": 3, "DisableAddon": 3, "AwaitNormal": 4}, priorities)
 }

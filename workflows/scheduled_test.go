@@ -4,9 +4,11 @@ import (
 	"context"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/mock"
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/internal/run"
 	"github.com/refit/refit/internal/simulator"
@@ -36,5 +38,20 @@ func TestOnlyAHaltPausesASchedule(t *testing.T) {
 			assert.Equal(t, tc.note == "", note == "")
 			assert.Contains(t, note, tc.note)
 		})
+	}
+}
+
+func TestAFiringThatNoWorkerTookInTimeIsSkipped(t *testing.T) {
+	for outage, writes := range map[time.Duration]int{59 * time.Minute: 1, 61 * time.Minute: 0} {
+		s := newStage(t, shopWorld())
+		s.open(friday, run.ScheduleID("test"))
+		s.env.ExecuteWorkflow(func(ctx workflow.Context, in run.RolloutInput) (string, error) {
+			if err := workflow.Sleep(ctx, outage); err != nil {
+				return "", err
+			}
+			return scheduledWorkflow(ctx, in)
+		}, run.RolloutInput{Fleet: readFleet(t, "targets: [{provider: ibm, select: {names: [shop]}, addons: {istio: '1.11'}}]")})
+		assert.NoError(t, s.env.GetWorkflowError())
+		assert.Len(t, s.writes(), writes, outage)
 	}
 }
