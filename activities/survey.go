@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/survey"
 	"github.com/refit/refit/internal/task"
 	"github.com/refit/refit/internal/text"
 )
@@ -37,18 +37,18 @@ func (a *Activities) DiscoverClusters(ctx context.Context, in run.RolloutInput) 
 	return discovered, nil
 }
 
-func (a *Activities) selectClusters(ctx context.Context, in run.RolloutInput) (survey.Inventory, error) {
+func (a *Activities) selectClusters(ctx context.Context, in run.RolloutInput) (observe.Inventory, error) {
 	if err := in.Fleet.Validate(); err != nil {
-		return survey.Inventory{}, err
+		return observe.Inventory{}, err
 	}
-	return survey.Discover(ctx, a.Accounts, in.Fleet, in.OneCluster)
+	return observe.Discover(ctx, a.Accounts, in.Fleet, in.OneCluster)
 }
 
 // SurveyClusters reads and plans a batch of clusters.
 func (a *Activities) SurveyClusters(ctx context.Context, in task.Survey) (task.Surveyed, error) {
 	defer keepAlive(ctx)()
 	clusters := make([]surveyedCluster, len(in.Clusters))
-	survey.Each(len(in.Clusters), batchReaders, func(i int) {
+	observe.Each(len(in.Clusters), batchReaders, func(i int) {
 		var err error
 		if clusters[i], err = a.surveyCluster(ctx, in, in.Clusters[i]); err != nil {
 			failure := provider.Classify(err)
@@ -79,7 +79,7 @@ func (a *Activities) surveyCluster(ctx context.Context, in task.Survey, c task.S
 		return found, err
 	}
 	wishes, consent := in.Wishes[c.Wishes], in.Consents[c.Consent]
-	facts, err := survey.Observe(ctx, client, wishes, plan.Facts{
+	facts, err := observe.Observe(ctx, client, wishes, plan.Facts{
 		Cluster: c.Cluster, Catalog: in.Catalog, Abandoned: c.Abandoned, Scheduled: in.Scheduled, Pins: consent.Versions,
 	})
 	if err != nil {
@@ -118,11 +118,11 @@ func below(ceilings, catalog provider.Catalog, wishes []fleet.Addon) provider.Ca
 func (a *Activities) CheckSoaking(ctx context.Context, batch []task.Soaking) ([]task.Polled, error) {
 	defer keepAlive(ctx)()
 	reads := make([]task.Polled, len(batch))
-	survey.Each(len(batch), batchReaders, func(i int) {
+	observe.Each(len(batch), batchReaders, func(i int) {
 		facts := plan.Facts{Cluster: batch[i].Cluster}
 		client, err := a.client(facts.Cluster)
 		if err == nil {
-			facts, err = survey.ObserveState(ctx, client, batch[i].Changed, facts)
+			facts, err = observe.ObserveState(ctx, client, batch[i].Changed, facts)
 		}
 		if err != nil {
 			reads[i] = task.Polled{Verdict: plan.Underway, Reason: text.Clip("it cannot be read: "+err.Error(), longestReason)}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/refit/refit/internal/rig"
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 func reinstall(ctx context.Context, b *bench) error {

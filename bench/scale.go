@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/refit/refit/internal/rig"
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 const statusEvery = 10 * time.Second

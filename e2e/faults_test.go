@@ -13,9 +13,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/refit/refit/internal/rig"
 	"github.com/refit/refit/internal/simulator"
-	"github.com/refit/refit/internal/simulator/judge"
+	"github.com/refit/refit/internal/testing/judge"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 var (

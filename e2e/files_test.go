@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/refit/refit/internal/rig"
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 const cleanFleet = `version: 1

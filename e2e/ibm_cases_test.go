@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/refit/refit/internal/simulator"
-	"github.com/refit/refit/internal/simulator/judge"
+	"github.com/refit/refit/internal/testing/judge"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/refit/refit/internal/rig"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 var bin = flag.String("bin", "", "use the programs in this folder, and build none")

@@ -18,8 +18,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/refit/refit/internal/rig"
 	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 // TestPostgres is docker-compose.yml without Docker: its variables and its schema script, on loopback.

@@ -5,9 +5,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/refit/refit/internal/rig"
 	"github.com/refit/refit/internal/run"
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 // recordHistories takes each workflow down each of its routes.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refit/refit/internal/released"
+	"github.com/refit/refit/internal/testing/released"
 )
 
 const (

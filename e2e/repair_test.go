@@ -10,8 +10,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/refit/refit/internal/rig"
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 func TestGettingOutOfACorner(t *testing.T) {

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/refit/refit/internal/rig"
 	"github.com/refit/refit/internal/simulator"
-	"github.com/refit/refit/internal/simulator/judge"
+	"github.com/refit/refit/internal/testing/judge"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 // patience ends a story that hangs. It measures nothing.

@@ -7,8 +7,8 @@ import (
 
 	"go.temporal.io/sdk/client"
 
-	"github.com/refit/refit/internal/rig"
 	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 // temporal is for what an operator would do in the Web UI.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/refit/refit/internal/yamldoc"
+	"github.com/refit/refit/internal/text/yamldoc"
 )
 
 var cronShortcuts = []string{"@hourly", "@daily", "@midnight", "@weekly", "@monthly", "@yearly", "@annually"}

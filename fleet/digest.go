@@ -8,7 +8,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/refit/refit/internal/glob"
+	"github.com/refit/refit/internal/text/glob"
 )
 
 // Digest identifies the change that the fleet asks for. Open runs hold it, so

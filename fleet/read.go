@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/refit/refit/internal/yamldoc"
+	"github.com/refit/refit/internal/text/yamldoc"
 )
 
 // Read reads and validates a fleet file, in YAML or JSON. Its error lists

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/refit/refit/internal/yamldoc"
+	"github.com/refit/refit/internal/text/yamldoc"
 )
 
 func readRollout(v *yamldoc.Value) Rollout {

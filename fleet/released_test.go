@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/released"
+	"github.com/refit/refit/internal/testing/released"
 )
 
 // A digest that moved would keep the same command from attaching to a run that an earlier release began.

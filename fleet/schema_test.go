@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refit/refit/internal/yamldoc"
+	"github.com/refit/refit/internal/text/yamldoc"
 )
 
 func TestTheSchemaAgreesWithRead(t *testing.T) {

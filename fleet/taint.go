@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/refit/refit/internal/yamldoc"
+	"github.com/refit/refit/internal/text/yamldoc"
 )
 
 var taintEffects = []string{"NoSchedule", "PreferNoSchedule", "NoExecute"}

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/refit/refit/internal/yamldoc"
+	"github.com/refit/refit/internal/text/yamldoc"
 )
 
 const (

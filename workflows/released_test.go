@@ -19,9 +19,9 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/codec"
-	"github.com/refit/refit/internal/released"
 	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/temporal/codec"
+	"github.com/refit/refit/internal/testing/released"
 )
 
 func TestReleasedHistories(t *testing.T) {

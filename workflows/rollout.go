@@ -10,8 +10,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/calendar"
 	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/plan/calendar"
 	"github.com/refit/refit/internal/run"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/survey"
 	"github.com/refit/refit/internal/task"
 	"github.com/refit/refit/internal/text"
 )
@@ -54,7 +54,7 @@ func (r *rollout) start(ctx workflow.Context, i int) {
 }
 
 func (r *rollout) clusterInput(ctx workflow.Context, m *member) run.ClusterInput {
-	planned, source := r.Plans[m.Plan], survey.SourceOf(r.Sources, m.Cluster)
+	planned, source := r.Plans[m.Plan], observe.SourceOf(r.Sources, m.Cluster)
 	in := run.ClusterInput{
 		Site: run.Site{
 			Cluster: m.Cluster, Rollout: r.in.Fleet.Name, Queue: r.queueOf(ctx, m.Cluster),

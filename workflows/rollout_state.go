@@ -4,19 +4,19 @@ import (
 	"slices"
 	"time"
 
+	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/survey"
 )
 
 // rolloutState is everything that crosses a continue-as-new. Members refer to
 // wishes, consents and plans by key, since most of a fleet shares a few.
 type rolloutState struct {
-	StartedAt time.Time       `json:"startedAt"`
-	Listed    bool            `json:"listed,omitempty"`
-	Features  run.Features    `json:"features,omitzero"`
-	Sources   []survey.Source `json:"sources,omitempty"`
+	StartedAt time.Time        `json:"startedAt"`
+	Listed    bool             `json:"listed,omitempty"`
+	Features  run.Features     `json:"features,omitzero"`
+	Sources   []observe.Source `json:"sources,omitempty"`
 	// Ceilings freezes the catalogs that are read for each cluster.
 	Ceilings provider.Catalog `json:"ceilings,omitempty"`
 	Wishes   []plan.Wishes    `json:"wishes,omitempty"`

@@ -8,10 +8,10 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/survey"
 	"github.com/refit/refit/internal/task"
 	"github.com/refit/refit/internal/text"
 )
@@ -92,7 +92,7 @@ func (r *rollout) survey(ctx workflow.Context) {
 	r.wakeAt(ctx, next, "read the clusters that were set aside")
 	for len(due) > 0 && r.surveys < mostSurveys {
 		size := surveyBatch
-		if survey.SourceOf(r.Sources, due[0].Cluster).Rate > 0 {
+		if observe.SourceOf(r.Sources, due[0].Cluster).Rate > 0 {
 			size = limitedSurveyBatch
 		}
 		var batch []*member
@@ -122,13 +122,13 @@ func takeBatch(members []*member, size int) (batch, rest []*member) {
 }
 
 func (r *rollout) queueOf(ctx workflow.Context, cluster provider.Cluster) string {
-	return run.EndpointQueue(workflow.GetInfo(ctx).TaskQueueName, survey.SourceOf(r.Sources, cluster).Endpoint)
+	return run.EndpointQueue(workflow.GetInfo(ctx).TaskQueueName, observe.SourceOf(r.Sources, cluster).Endpoint)
 }
 
 func (r *rollout) surveyBatch(ctx workflow.Context, batch []*member) {
 	first := batch[0].Cluster
 	in := task.Survey{
-		Catalog:   survey.SourceOf(r.Sources, first).Catalog,
+		Catalog:   observe.SourceOf(r.Sources, first).Catalog,
 		Wishes:    map[int]plan.Wishes{},
 		Consents:  map[int]plan.Consent{},
 		Bound:     r.Consents != nil,

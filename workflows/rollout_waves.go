@@ -9,10 +9,10 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/calendar"
+	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/plan/calendar"
 	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/survey"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -160,7 +160,7 @@ func (r *rollout) window() window {
 	for _, m := range r.Members {
 		if m.State == run.Running {
 			w.running++
-			w.reinstalls[survey.SourceOf(r.Sources, m.Cluster).Endpoint] += r.Plans[m.Plan].Reinstalls()
+			w.reinstalls[observe.SourceOf(r.Sources, m.Cluster).Endpoint] += r.Plans[m.Plan].Reinstalls()
 		}
 		if m.Suspect && (m.State == run.Running || m.State == run.Pending) {
 			w.suspects[m.Wave]++
@@ -170,7 +170,7 @@ func (r *rollout) window() window {
 }
 
 // admits takes a place for the cluster, unless it has to wait for one.
-func (w *window) admits(m *member, source survey.Source, reinstalls int) bool {
+func (w *window) admits(m *member, source observe.Source, reinstalls int) bool {
 	// What an earlier run left unhealthy is settled before any other cluster is spent.
 	if w.suspects[m.Wave] > 0 && !m.Suspect {
 		return false
@@ -209,7 +209,7 @@ func (r *rollout) fillWindow(ctx workflow.Context) {
 			if retry.IsZero() || m.RetryAt.Before(retry) {
 				retry = m.RetryAt
 			}
-		case window.admits(m, survey.SourceOf(r.Sources, m.Cluster), r.Plans[m.Plan].Reinstalls()):
+		case window.admits(m, observe.SourceOf(r.Sources, m.Cluster), r.Plans[m.Plan].Reinstalls()):
 			r.start(ctx, i)
 		}
 	}

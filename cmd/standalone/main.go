@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
-	"github.com/refit/refit/internal/codec"
-	"github.com/refit/refit/internal/embedded"
 	"github.com/refit/refit/internal/service"
+	"github.com/refit/refit/internal/temporal/codec"
+	"github.com/refit/refit/internal/temporal/embedded"
 )
 
 type options struct {

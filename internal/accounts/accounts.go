@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/budget"
 	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/provider/budget"
 )
 
 // NoneConfigured is the error for a command that needs an account and has none.

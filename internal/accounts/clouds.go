@@ -5,8 +5,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/refit/refit/internal/budget"
 	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/provider/budget"
 	"github.com/refit/refit/internal/provider/civo"
 	"github.com/refit/refit/internal/provider/ibm"
 	"github.com/refit/refit/internal/provider/rancher"

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/yamldoc"
+	"github.com/refit/refit/internal/text/yamldoc"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/budget"
+	"github.com/refit/refit/internal/provider/budget"
 	"github.com/refit/refit/internal/provider/transport"
 )
 

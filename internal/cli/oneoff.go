@@ -13,8 +13,8 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/cli/preview"
-	"github.com/refit/refit/internal/glob"
 	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/text/glob"
 )
 
 // oneOffOptions is what the commands that change one cluster take.

@@ -15,8 +15,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/refit/refit/internal/cli/console"
+	"github.com/refit/refit/internal/text/yamldoc"
 	"github.com/refit/refit/internal/version"
-	"github.com/refit/refit/internal/yamldoc"
 )
 
 // exitCode, as an error, ends a command that has already said all there is to say.

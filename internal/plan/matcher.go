@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/glob"
 	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/text/glob"
 )
 
 // matcher is a selector made quick to ask about many clusters.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/glob"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/text"
+	"github.com/refit/refit/internal/text/glob"
 )
 
 // Edit is one label or taint that is added, changed or removed. From and To are

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/glob"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/text"
+	"github.com/refit/refit/internal/text/glob"
 )
 
 // MaxClusters is the most that one rollout takes.

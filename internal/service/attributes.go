@@ -13,8 +13,8 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"google.golang.org/grpc/codes"
 
-	"github.com/refit/refit/internal/connect"
 	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/temporal/connect"
 	"github.com/refit/refit/internal/wait"
 )
 

@@ -13,8 +13,8 @@ import (
 	"go.temporal.io/sdk/contrib/opentelemetry"
 	"go.uber.org/zap"
 
-	"github.com/refit/refit/internal/codec"
 	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/temporal/codec"
 	"github.com/refit/refit/internal/version"
 )
 

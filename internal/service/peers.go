@@ -9,7 +9,7 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"google.golang.org/grpc"
 
-	"github.com/refit/refit/internal/connect"
+	"github.com/refit/refit/internal/temporal/connect"
 )
 
 const (

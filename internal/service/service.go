@@ -20,9 +20,9 @@ import (
 
 	"github.com/refit/refit/activities"
 	"github.com/refit/refit/internal/accounts"
-	"github.com/refit/refit/internal/codec"
-	"github.com/refit/refit/internal/connect"
 	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/temporal/codec"
+	"github.com/refit/refit/internal/temporal/connect"
 	"github.com/refit/refit/internal/version"
 	"github.com/refit/refit/internal/wait"
 	"github.com/refit/refit/workflows"

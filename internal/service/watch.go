@@ -7,8 +7,8 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.uber.org/zap"
 
-	"github.com/refit/refit/internal/connect"
 	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/temporal/connect"
 	"github.com/refit/refit/internal/wait"
 )
 

@@ -1,16 +1,16 @@
 package task
 
 import (
+	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/survey"
 )
 
 // Discovered is all that a rollout learns before it reads any cluster.
 type Discovered struct {
-	Inventory survey.Inventory `json:"inventory"`
-	Features  run.Features     `json:"features,omitzero"`
+	Inventory observe.Inventory `json:"inventory"`
+	Features  run.Features      `json:"features,omitzero"`
 	// Refusal says why the fleet cannot be rolled out, if so.
 	Refusal string `json:"refusal,omitempty"`
 	// Abandoned names, by cluster key, the add-ons that terminated runs left disabled.

@@ -14,7 +14,7 @@ import (
 	"slices"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/draft"
+	"github.com/refit/refit/internal/plan/draft"
 	"github.com/refit/refit/internal/text"
 )
 

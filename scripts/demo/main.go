@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"github.com/refit/refit/internal/rig"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 // The simulator's health is stale for half a second, so there is no need to wait the default ten.

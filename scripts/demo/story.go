@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/refit/refit/internal/rig"
 	"github.com/refit/refit/internal/simulator"
-	"github.com/refit/refit/internal/simulator/judge"
+	"github.com/refit/refit/internal/testing/judge"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 const (

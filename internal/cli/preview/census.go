@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
-	"github.com/refit/refit/internal/survey"
 )
 
 // Scope narrows a command to some clusters. An empty field narrows nothing.
@@ -49,23 +49,23 @@ var everyAddon = []fleet.Addon{{Name: fleet.Every, Version: fleet.Latest}}
 func (r *Reader) Addons(ctx context.Context, scope Scope) (Census, error) {
 	target := scope.Target()
 	target.Addons = everyAddon
-	return r.census(ctx, target, survey.Observe)
+	return r.census(ctx, target, observe.Observe)
 }
 
 // State reads each cluster's add-ons and pools.
 func (r *Reader) State(ctx context.Context, scope Scope) (Census, error) {
 	return r.census(ctx, scope.Target(), func(ctx context.Context, client provider.Provider, _ plan.Wishes, facts plan.Facts) (plan.Facts, error) {
-		return survey.ObserveState(ctx, client, plan.Wishes{Addons: everyAddon, Pools: []fleet.Pool{{Name: "*"}}}, facts)
+		return observe.ObserveState(ctx, client, plan.Wishes{Addons: everyAddon, Pools: []fleet.Pool{{Name: "*"}}}, facts)
 	})
 }
 
-func (r *Reader) census(ctx context.Context, target fleet.Target, observe observer) (Census, error) {
+func (r *Reader) census(ctx context.Context, target fleet.Target, read observer) (Census, error) {
 	listings := make([][]provider.Cluster, len(r.Accounts))
 	recorded := slices.Clone(r.Accounts)
 	for i, account := range recorded {
 		recorded[i].Client = recorder{account.Client, &listings[i]}
 	}
-	inventory, err := survey.Discover(ctx, recorded, fleet.Fleet{Targets: []fleet.Target{target}}, false)
+	inventory, err := observe.Discover(ctx, recorded, fleet.Fleet{Targets: []fleet.Target{target}}, false)
 	census := Census{Outages: inventory.Outages}
 	for i, account := range r.Accounts {
 		for _, cluster := range listings[i] {
@@ -79,7 +79,7 @@ func (r *Reader) census(ctx context.Context, target fleet.Target, observe observ
 	if err != nil && !empty {
 		return Census{}, err
 	}
-	census.Readings, err = r.readAll(ctx, inventory, observe)
+	census.Readings, err = r.readAll(ctx, inventory, read)
 	return census, err
 }
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/draft"
+	"github.com/refit/refit/internal/plan/draft"
 	"github.com/refit/refit/internal/provider"
 )
 

@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/survey"
 )
 
 // Plan is what a rollout would do if it started now.
@@ -50,11 +50,11 @@ type Wave struct {
 // Plan reads the selected clusters and plans each. abandoned names, by cluster
 // key, the add-ons that a terminated run is known to have left disabled.
 func (r *Reader) Plan(ctx context.Context, input run.RolloutInput, abandoned map[string][]string) (Plan, error) {
-	inventory, err := survey.Discover(ctx, r.Accounts, input.Fleet, input.OneCluster)
+	inventory, err := observe.Discover(ctx, r.Accounts, input.Fleet, input.OneCluster)
 	if err != nil {
 		return Plan{}, err
 	}
-	readings, err := r.readAll(ctx, inventory, survey.Observe)
+	readings, err := r.readAll(ctx, inventory, observe.Observe)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -65,7 +65,7 @@ func (r *Reader) Plan(ctx context.Context, input run.RolloutInput, abandoned map
 }
 
 // Assemble plans from one reading of each selected cluster.
-func Assemble(f fleet.Fleet, inventory survey.Inventory, readings []Reading) Plan {
+func Assemble(f fleet.Fleet, inventory observe.Inventory, readings []Reading) Plan {
 	selection := inventory.Selection
 	plans := make([]plan.Plan, len(readings))
 	candidates := make([]plan.Candidate, len(readings))

@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 
 	"github.com/refit/refit/internal/accounts"
+	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
-	"github.com/refit/refit/internal/survey"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -41,7 +41,7 @@ type Reading struct {
 type observer func(context.Context, provider.Provider, plan.Wishes, plan.Facts) (plan.Facts, error)
 
 // readAll keeps the selection's order. A slow account does not hold up the others.
-func (r *Reader) readAll(ctx context.Context, inventory survey.Inventory, observe observer) ([]Reading, error) {
+func (r *Reader) readAll(ctx context.Context, inventory observe.Inventory, read observer) ([]Reading, error) {
 	selection := inventory.Selection
 	r.total.Store(int64(len(selection.Clusters)))
 	readings := make([]Reading, len(selection.Clusters))
@@ -54,13 +54,13 @@ func (r *Reader) readAll(ctx context.Context, inventory survey.Inventory, observ
 			}
 		}
 		reads.Go(func() {
-			survey.Each(len(own), readsAtOnce, func(n int) {
+			observe.Each(len(own), readsAtOnce, func(n int) {
 				if ctx.Err() != nil {
 					return
 				}
 				selected := selection.Clusters[own[n]]
-				known := plan.Facts{Cluster: selected.Cluster, Catalog: survey.SourceOf(inventory.Sources, selected.Cluster).Catalog}
-				facts, err := observe(ctx, account.Client, selection.Wishes[selected.Wishes], known)
+				known := plan.Facts{Cluster: selected.Cluster, Catalog: observe.SourceOf(inventory.Sources, selected.Cluster).Catalog}
+				facts, err := read(ctx, account.Client, selection.Wishes[selected.Wishes], known)
 				readings[own[n]] = Reading{facts, err}
 				r.done.Add(1)
 			})

@@ -20,7 +20,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"google.golang.org/grpc/codes"
 
-	"github.com/refit/refit/internal/connect"
+	"github.com/refit/refit/internal/temporal/connect"
 	"github.com/refit/refit/internal/wait"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/survey"
 )
 
 // Step is what is being done to one add-on or pool.
@@ -44,7 +44,7 @@ func (t *Temporal) Steps(ctx context.Context, r Rollout) (steps []Step, notice s
 		return nil, ""
 	}
 	found, notices := make([][]Step, len(r.Running)), make([]string, len(r.Running))
-	survey.Each(len(r.Running), 10, func(i int) {
+	observe.Each(len(r.Running), 10, func(i int) {
 		if described, err := t.describe(ctx, r.Running[i].WorkflowID, ""); err == nil {
 			found[i], notices[i] = t.clusterSteps(ctx, described, r.Running[i].Name, r.UpdatedAt)
 		}

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/refit/refit/internal/budget"
 	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/provider/budget"
 	"github.com/refit/refit/internal/version"
 )
 

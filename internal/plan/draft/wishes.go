@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/glob"
+	"github.com/refit/refit/internal/text/glob"
 )
 
 // target holds the cluster's wishes in a fixed order, and selects nothing yet.

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/calendar"
+	"github.com/refit/refit/internal/plan/calendar"
 )
 
 func utc(t *testing.T, text string) time.Time {

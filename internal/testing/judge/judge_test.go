@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	sim "github.com/refit/refit/internal/simulator"
-	"github.com/refit/refit/internal/simulator/judge"
+	"github.com/refit/refit/internal/testing/judge"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/glob"
+	"github.com/refit/refit/internal/text/glob"
 )
 
 // ErrNothing says that no cluster has an add-on, a label or a taint to write down.

@@ -12,8 +12,8 @@ import (
 	"go.temporal.io/server/temporal"
 	"go.uber.org/zap"
 
-	"github.com/refit/refit/internal/codec"
-	"github.com/refit/refit/internal/connect"
+	"github.com/refit/refit/internal/temporal/codec"
+	"github.com/refit/refit/internal/temporal/connect"
 )
 
 const startTimeout = time.Minute

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/draft"
+	"github.com/refit/refit/internal/plan/draft"
 )
 
 var (

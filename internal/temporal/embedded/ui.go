@@ -11,7 +11,7 @@ import (
 	uiconfig "github.com/temporalio/ui-server/v2/server/config"
 	uioptions "github.com/temporalio/ui-server/v2/server/server_options"
 
-	"github.com/refit/refit/internal/codec"
+	"github.com/refit/refit/internal/temporal/codec"
 )
 
 // webUI is Temporal's Web UI and the endpoint through which it decodes payloads.

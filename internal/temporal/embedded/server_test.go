@@ -19,8 +19,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 	"go.uber.org/zap"
 
-	"github.com/refit/refit/internal/codec"
-	"github.com/refit/refit/internal/connect"
+	"github.com/refit/refit/internal/temporal/codec"
+	"github.com/refit/refit/internal/temporal/connect"
 )
 
 const (

@@ -1,6 +1,6 @@
-// Package survey reads clouds on the planner's behalf. The CLI's plan and a
+// Package observe reads clouds on the planner's behalf. The CLI's plan and a
 // rollout's survey both go through it, so they cannot disagree.
-package survey
+package observe
 
 import (
 	"cmp"

@@ -22,7 +22,7 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/refit/refit/internal/codec"
+	"github.com/refit/refit/internal/temporal/codec"
 )
 
 const (
