@@ -11,9 +11,9 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/refit/refit/internal/accounts"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
-	"github.com/refit/refit/internal/task"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -36,14 +36,14 @@ const (
 )
 
 // client fails as Unavailable, since another worker may have the account.
-func (a *Activities) client(cluster provider.Cluster) (provider.Provider, error) {
+func (a *Activities) client(cluster model.Cluster) (provider.Provider, error) {
 	account, err := a.Accounts.Get(cluster.Provider, cluster.Account)
 	return account.Client, err
 }
 
 // again asks for another attempt. It shows the reason, and adds nothing to history.
 func again(reason string, delay time.Duration) error {
-	return temporal.NewApplicationErrorWithOptions(text.Clip(reason, longestReason), task.Waiting, temporal.ApplicationErrorOptions{
+	return temporal.NewApplicationErrorWithOptions(text.Clip(reason, longestReason), model.Waiting, temporal.ApplicationErrorOptions{
 		NextRetryDelay: delay,
 		Category:       temporal.ApplicationErrorCategoryBenign,
 	})
@@ -59,7 +59,7 @@ func (a *Activities) backOff(ctx context.Context, failure *provider.Error, deadl
 	switch {
 	case failure.Kind == provider.Throttled:
 		return again(failure.Message, max(failure.RetryAfter, time.Second))
-	case !failure.Kind.Passing() || attempt >= fewestAttempts && a.Now().After(deadline):
+	case !failure.Kind.Transient() || attempt >= fewestAttempts && a.Now().After(deadline):
 		return nil
 	}
 	return again(failure.Message, max(failure.RetryAfter, min(time.Duration(attempt)*time.Second, longestBackoff)))
@@ -70,10 +70,10 @@ func (a *Activities) readFailed(ctx context.Context, err error, deadline time.Ti
 	if retry := a.backOff(ctx, failure, deadline); retry != nil {
 		return retry
 	}
-	if failure.Kind.Passing() {
-		return giveUp(task.Unreadable, "it cannot be read: "+failure.Message)
+	if failure.Kind.Transient() {
+		return giveUp(model.Unreadable, "it cannot be read: "+failure.Message)
 	}
-	return giveUp(task.Refused, failure.Message)
+	return giveUp(model.Refused, failure.Message)
 }
 
 // writeFailed retries only a write that surely did nothing. One that may have
@@ -81,7 +81,7 @@ func (a *Activities) readFailed(ctx context.Context, err error, deadline time.Ti
 func (a *Activities) writeFailed(ctx context.Context, err error, deadline time.Time) error {
 	failure := provider.Classify(err)
 	if failure.Kind == provider.Unavailable {
-		return giveUp(task.LostReply, failure.Message)
+		return giveUp(model.LostReply, failure.Message)
 	}
 	if retry := a.backOff(ctx, failure, deadline); retry != nil {
 		return retry
@@ -90,26 +90,26 @@ func (a *Activities) writeFailed(ctx context.Context, err error, deadline time.T
 }
 
 // conclude ends a wait with this read, or asks for the next one after gap.
-func (a *Activities) conclude(ctx context.Context, poll task.Poll, read task.Polled, gap time.Duration) (task.Polled, error) {
+func (a *Activities) conclude(ctx context.Context, poll model.Poll, read model.Polled, gap time.Duration) (model.Polled, error) {
 	read.Reads = int(activity.GetInfo(ctx).Attempt)
 	read.Reason = text.Clip(read.Reason, longestReason)
-	awaited, until := plan.Underway, poll.Deadline
+	awaited, until := model.Underway, poll.Deadline
 	if !poll.DoubtUntil.IsZero() {
-		awaited, until = plan.Doubtful, poll.DoubtUntil
+		awaited, until = model.Doubtful, poll.DoubtUntil
 	}
 	left := until.Sub(a.Now())
 	if read.Verdict != awaited || left <= 0 {
 		return read, nil
 	}
-	return task.Polled{}, again(read.Reason, min(gap, left))
+	return model.Polled{}, again(read.Reason, min(gap, left))
 }
 
-func (a *Activities) pollGap(poll task.Poll) time.Duration {
+func (a *Activities) pollGap(poll model.Poll) time.Duration {
 	return plan.PollDelay(a.Now().Sub(poll.Since), poll.Expected)
 }
 
 // keepAlive sends heartbeats until stop is called, for an activity that may
-// outlast task.AttemptTimeout. A quick one sends none.
+// outlast model.AttemptTimeout. A quick one sends none.
 func keepAlive(ctx context.Context) (stop func()) {
 	ctx, stop = context.WithCancel(ctx)
 	go func() {

@@ -8,13 +8,13 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/task"
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
 // FindSaved returns what a closed run of this Addon workflow saved and never restored, if anything.
-func (a *Activities) FindSaved(ctx context.Context, workflowID string) (*run.Saved, error) {
-	disabled, err := run.ReadDisabled(ctx, a.Temporal, workflowID)
+func (a *Activities) FindSaved(ctx context.Context, workflowID string) (*model.Saved, error) {
+	disabled, err := store.ReadDisabled(ctx, a.Temporal, workflowID)
 	if disabled == nil {
 		return nil, err
 	}
@@ -34,14 +34,14 @@ func (a *Activities) FindHolder(ctx context.Context, workflowID string) (string,
 }
 
 // FindClosed returns the result of each Cluster workflow that has closed, and an empty one for the others.
-func (a *Activities) FindClosed(ctx context.Context, runs []task.Execution) ([]run.ClusterResult, error) {
+func (a *Activities) FindClosed(ctx context.Context, runs []model.Execution) ([]model.ClusterResult, error) {
 	defer keepAlive(ctx)()
-	results := make([]run.ClusterResult, len(runs))
+	results := make([]model.ClusterResult, len(runs))
 	for i, execution := range runs {
 		described, err := a.Temporal.DescribeWorkflow(ctx, execution.WorkflowID, execution.RunID)
 		switch {
-		case run.IsNotFound(err):
-			results[i] = run.ClusterResult{State: run.Failed, Reason: "its workflow was deleted"}
+		case store.IsNotFound(err):
+			results[i] = model.ClusterResult{State: model.Failed, Reason: "its workflow was deleted"}
 		case err != nil:
 			return nil, err
 		case described.Status != enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING:
@@ -49,16 +49,16 @@ func (a *Activities) FindClosed(ctx context.Context, runs []task.Execution) ([]r
 			if closed := new(temporal.WorkflowExecutionError); err != nil && !errors.As(err, &closed) {
 				return nil, err
 			}
-			results[i] = run.ClusterOutcome(results[i], err)
+			results[i] = store.ClusterOutcome(results[i], err)
 		}
 	}
 	return results, nil
 }
 
 // PauseSchedule pauses a rollout's schedule, if it still has one.
-func (a *Activities) PauseSchedule(ctx context.Context, in task.SchedulePause) error {
-	err := a.Temporal.ScheduleClient().GetHandle(ctx, run.ScheduleID(in.Name)).Pause(ctx, client.SchedulePauseOptions{Note: in.Note})
-	if run.IsNotFound(err) {
+func (a *Activities) PauseSchedule(ctx context.Context, in model.SchedulePause) error {
+	err := a.Temporal.ScheduleClient().GetHandle(ctx, model.ScheduleID(in.Name)).Pause(ctx, client.SchedulePauseOptions{Note: in.Note})
+	if store.IsNotFound(err) {
 		return nil
 	}
 	return err

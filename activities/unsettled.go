@@ -8,19 +8,19 @@ import (
 
 	enumspb "go.temporal.io/api/enums/v1"
 
-	"github.com/refit/refit/internal/provider"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
 // unsettled says why add-ons that were just read as healthy cannot be believed, if so:
 // another run may have written to one so lately that its health is still the old version's.
-func (a *Activities) unsettled(ctx context.Context, cluster provider.Cluster, addons []string) (string, error) {
+func (a *Activities) unsettled(ctx context.Context, cluster model.Cluster, addons []string) (string, error) {
 	account, err := a.Accounts.Get(cluster.Provider, cluster.Account)
 	if err != nil || len(addons) == 0 {
 		return "", err
 	}
-	lock, err := a.Temporal.DescribeWorkflowExecution(ctx, run.ClusterID(cluster), "")
-	if run.IsNotFound(err) {
+	lock, err := a.Temporal.DescribeWorkflowExecution(ctx, model.ClusterID(cluster), "")
+	if store.IsNotFound(err) {
 		return "", nil
 	}
 	if err != nil {
@@ -34,7 +34,7 @@ func (a *Activities) unsettled(ctx context.Context, cluster provider.Cluster, ad
 		}
 	case enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING:
 		for _, child := range lock.GetPendingChildren() {
-			if slices.ContainsFunc(addons, func(name string) bool { return run.AddonID(cluster, name) == child.GetWorkflowId() }) {
+			if slices.ContainsFunc(addons, func(name string) bool { return model.AddonID(cluster, name) == child.GetWorkflowId() }) {
 				return "locked by " + cmp.Or(holder.GetParentExecution().GetWorkflowId(), "a repair"), nil
 			}
 		}

@@ -9,7 +9,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/refit/refit/internal/task"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -18,7 +18,7 @@ var slackText = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 // The URL is a secret, so it is sent to no other host and appears in no error.
 var webhookClient = &http.Client{
-	Timeout:       task.IOTimeout,
+	Timeout:       model.IOTimeout,
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 

@@ -18,7 +18,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"google.golang.org/protobuf/types/known/durationpb"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/testing/rig"
 )
 
@@ -116,7 +116,7 @@ func (s *story) startTemporal(program, database string, ports []string) {
 	})
 	s.must(err)
 	s.must(rig.Until(s.soon(), func() bool {
-		_, err := run.List(s.soon(), s.temporal(), "")
+		_, err := store.List(s.soon(), s.temporal(), "")
 		return err == nil
 	}))
 }

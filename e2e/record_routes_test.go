@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
 	"github.com/refit/refit/internal/testing/rig"
 )
@@ -92,7 +92,7 @@ rollout: {concurrency: 1, waves: [{name: canary, count: 1, soak: 6s}, {name: pro
 	return func() {
 		s.starter(0, "abort", "aborted", "--yes")
 		s.sim.Clear(early)
-		s.must(s.temporal().CancelWorkflow(s.soon(), run.RolloutID("frozen"), ""))
+		s.must(s.temporal().CancelWorkflow(s.soon(), model.RolloutID("frozen"), ""))
 		s.repair(0, "stuck", "--version", "4.0")
 		s.starter(0, "watch", "locked")
 		s.starter(0, "watch", "waves")

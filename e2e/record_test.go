@@ -21,8 +21,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/run"
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
 var record = flag.String("record", "", "TestRecord writes the fixtures of the release with this name")
@@ -135,7 +135,7 @@ schedule: {cron: "0 22 * * sat", timezone: Europe/Berlin}`)
 }
 
 func (s *story) openRuns() []*workflowpb.WorkflowExecutionInfo {
-	runs, err := run.List(s.soon(), s.temporal(), "ExecutionStatus = 'Running'")
+	runs, err := store.List(s.soon(), s.temporal(), "ExecutionStatus = 'Running'")
 	s.must(err)
 	return runs
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
 func TestAStockDevServer(t *testing.T) {
@@ -34,7 +34,7 @@ func TestAStockDevServer(t *testing.T) {
 	s.worker()
 	s.starter(0, upgradeDriver...)
 	s.reinstalledOnce("shop")
-	found, err := run.List(s.soon(), s.temporal(), "RefitCluster = 'shop' AND RefitAddon = '"+driver+"'")
+	found, err := store.List(s.soon(), s.temporal(), "RefitCluster = 'shop' AND RefitAddon = '"+driver+"'")
 	s.must(err)
 	assert.Len(t, found, 1, "the worker registers its search attributes")
 }

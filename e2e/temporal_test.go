@@ -7,7 +7,8 @@ import (
 
 	"go.temporal.io/sdk/client"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/testing/rig"
 )
 
@@ -24,7 +25,7 @@ func (s *story) terminate(workflowIDs ...string) {
 	s.t.Helper()
 	c := s.temporal()
 	for _, id := range workflowIDs {
-		if err := c.TerminateWorkflow(s.soon(), id, "", "by hand"); !run.IsNotFound(err) {
+		if err := c.TerminateWorkflow(s.soon(), id, "", "by hand"); !store.IsNotFound(err) {
 			s.must(err)
 		}
 	}
@@ -43,9 +44,9 @@ type rollout struct {
 	Open                bool
 	Phase               string
 	StartedAt, ClosedAt time.Time
-	Counts              run.Counts
-	Waiting             run.Wait
-	Controls            []run.Control
+	Counts              model.Counts
+	Waiting             model.Wait
+	Controls            []model.Control
 	Clusters            []outcome
 }
 
@@ -94,12 +95,12 @@ func (r rollout) named(state string) (names []string) {
 
 // continueAsNew pauses and resumes a rollout until its history has grown long enough.
 func (s *story) continueAsNew(name string) {
-	c, id := s.temporal(), run.RolloutID(name)
+	c, id := s.temporal(), model.RolloutID(name)
 	first := c.GetWorkflow(s.soon(), id, "").GetRunID()
 	for c.GetWorkflow(s.t.Context(), id, "").GetRunID() == first {
-		for _, action := range []string{run.Pause, run.Resume} {
+		for _, action := range []string{model.Pause, model.Resume} {
 			_, err := c.UpdateWorkflow(s.t.Context(), client.UpdateWorkflowOptions{
-				WorkflowID: id, UpdateName: action, Args: []any{run.Control{By: "operator"}}, WaitForStage: client.WorkflowUpdateStageCompleted,
+				WorkflowID: id, UpdateName: action, Args: []any{model.Control{By: "operator"}}, WaitForStage: client.WorkflowUpdateStageCompleted,
 			})
 			s.must(err)
 		}

@@ -10,10 +10,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/provider"
-	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/task"
 )
 
 // mostSteps ends a tug of war with someone else who keeps changing the add-on.
@@ -24,26 +22,26 @@ var errOvertaken = errors.New("the add-on changed since it was read")
 
 type addonRun struct {
 	changeRun
-	in     run.AddonInput
-	change plan.AddonChange
+	in     model.AddonInput
+	change model.AddonChange
 	// observed is the newest read, and at first the survey's.
-	observed provider.Addon
+	observed model.Addon
 	// saved is set while the add-on is, or may be, disabled by Refit.
-	saved *run.Saved
-	taken []plan.Step
+	saved *model.Saved
+	taken []model.Step
 	// reads is how many the last wait took.
 	reads int
 }
 
 // addonWorkflow takes one add-on from wherever it is to where it is wanted.
-func addonWorkflow(ctx workflow.Context, in run.AddonInput) (run.ChangeResult, error) {
+func addonWorkflow(ctx workflow.Context, in model.AddonInput) (model.ChangeResult, error) {
 	a := addonRun{in: in, change: in.Change, observed: in.Change.Observed, saved: in.Saved, changeRun: changeRun{
 		site:    in.Site,
-		timeout: in.Change.Timeout(),
-		result:  run.ChangeResult{Subject: in.Change.Wish.Name, Summary: in.Change.Summary(), State: run.Unchanged},
+		timeout: plan.Timeout(in.Change),
+		result:  model.ChangeResult{Subject: in.Change.Wish.Name, Summary: in.Change.Summary(), State: model.Unchanged},
 		wrote:   in.Continued,
 	}}
-	if in.Release {
+	if in.GiveUp {
 		// Being the newest run of this ID, with nothing saved, is all that a release takes.
 		a.result.Summary = "give up the saved settings"
 		return a.result, nil
@@ -64,7 +62,7 @@ func addonWorkflow(ctx workflow.Context, in run.AddonInput) (run.ChangeResult, e
 		_ = pause(ctx, a.site.Settle, "aborted: keep the lock while health may be stale")
 	}
 	if err == nil && a.wrote {
-		a.result.State, a.result.FollowUp = run.Changed, a.change.FollowUp
+		a.result.State, a.result.FollowUp = model.Changed, a.change.FollowUp
 	}
 	a.result.Version = a.observed.Version
 	return a.close(ctx, "addon", err)
@@ -73,9 +71,9 @@ func addonWorkflow(ctx workflow.Context, in run.AddonInput) (run.ChangeResult, e
 // begin makes sure that the first step is chosen from a good enough read.
 func (a *addonRun) begin(ctx workflow.Context) error {
 	switch {
-	case a.in.Continued, a.change.Route == plan.Restore && a.saved != nil:
+	case a.in.Continued, a.change.Route == model.Restore && a.saved != nil:
 		return a.bringBack(ctx)
-	case a.change.Route == plan.Restore:
+	case a.change.Route == model.Restore:
 		return refusal("no settings are saved for it any more; use `starter enable`")
 	case a.saved != nil || a.change.Rules.Operations:
 		return a.check(ctx)
@@ -87,17 +85,17 @@ func (a *addonRun) begin(ctx workflow.Context) error {
 // interruption is only another starting point.
 func (a *addonRun) converge(ctx workflow.Context) error {
 	for range mostSteps {
-		step := a.change.Next(a.observed)
-		if a.saved != nil && !a.observed.Installed() && a.change.Route != plan.Remove {
-			step = plan.Step{Action: plan.DoReinstall, Version: a.change.Wish.Version}
+		step := plan.Next(a.change, a.observed)
+		if a.saved != nil && !a.observed.Installed() && a.change.Route != model.Remove {
+			step = model.Step{Action: model.DoReinstall, Version: a.change.Wish.Version}
 		}
 		switch {
-		case step.Action == plan.Done:
+		case step.Action == model.Done:
 			a.result.Reason = step.Reason
 			return nil
-		case step.Action == plan.Refuse:
+		case step.Action == model.Refuse:
 			return refusal(step.Reason)
-		case step.Action != plan.AwaitIdle && slices.Contains(a.taken, step):
+		case step.Action != model.AwaitIdle && slices.Contains(a.taken, step):
 			return fmt.Errorf("after the %s it is still not as asked: %s is %s", step.Action, a.observed.Version, a.observed.Condition())
 		}
 		err := a.take(ctx, step)
@@ -113,21 +111,21 @@ func (a *addonRun) converge(ctx workflow.Context) error {
 	return errors.New("someone else keeps changing it")
 }
 
-func (a *addonRun) take(ctx workflow.Context, step plan.Step) error {
+func (a *addonRun) take(ctx workflow.Context, step model.Step) error {
 	switch step.Action {
-	case plan.DoEnable:
+	case model.DoEnable:
 		return a.move(ctx, do.EnableAddon, "enable "+step.Version, step.Version)
-	case plan.DoUpdate:
+	case model.DoUpdate:
 		return a.move(ctx, do.UpdateAddon, "update in place to "+step.Version, step.Version)
-	case plan.DoReinstall:
+	case model.DoReinstall:
 		return a.reinstall(ctx)
-	case plan.DoDisable:
+	case model.DoDisable:
 		return a.remove(ctx)
-	case plan.AwaitIdle:
-		return a.watch(ctx, do.AwaitIdle, "wait for the change that is under way", plan.Watch{}, a.pollFromNow(ctx))
+	case model.AwaitIdle:
+		return a.watch(ctx, do.AwaitIdle, "wait for the change that is under way", model.Watch{}, a.pollFromNow(ctx))
 	}
 	// An earlier run's write that turns healthy under this one counts as its change.
-	a.result.State = run.Changed
+	a.result.State = model.Changed
 	return a.watch(ctx, do.AwaitNormal, "poll until normal", a.watchFor(step.Version, a.observed), a.pollFromNow(ctx))
 }
 
@@ -139,12 +137,12 @@ func (a *addonRun) lookAgain(ctx workflow.Context) error {
 	return a.check(ctx)
 }
 
-func (a *addonRun) address(ctx workflow.Context, wish fleet.Addon) task.Addon {
-	return task.Addon{Cluster: a.site.Cluster, Wish: wish, ReadBy: a.readBy(ctx)}
+func (a *addonRun) address(ctx workflow.Context, wish fleet.Addon) model.AddonRef {
+	return model.AddonRef{Cluster: a.site.Cluster, Wish: wish, ReadBy: a.readBy(ctx)}
 }
 
 func (a *addonRun) check(ctx workflow.Context) error {
-	var now provider.Addon
+	var now model.Addon
 	step := reading(ctx, a.site.Queue, writePriority, "check existing")
 	if err := workflow.ExecuteActivity(step, do.CheckAddon, a.address(ctx, a.change.Wish)).Get(ctx, &now); err != nil {
 		return err
@@ -156,7 +154,7 @@ func (a *addonRun) check(ctx workflow.Context) error {
 // move enables or updates to version, and sees it turn healthy.
 func (a *addonRun) move(ctx workflow.Context, activity addonWriter, what, version string) error {
 	watch := a.watchFor(version, a.observed)
-	watch.Settings = !a.observed.Installed() || a.change.Rules.Settings == provider.SettingsOnAnyWrite
+	watch.Settings = !a.observed.Installed() || a.change.Rules.Settings == model.SettingsOnAnyWrite
 	if err := a.write(ctx, activity, writePriority, "check existing, then "+what, a.writeOf(ctx, version)); err != nil {
 		return err
 	}
@@ -165,28 +163,28 @@ func (a *addonRun) move(ctx workflow.Context, activity addonWriter, what, versio
 
 func (a *addonRun) remove(ctx workflow.Context) error {
 	a.observed.Options = ""
-	watch := plan.Watch{Before: a.observed}
+	watch := model.Watch{Before: a.observed}
 	if err := a.write(ctx, do.DisableAddon, writePriority, "check existing, then disable", a.writeOf(ctx, a.observed.Version)); err != nil {
 		return err
 	}
 	return a.watch(ctx, do.AwaitGone, "wait until gone", watch, a.pollFromNow(ctx))
 }
 
-func (a *addonRun) watchFor(version string, before provider.Addon) plan.Watch {
+func (a *addonRun) watchFor(version string, before model.Addon) model.Watch {
 	before.Options = ""
 	if a.change.Rules.Unversioned {
 		version = ""
 	}
-	return plan.Watch{Version: version, Before: before}
+	return model.Watch{Version: version, Before: before}
 }
 
-func (a *addonRun) pollFromNow(ctx workflow.Context) task.Poll {
+func (a *addonRun) pollFromNow(ctx workflow.Context) model.Poll {
 	now := workflow.Now(ctx)
-	return task.Poll{Since: now, Deadline: now.Add(a.timeout)}
+	return model.Poll{Since: now, Deadline: now.Add(a.timeout)}
 }
 
 // awaitNormal follows a write. No read is made, let alone believed, while health may be stale.
-func (a *addonRun) awaitNormal(ctx workflow.Context, watch plan.Watch) error {
+func (a *addonRun) awaitNormal(ctx workflow.Context, watch model.Watch) error {
 	poll := a.pollFromNow(ctx)
 	poll.Expected = a.in.Expected
 	quiet := max(a.site.Settle, min(plan.PollDelay(0, poll.Expected), a.timeout))

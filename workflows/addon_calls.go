@@ -5,25 +5,24 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/task"
+	"github.com/refit/refit/internal/model"
 )
 
 type (
-	addonWriter  func(context.Context, task.AddonWrite) (task.AddonWritten, error)
-	addonWatcher func(context.Context, task.AddonPoll) (task.Polled, error)
+	addonWriter  func(context.Context, model.AddonWrite) (model.AddonWritten, error)
+	addonWatcher func(context.Context, model.AddonPoll) (model.Polled, error)
 )
 
 // writeOf is a write of version, guarded by what was last observed.
-func (a *addonRun) writeOf(ctx workflow.Context, version string) task.AddonWrite {
+func (a *addonRun) writeOf(ctx workflow.Context, version string) model.AddonWrite {
 	wish := a.change.Wish
 	wish.Version = version
-	return task.AddonWrite{Addon: a.address(ctx, wish), Expected: a.observed, Deadline: workflow.Now(ctx).Add(a.timeout)}
+	return model.AddonWrite{AddonRef: a.address(ctx, wish), Expected: a.observed, Deadline: workflow.Now(ctx).Add(a.timeout)}
 }
 
 // write returns nil once the write has taken effect, on this attempt or on one whose reply was lost.
-func (a *addonRun) write(ctx workflow.Context, activity addonWriter, priority int, what string, call task.AddonWrite) error {
-	var written task.AddonWritten
+func (a *addonRun) write(ctx workflow.Context, activity addonWriter, priority int, what string, call model.AddonWrite) error {
+	var written model.AddonWritten
 	unsure, err := a.send(ctx, func() error {
 		if a.wrote {
 			call.ReadBy = call.Deadline
@@ -41,14 +40,14 @@ func (a *addonRun) write(ctx workflow.Context, activity addonWriter, priority in
 	return nil
 }
 
-// watch waits on the add-on, and fails unless the verdict is plan.Reached.
-func (a *addonRun) watch(ctx workflow.Context, activity addonWatcher, what string, watch plan.Watch, poll task.Poll) error {
+// watch waits on the add-on, and fails unless the verdict is model.Reached.
+func (a *addonRun) watch(ctx workflow.Context, activity addonWatcher, what string, watch model.Watch, poll model.Poll) error {
 	priority := readPriority
 	if a.saved != nil {
 		priority = disabledPriority
 	}
-	return a.await(ctx, poll, func(poll task.Poll) (last task.Polled, err error) {
-		call := task.AddonPoll{Addon: a.address(ctx, a.change.Wish), Poll: poll, Watch: watch}
+	return a.await(ctx, poll, func(poll model.Poll) (last model.Polled, err error) {
+		call := model.AddonPoll{AddonRef: a.address(ctx, a.change.Wish), Poll: poll, Watch: watch}
 		call.ReadBy = poll.Deadline
 		if err = workflow.ExecuteActivity(reading(ctx, a.site.Queue, priority, what), activity, call).Get(ctx, &last); err == nil {
 			a.observed, a.reads = last.Observed, last.Reads

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/internal/cli/preview"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
 )
 
@@ -40,7 +40,7 @@ func shopWorld() simulator.World {
 	}
 }
 
-func (s *stage) applyToShop(wishes string) run.Report {
+func (s *stage) applyToShop(wishes string) model.Report {
 	return s.applyFile("targets: [{provider: ibm, select: {names: [shop]}, " + wishes + "}]")
 }
 
@@ -72,47 +72,47 @@ func TestChanges(t *testing.T) {
 		wishes string
 		faults []simulator.Fault
 		writes []string
-		state  run.State
+		state  model.State
 		reason string
 		driver string
 	}{
-		"reinstall":    {wishes: reinstall, writes: []string{"disable", "enable 3.0.1"}, state: run.Changed, driver: "3.0.1"},
-		"step by step": {wishes: "addons: {istio: '1.12'}", writes: []string{"update 1.11", "update 1.12"}, state: run.Changed},
-		"removal":      {wishes: "addons: {istio: absent}", writes: []string{"disable"}, state: run.Changed},
-		"pools follow": {wishes: upgrade + ", pools: {edge: {labels: {}}}", writes: []string{"update 1.11", "pool edge"}, state: run.Changed},
+		"reinstall":    {wishes: reinstall, writes: []string{"disable", "enable 3.0.1"}, state: model.Changed, driver: "3.0.1"},
+		"step by step": {wishes: "addons: {istio: '1.12'}", writes: []string{"update 1.11", "update 1.12"}, state: model.Changed},
+		"removal":      {wishes: "addons: {istio: absent}", writes: []string{"disable"}, state: model.Changed},
+		"pools follow": {wishes: upgrade + ", pools: {edge: {labels: {}}}", writes: []string{"update 1.11", "pool edge"}, state: model.Changed},
 		"a dead end stops at the healthy version": {
-			wishes: "addons: {istio: '1.13'}", writes: []string{"update 1.11", "update 1.12"}, state: run.Failed, reason: "stopped at 1.12"},
+			wishes: "addons: {istio: '1.13'}", writes: []string{"update 1.11", "update 1.12"}, state: model.Failed, reason: "stopped at 1.12"},
 		"a refusal holds back nothing else": {
-			wishes: "addons: {istio: '9'}, pools: {edge: {labels: {}}}", writes: []string{"pool edge"}, state: run.Blocked, reason: "9 is not offered"},
+			wishes: "addons: {istio: '9'}, pools: {edge: {labels: {}}}", writes: []string{"pool edge"}, state: model.Blocked, reason: "9 is not offered"},
 		"stale health is not believed": {
 			wishes: upgrade + ", pools: {edge: {labels: {}}}", faults: []simulator.Fault{{Kind: simulator.BadVersion}},
-			writes: []string{"update 1.11"}, state: run.Failed, reason: "H150"},
+			writes: []string{"update 1.11"}, state: model.Failed, reason: "H150"},
 		"slow is not undone": {
 			wishes: reinstall, faults: []simulator.Fault{{Kind: simulator.SlowChange, Operation: simulator.OpEnable, Delay: 2 * time.Hour}},
-			writes: []string{"disable", "enable 3.0.1"}, state: run.Failed, reason: "a rerun resumes the wait"},
+			writes: []string{"disable", "enable 3.0.1"}, state: model.Failed, reason: "a rerun resumes the wait"},
 		"a refused enable brings the old version back": {
 			wishes: reinstall, faults: []simulator.Fault{{Kind: simulator.Refuse, Version: "3.0.1"}},
-			writes: []string{"disable", "enable 3.0.1!", "enable 3.0.0"}, state: run.Failed, reason: "3.0.0 is back", driver: "3.0.0"},
+			writes: []string{"disable", "enable 3.0.1!", "enable 3.0.0"}, state: model.Failed, reason: "3.0.0 is back", driver: "3.0.0"},
 		"so does one that is dropped": {
 			wishes: reinstall, faults: []simulator.Fault{{Kind: simulator.Dropped, Operation: simulator.OpEnable, Version: "3.0.1"}},
-			writes: []string{"disable", "enable 3.0.1!", "enable 3.0.0"}, state: run.Failed, reason: "not listed", driver: "3.0.0"},
+			writes: []string{"disable", "enable 3.0.1!", "enable 3.0.0"}, state: model.Failed, reason: "not listed", driver: "3.0.0"},
 		"a dropped disable is sent again": {
 			wishes: reinstall, faults: []simulator.Fault{{Kind: simulator.Dropped, Operation: simulator.OpDisable, Times: 1}},
-			writes: []string{"disable!", "disable", "enable 3.0.1"}, state: run.Changed, driver: "3.0.1"},
+			writes: []string{"disable!", "disable", "enable 3.0.1"}, state: model.Changed, driver: "3.0.1"},
 		"a disable that is denied changes nothing": {
 			wishes: reinstall, faults: []simulator.Fault{{Kind: simulator.Error, Operation: simulator.OpDisable, Status: http.StatusForbidden}},
-			writes: []string{"disable!"}, state: run.Blocked, driver: "3.0.0"},
+			writes: []string{"disable!"}, state: model.Blocked, driver: "3.0.0"},
 		"a lost reply is not sent twice": {
-			wishes: upgrade, faults: []simulator.Fault{{Kind: simulator.LostReply, Format: simulator.HTML}}, writes: []string{"update 1.11"}, state: run.Changed},
+			wishes: upgrade, faults: []simulator.Fault{{Kind: simulator.LostReply, Format: simulator.HTML}}, writes: []string{"update 1.11"}, state: model.Changed},
 		"a 500 that did nothing is": {
 			wishes: upgrade, faults: []simulator.Fault{{Kind: simulator.Error, Operation: simulator.OpUpdate, Times: 1}},
-			writes: []string{"update 1.11!", "update 1.11"}, state: run.Changed},
+			writes: []string{"update 1.11!", "update 1.11"}, state: model.Changed},
 		"a failed read is not gone": {
 			wishes: reinstall, faults: []simulator.Fault{{Kind: simulator.Error, Operation: simulator.OpAddons, Skip: 3, Times: 4}},
-			writes: []string{"disable", "enable 3.0.1"}, state: run.Changed, driver: "3.0.1"},
+			writes: []string{"disable", "enable 3.0.1"}, state: model.Changed, driver: "3.0.1"},
 		"a dropped pool write": {
 			wishes: "pools: {edge: {labels: {new: x}}}", faults: []simulator.Fault{{Kind: simulator.Dropped}},
-			writes: []string{"pool edge!"}, state: run.Failed, reason: "add label new=x"},
+			writes: []string{"pool edge!"}, state: model.Failed, reason: "add label new=x"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStage(t, shopWorld())
@@ -133,23 +133,23 @@ func TestChanges(t *testing.T) {
 func TestADependencyThatOnlyTheCloudKnowsGoesFirst(t *testing.T) {
 	s := newStage(t, shopWorld())
 	s.sim.MustInject(simulator.Fault{Kind: simulator.Error, Addon: "base", Status: http.StatusTooManyRequests, Times: 1})
-	assert.Equal(t, run.Succeeded, s.applyToShop("addons: {annex: present, base: present}").Progress.Phase)
+	assert.Equal(t, model.Succeeded, s.applyToShop("addons: {annex: present, base: present}").Progress.Phase)
 	assert.Equal(t, []string{"enable 1.0!", "enable 1.0!", "enable 1.0", "enable 1.0"}, s.writes())
 }
 
 func TestARerunResumesTheWait(t *testing.T) {
 	s := newStage(t, shopWorld())
 	s.sim.MustInject(simulator.Fault{Kind: simulator.SlowChange, Delay: 40 * time.Minute})
-	assert.Equal(t, run.Halted, s.applyToShop("addons: {istio: '1.11'}").Progress.Phase)
-	assert.Equal(t, run.Succeeded, s.applyToShop("addons: {istio: '1.11'}").Progress.Phase)
+	assert.Equal(t, model.Halted, s.applyToShop("addons: {istio: '1.11'}").Progress.Phase)
+	assert.Equal(t, model.Succeeded, s.applyToShop("addons: {istio: '1.11'}").Progress.Phase)
 	assert.Equal(t, []string{"update 1.11"}, s.writes())
 }
 
 func TestAnAbortLetsAReinstallFinish(t *testing.T) {
 	s := newStage(t, shopWorld())
-	s.at(30*time.Second, s.sends(run.Abort, "", "aborted by sre"))
+	s.at(30*time.Second, s.sends(model.Abort, "", "aborted by sre"))
 	report := s.applyToShop("addons: {" + driver + ": 3.0.1}, pools: {edge: {labels: {}}}")
-	assert.Equal(t, run.Aborted, report.Progress.Phase)
+	assert.Equal(t, model.Aborted, report.Progress.Phase)
 	assert.Equal(t, []string{"disable", "enable 3.0.1"}, s.writes())
 	s.assertDriver("3.0.1")
 }
@@ -158,13 +158,13 @@ func TestACancellationDoesNotWaitForAnUpdateInPlace(t *testing.T) {
 	s := newStage(t, shopWorld())
 	s.at(30*time.Second, func() { s.env.CancelWorkflow() })
 	report := s.applyToShop("addons: {istio: '1.12'}")
-	assert.Equal(t, run.Aborted, report.Progress.Phase)
-	assert.Equal(t, run.Stopped, report.Clusters[0].State)
+	assert.Equal(t, model.Aborted, report.Progress.Phase)
+	assert.Equal(t, model.Stopped, report.Clusters[0].State)
 	assert.Equal(t, []string{"update 1.11"}, s.writes())
 }
 
 // stuckStage refuses both versions of a reinstall, and records the webhook's messages.
-func stuckStage(t *testing.T) (s *stage, messages *[]string, repair func(run.Repair)) {
+func stuckStage(t *testing.T) (s *stage, messages *[]string, repair func(model.Repair)) {
 	s, messages = newStage(t, shopWorld()), new([]string)
 	s.sim.MustInject(simulator.Fault{Kind: simulator.Refuse, Version: "3.0.0"})
 	s.sim.MustInject(simulator.Fault{Kind: simulator.Refuse, Version: "3.0.1"})
@@ -178,14 +178,14 @@ func stuckStage(t *testing.T) (s *stage, messages *[]string, repair func(run.Rep
 			return nil
 		})
 	}
-	return s, messages, func(r run.Repair) {
-		assert.NoError(t, s.env.SignalWorkflowByID("addon/ibm/"+s.sim.Cluster("shop").ID+"/"+driver, run.RepairSignal, r))
+	return s, messages, func(r model.Repair) {
+		assert.NoError(t, s.env.SignalWorkflowByID("addon/ibm/"+s.sim.Cluster("shop").ID+"/"+driver, model.RepairSignal, r))
 	}
 }
 
 func TestAStuckAddonKeepsTrying(t *testing.T) {
 	s, messages, _ := stuckStage(t)
-	s.at(20*time.Minute, s.sends(run.Abort, "", "aborted"))
+	s.at(20*time.Minute, s.sends(model.Abort, "", "aborted"))
 	s.at(time.Hour, func() { s.sim.Clear() })
 	s.applyToShop("addons: {" + driver + ": 3.0.1}")
 	s.assertDriver("3.0.1")
@@ -196,23 +196,23 @@ func TestAStuckAddonKeepsTrying(t *testing.T) {
 
 func TestRepairChoosesAVersion(t *testing.T) {
 	s, _, repair := stuckStage(t)
-	s.at(10*time.Minute, func() { repair(run.Repair{Version: "4.0"}) })
+	s.at(10*time.Minute, func() { repair(model.Repair{Version: "4.0"}) })
 	assert.Contains(t, s.applyToShop("addons: {" + driver + ": 3.0.1}").Clusters[0].Reason, "4.0 is back")
 	s.assertDriver("4.0")
 }
 
 func TestReleaseFreesTheCluster(t *testing.T) {
 	s, _, repair := stuckStage(t)
-	s.at(10*time.Minute, func() { repair(run.Repair{Release: true, By: "sre"}) })
+	s.at(10*time.Minute, func() { repair(model.Repair{GiveUp: true, By: "sre"}) })
 	assert.Contains(t, s.applyToShop("addons: {" + driver + ": 3.0.1}").Clusters[0].Reason, "released by sre")
 }
 
 func TestNothingIsDisabledForAVersionWithdrawnSinceTheSurvey(t *testing.T) {
 	s := newStage(t, shopWorld())
 	s.at(time.Hour, func() { assert.NoError(t, s.sim.Withdraw("ibm", driver, "3.0.1")) })
-	s.at(2*time.Hour, s.sends(run.Approve, "all", "approved"))
+	s.at(2*time.Hour, s.sends(model.Approve, "all", "approved"))
 	report := s.applyFile("targets: [{provider: ibm, select: {names: [shop]}, addons: {" + driver + ": 3.0.1}}]\nrollout: {waves: [{name: all, approval: true}]}")
-	assert.Equal(t, run.Blocked, report.Clusters[0].State)
+	assert.Equal(t, model.Blocked, report.Clusters[0].State)
 	assert.Empty(t, s.writes())
 }
 
@@ -221,14 +221,14 @@ func TestAConfirmedPlanBindsTheRun(t *testing.T) {
 	world.IBM.Clusters = []simulator.Cluster{{Name: "c", Count: 2, Addons: []simulator.Addon{{Name: "istio", Version: "1.10"}}}}
 	world.IBM.Catalog = world.IBM.Catalog[3:5]
 	s := newStage(t, world)
-	in := run.RolloutInput{Fleet: readFleet(t, "targets: [{provider: ibm, select: {names: ['*']}, addons: {istio: latest}}]")}
+	in := model.RolloutInput{Fleet: readFleet(t, "targets: [{provider: ibm, select: {names: ['*']}, addons: {istio: latest}}]")}
 	shown, err := (&preview.Reader{Accounts: s.do.Accounts}).Plan(t.Context(), in, nil)
 	require.NoError(t, err)
 	in.Confirmed = shown.Consents()
 
 	require.NoError(t, s.sim.Publish("ibm", simulator.Release{Name: "istio", Version: "1.12", From: []string{"1.10", "1.11"}}))
 	require.NoError(t, s.sim.AddCluster("ibm", simulator.Cluster{Name: "unseen"}))
-	assert.Equal(t, map[string]run.State{"c-00001": run.Changed, "c-00002": run.Changed, "unseen": run.Blocked}, statesOf(s.apply(in)))
+	assert.Equal(t, map[string]model.State{"c-00001": model.Changed, "c-00002": model.Changed, "unseen": model.Blocked}, statesOf(s.apply(in)))
 	assert.Equal(t, []string{"update 1.11", "update 1.11"}, s.writes())
 }
 
@@ -241,11 +241,11 @@ func TestLatestIsFrozenAndNothingIsTakenBack(t *testing.T) {
 		assert.NoError(t, s.sim.Publish("ibm", simulator.Release{Name: "istio", Version: "1.12", From: []string{"1.10", "1.11"}}))
 		assert.NoError(t, s.sim.SetAddon("c-00003", simulator.Addon{Name: "istio", Version: "1.12"}))
 	})
-	s.at(2*time.Hour, s.sends(run.Approve, "prod", "approved"))
+	s.at(2*time.Hour, s.sends(model.Approve, "prod", "approved"))
 	report := s.applyFile(`
 targets: [{provider: ibm, select: {names: ["*"]}, addons: {istio: latest}}]
 rollout: {waves: [{name: canary, count: 1}, {name: prod, approval: true}]}`)
-	assert.Equal(t, run.Succeeded, report.Progress.Phase)
+	assert.Equal(t, model.Succeeded, report.Progress.Phase)
 	assert.Equal(t, []string{"update 1.11", "update 1.11"}, s.writes())
 	assert.Equal(t, "1.12", s.sim.Cluster("c-00003").Addon("istio").Version)
 }

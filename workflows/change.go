@@ -8,10 +8,9 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
-	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/task"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
 const (
@@ -23,15 +22,15 @@ const (
 
 // changeRun is what changing an add-on and changing a pool have in common.
 type changeRun struct {
-	site    run.Site
+	site    model.Site
 	timeout time.Duration
-	result  run.ChangeResult
+	result  model.ChangeResult
 	// wrote says that a write has, or may have, taken effect.
 	wrote bool
 }
 
 func refusal(reason string) error {
-	return temporal.NewNonRetryableApplicationError(reason, task.Refused, nil)
+	return temporal.NewNonRetryableApplicationError(reason, model.Refused, nil)
 }
 
 func (c *changeRun) readBy(ctx workflow.Context) time.Time {
@@ -47,7 +46,7 @@ func (c *changeRun) send(ctx workflow.Context, attempt func() error) (unsure boo
 	for lost := 0; ; lost++ {
 		err = attempt()
 		timedOut := temporal.IsTimeoutError(err)
-		if !timedOut && errorType(err) != task.LostReply {
+		if !timedOut && errorType(err) != model.LostReply {
 			return lost > 0, err
 		}
 		c.wrote = true
@@ -65,18 +64,18 @@ func (c *changeRun) send(ctx workflow.Context, attempt func() error) (unsure boo
 }
 
 // await polls until there is a verdict, and gives a doubtful one the grace period to pass.
-func (c *changeRun) await(ctx workflow.Context, poll task.Poll, read func(task.Poll) (task.Polled, error)) error {
+func (c *changeRun) await(ctx workflow.Context, poll model.Poll, read func(model.Poll) (model.Polled, error)) error {
 	for {
 		last, err := read(poll)
 		doubting := !poll.DoubtUntil.IsZero()
 		switch {
-		case err != nil || last.Verdict == plan.Reached:
+		case err != nil || last.Verdict == model.Reached:
 			return err
-		case last.Verdict == plan.Doubtful && !doubting:
+		case last.Verdict == model.Doubtful && !doubting:
 			poll.DoubtUntil = workflow.Now(ctx).Add(min(c.site.Grace, c.timeout))
-		case last.Verdict == plan.Underway && doubting:
+		case last.Verdict == model.Underway && doubting:
 			poll.DoubtUntil = time.Time{}
-		case last.Verdict == plan.Underway:
+		case last.Verdict == model.Underway:
 			return fmt.Errorf("not done after %s (%s); nothing was undone, and a rerun resumes the wait", poll.Deadline.Sub(poll.Since), last.Reason)
 		default:
 			return errors.New(last.Reason)
@@ -85,11 +84,11 @@ func (c *changeRun) await(ctx workflow.Context, poll task.Poll, read func(task.P
 }
 
 // close turns the way that a change ended into its workflow's result.
-func (c *changeRun) close(ctx workflow.Context, kind string, err error) (run.ChangeResult, error) {
+func (c *changeRun) close(ctx workflow.Context, kind string, err error) (model.ChangeResult, error) {
 	if err != nil {
-		c.result.State, c.result.Reason = c.stateAfter(err), run.Message(err)
+		c.result.State, c.result.Reason = c.stateAfter(err), store.Message(err)
 	}
-	if c.result.State == run.Stopped {
+	if c.result.State == model.Stopped {
 		c.result.Reason = "aborted before any write"
 		if c.wrote {
 			c.result.Reason = "aborted while the cloud was at work, which goes on; a rerun resumes the wait"
@@ -102,29 +101,29 @@ func (c *changeRun) close(ctx workflow.Context, kind string, err error) (run.Cha
 	return closeAs(ctx, c.result.State, c.result.Reason, c.result)
 }
 
-func (c *changeRun) stateAfter(err error) run.State {
+func (c *changeRun) stateAfter(err error) model.State {
 	if temporal.IsCanceledError(err) {
-		return run.Stopped
+		return model.Stopped
 	}
 	if c.wrote {
-		return run.Failed
+		return model.Failed
 	}
 	switch errorType(err) {
-	case task.Unreadable:
-		return run.SetAside
-	case task.Refused, string(provider.Denied), string(provider.NotFound), string(provider.Dependency), string(provider.Unsupported):
-		return run.Blocked
+	case model.Unreadable:
+		return model.SetAside
+	case model.Refused, string(provider.Denied), string(provider.NotFound), string(provider.Dependency), string(provider.Unsupported):
+		return model.Blocked
 	}
-	return run.Failed
+	return model.Failed
 }
 
 // closeAs lets only a success show as Completed.
-func closeAs[T any](ctx workflow.Context, state run.State, reason string, result T) (T, error) {
+func closeAs[T any](ctx workflow.Context, state model.State, reason string, result T) (T, error) {
 	switch {
-	case state == run.Changed || state == run.Unchanged:
+	case state == model.Changed || state == model.Unchanged:
 		return result, nil
-	case state == run.Stopped && ctx.Err() != nil:
+	case state == model.Stopped && ctx.Err() != nil:
 		return result, temporal.NewCanceledError(result)
 	}
-	return result, run.Failure(string(state), reason, result)
+	return result, store.Failure(string(state), reason, result)
 }

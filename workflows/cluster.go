@@ -8,31 +8,31 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
-// finishedSignal carries a run.ClusterResult to the rollout, which has no other
+// finishedSignal carries a model.ClusterResult to the rollout, which has no other
 // way to hear from a child that it started before it continued as new.
 const finishedSignal = "clusterFinished"
 
 type clusterRun struct {
-	in run.ClusterInput
+	in model.ClusterInput
 	// results has an entry for each add-on and then each pool, pending at first.
-	results []run.ChangeResult
+	results []model.ChangeResult
 	// reordered names the add-ons that the cloud has already sent to the back once.
 	reordered []string
 }
 
 // clusterWorkflow changes one cluster: add-ons side by side, then pools one by
 // one. While it is open, no other rollout can start on that cluster.
-func clusterWorkflow(ctx workflow.Context, in run.ClusterInput) (run.ClusterResult, error) {
+func clusterWorkflow(ctx workflow.Context, in model.ClusterInput) (model.ClusterResult, error) {
 	c := clusterRun{in: in}
 	for _, change := range in.Addons {
-		c.results = append(c.results, run.ChangeResult{Subject: change.Wish.Name, Summary: change.Summary(), State: run.Pending})
+		c.results = append(c.results, model.ChangeResult{Subject: change.Wish.Name, Summary: change.Summary(), State: model.Pending})
 	}
 	for _, change := range in.Pools {
-		c.results = append(c.results, run.ChangeResult{Subject: change.Subject(), Summary: change.Summary(), State: run.Pending})
+		c.results = append(c.results, model.ChangeResult{Subject: change.Subject(), Summary: change.Summary(), State: model.Pending})
 	}
 	c.changeAddons(ctx)
 	c.changePools(ctx)
@@ -41,26 +41,26 @@ func clusterWorkflow(ctx workflow.Context, in run.ClusterInput) (run.ClusterResu
 	if in.Ticket != "" {
 		ctx, _ := workflow.NewDisconnectedContext(ctx)
 		// A rollout that is gone cannot be told, and need not be.
-		_ = workflow.SignalExternalWorkflow(ctx, run.RolloutID(in.Site.Rollout), "", finishedSignal, result).Get(ctx, nil)
+		_ = workflow.SignalExternalWorkflow(ctx, model.RolloutID(in.Site.Rollout), "", finishedSignal, result).Get(ctx, nil)
 	}
 	return closeAs(ctx, result.State, result.Reason, result)
 }
 
 // mayStart reports whether changes that have yet to start still may.
 func (c *clusterRun) mayStart(ctx workflow.Context) bool {
-	return ctx.Err() == nil && !c.has(run.Failed) && !c.has(run.SetAside) && !c.has(run.Stopped)
+	return ctx.Err() == nil && !c.has(model.Failed) && !c.has(model.SetAside) && !c.has(model.Stopped)
 }
 
-func (c *clusterRun) has(state run.State) bool {
-	return slices.ContainsFunc(c.results, func(r run.ChangeResult) bool { return r.State == state })
+func (c *clusterRun) has(state model.State) bool {
+	return slices.ContainsFunc(c.results, func(r model.ChangeResult) bool { return r.State == state })
 }
 
 func (c *clusterRun) changeAddons(ctx workflow.Context) {
 	finished := workflow.NewBufferedChannel(ctx, len(c.in.Addons))
 	for running := 0; ; running-- {
 		for i := range c.in.Addons {
-			if c.results[i].State == run.Pending && c.mayStart(ctx) && c.awaited(i) == "" {
-				c.results[i].State = run.Running
+			if c.results[i].State == model.Pending && c.mayStart(ctx) && c.awaited(i) == "" {
+				c.results[i].State = model.Running
 				running++
 				workflow.Go(ctx, func(ctx workflow.Context) {
 					c.changeAddon(ctx, i)
@@ -74,8 +74,8 @@ func (c *clusterRun) changeAddons(ctx workflow.Context) {
 		finished.Receive(ctx, nil)
 	}
 	for i := range c.in.Addons {
-		if c.results[i].State == run.Pending && c.mayStart(ctx) {
-			c.results[i].State, c.results[i].Reason = run.Blocked, fmt.Sprintf("it comes after %s, which did not go through", c.awaited(i))
+		if c.results[i].State == model.Pending && c.mayStart(ctx) {
+			c.results[i].State, c.results[i].Reason = model.Blocked, fmt.Sprintf("it comes after %s, which did not go through", c.awaited(i))
 		}
 	}
 }
@@ -83,7 +83,7 @@ func (c *clusterRun) changeAddons(ctx workflow.Context) {
 // awaited names a change that has to succeed before the add-on's can start, if there is one.
 func (c *clusterRun) awaited(i int) string {
 	for _, result := range c.results {
-		if slices.Contains(c.in.Addons[i].After, result.Subject) && result.State != run.Changed && result.State != run.Unchanged {
+		if slices.Contains(c.in.Addons[i].After, result.Subject) && result.State != model.Changed && result.State != model.Unchanged {
 			return result.Subject
 		}
 	}
@@ -93,33 +93,33 @@ func (c *clusterRun) awaited(i int) string {
 func (c *clusterRun) changeAddon(ctx workflow.Context, i int) {
 	change, site := c.in.Addons[i], c.in.Site
 	name := change.Wish.Name
-	in := run.AddonInput{Site: site, Change: change, PlannedAt: c.in.PlannedAt, Expected: c.in.Expected[name]}
-	options := childAt(site, run.AddonID(site.Cluster, name), name+": "+change.Summary(), run.AddonAttribute.ValueSet(name))
+	in := model.AddonInput{Site: site, Change: change, PlannedAt: c.in.PlannedAt, Expected: c.in.Expected[name]}
+	options := childAt(site, model.AddonID(site.Cluster, name), name+": "+change.Summary(), store.AddonAttribute.ValueSet(name))
 
 	// An add-on that can be updated in place is not one that a terminated run left disabled.
-	if change.Rules.Reinstalls && change.Route != plan.Update {
+	if change.Rules.Reinstalls && change.Route != model.Update {
 		step := asking(ctx, "look for settings that a terminated run saved for "+name)
 		if err := workflow.ExecuteActivity(step, do.FindSaved, options.WorkflowID).Get(ctx, &in.Saved); err != nil {
-			c.results[i].State = run.Pending // cancelled, as nothing else ends its retries
+			c.results[i].State = model.Pending // cancelled, as nothing else ends its retries
 			return
 		}
 	}
 	if in.Saved != nil {
-		options.Memo = map[string]any{run.SavedMemo: in.Saved}
+		options.Memo = map[string]any{model.SavedMemo: in.Saved}
 	}
-	c.runChild(ctx, i, options, run.AddonWorkflow, in)
+	c.runChild(ctx, i, options, model.AddonWorkflow, in)
 
 	// The cloud may know of a dependency that the plan did not.
 	if needs := c.results[i].Needs; len(needs) > 0 && !slices.Contains(c.reordered, name) && c.changesAll(needs) {
 		c.reordered = append(c.reordered, name)
 		c.in.Addons[i].After = slices.Concat(change.After, needs)
-		c.results[i].State, c.results[i].Reason = run.Pending, ""
+		c.results[i].State, c.results[i].Reason = model.Pending, ""
 	}
 }
 
 func (c *clusterRun) changesAll(names []string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool {
-		return !slices.ContainsFunc(c.in.Addons, func(change plan.AddonChange) bool { return change.Wish.Name == name })
+		return !slices.ContainsFunc(c.in.Addons, func(change model.AddonChange) bool { return change.Wish.Name == name })
 	})
 }
 
@@ -129,34 +129,34 @@ func (c *clusterRun) changePools(ctx workflow.Context) {
 		if !c.mayStart(ctx) {
 			return
 		}
-		options := childAt(site, run.PoolID(site.Cluster, change.Wish.Name), change.Subject()+": "+change.Summary())
-		c.runChild(ctx, len(c.in.Addons)+i, options, run.PoolWorkflow, run.PoolInput{Site: site, Change: change})
+		options := childAt(site, model.PoolID(site.Cluster, change.Wish.Name), change.Subject()+": "+change.Summary())
+		c.runChild(ctx, len(c.in.Addons)+i, options, model.PoolWorkflow, model.PoolInput{Site: site, Change: change})
 	}
 }
 
 func (c *clusterRun) runChild(ctx workflow.Context, i int, options workflow.ChildWorkflowOptions, workflowType string, input any) {
-	var result run.ChangeResult
+	var result model.ChangeResult
 	err := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), workflowType, input).Get(ctx, &result)
-	recovered, reported := run.ResultOf[run.ChangeResult](err)
+	recovered, reported := store.ResultOf[model.ChangeResult](err)
 	switch {
 	case err == nil:
 		c.results[i] = result
 	case reported:
 		c.results[i] = recovered
 	case isLocked(err):
-		c.results[i].State, c.results[i].Reason = run.SetAside, "an earlier run is still changing it, as "+options.WorkflowID
+		c.results[i].State, c.results[i].Reason = model.SetAside, "an earlier run is still changing it, as "+options.WorkflowID
 	case ctx.Err() != nil && temporal.IsCanceledError(err):
-		c.results[i].State = run.Pending
+		c.results[i].State = model.Pending
 	default:
-		c.results[i].State, c.results[i].Reason = run.Failed, run.Message(err)
+		c.results[i].State, c.results[i].Reason = model.Failed, store.Message(err)
 	}
 }
 
 // conclude gives the cluster the gravest state among its changes.
-func (c *clusterRun) conclude(ctx workflow.Context) run.ClusterResult {
-	result := run.ClusterResult{Ticket: c.in.Ticket, State: run.Unchanged, Changes: c.results}
-	if ctx.Err() != nil && c.has(run.Pending) && !c.has(run.Failed) && !c.has(run.Stopped) {
-		result.State, result.Reason = run.Stopped, "aborted with changes still to make"
+func (c *clusterRun) conclude(ctx workflow.Context) model.ClusterResult {
+	result := model.ClusterResult{Ticket: c.in.Ticket, State: model.Unchanged, Changes: c.results}
+	if ctx.Err() != nil && c.has(model.Pending) && !c.has(model.Failed) && !c.has(model.Stopped) {
+		result.State, result.Reason = model.Stopped, "aborted with changes still to make"
 		return result
 	}
 	gravest := slices.IndexFunc(gravity, c.has)
@@ -174,4 +174,4 @@ func (c *clusterRun) conclude(ctx workflow.Context) run.ClusterResult {
 	return result
 }
 
-var gravity = []run.State{run.Failed, run.Stopped, run.SetAside, run.Blocked, run.Changed}
+var gravity = []model.State{model.Failed, model.Stopped, model.SetAside, model.Blocked, model.Changed}

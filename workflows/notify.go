@@ -6,18 +6,17 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/task"
+	"github.com/refit/refit/internal/model"
 )
 
 // notify hands a message to a workflow of its own, so that a dead webhook holds nobody up.
-func notify(ctx workflow.Context, features run.Features, message string) {
+func notify(ctx workflow.Context, features model.Features, message string) {
 	if !features.Notifies {
 		return
 	}
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	ctx = workflow.WithChildOptions(ctx, child("", message))
-	if err := workflow.ExecuteChildWorkflow(ctx, run.NotifyWorkflow, message).GetChildWorkflowExecution().Get(ctx, nil); err != nil {
+	if err := workflow.ExecuteChildWorkflow(ctx, model.NotifyWorkflow, message).GetChildWorkflowExecution().Get(ctx, nil); err != nil {
 		workflow.GetLogger(ctx).Warn("could not start a notification", "error", err)
 	}
 }
@@ -25,7 +24,7 @@ func notify(ctx workflow.Context, features run.Features, message string) {
 func notifyWorkflow(ctx workflow.Context, message string) error {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:             "post to the webhook",
-		StartToCloseTimeout: task.AttemptTimeout,
+		StartToCloseTimeout: model.AttemptTimeout,
 		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 2 * time.Second, MaximumAttempts: 10},
 	})
 	return workflow.ExecuteActivity(ctx, do.PostMessage, message).Get(ctx, nil)

@@ -9,8 +9,8 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/activities"
-	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/task"
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -38,7 +38,7 @@ func reading(ctx workflow.Context, queue string, priority int, step string) work
 		TaskQueue:           queue,
 		Summary:             summary(step),
 		Priority:            temporal.Priority{PriorityKey: priority},
-		StartToCloseTimeout: task.AttemptTimeout,
+		StartToCloseTimeout: model.AttemptTimeout,
 		RetryPolicy:         retryForever(),
 	})
 }
@@ -55,7 +55,7 @@ func writing(ctx workflow.Context, queue string, priority int, step string) work
 // batching is for an activity that reads many things, and sends heartbeats.
 func batching(ctx workflow.Context, queue, step string) workflow.Context {
 	options := workflow.GetActivityOptions(reading(ctx, queue, readPriority, step))
-	options.StartToCloseTimeout, options.HeartbeatTimeout = time.Hour, task.AttemptTimeout
+	options.StartToCloseTimeout, options.HeartbeatTimeout = time.Hour, model.AttemptTimeout
 	return workflow.WithActivityOptions(ctx, options)
 }
 
@@ -75,13 +75,13 @@ func child(id, what string) workflow.ChildWorkflowOptions {
 }
 
 // childAt is a child that can be searched for by its site.
-func childAt(site run.Site, id, what string, more ...temporal.SearchAttributeUpdate) workflow.ChildWorkflowOptions {
+func childAt(site model.Site, id, what string, more ...temporal.SearchAttributeUpdate) workflow.ChildWorkflowOptions {
 	options := child(id, site.Cluster.Name+": "+what)
 	if site.Features.Indexed {
 		options.TypedSearchAttributes = temporal.NewSearchAttributes(append(more,
-			run.RolloutAttribute.ValueSet(site.Rollout),
-			run.ProviderAttribute.ValueSet(site.Cluster.Provider),
-			run.ClusterAttribute.ValueSet(site.Cluster.Name),
+			store.RolloutAttribute.ValueSet(site.Rollout),
+			store.ProviderAttribute.ValueSet(site.Cluster.Provider),
+			store.ClusterAttribute.ValueSet(site.Cluster.Name),
 		)...)
 	}
 	return options

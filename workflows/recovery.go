@@ -7,7 +7,7 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -33,11 +33,11 @@ type recovery struct {
 }
 
 func newRecovery(ctx workflow.Context, a *addonRun) *recovery {
-	r := &recovery{addonRun: a, repairs: workflow.GetSignalChannel(ctx, run.RepairSignal), wake: func() {}}
+	r := &recovery{addonRun: a, repairs: workflow.GetSignalChannel(ctx, model.RepairSignal), wake: func() {}}
 	r.ctx, r.stopListening = workflow.WithCancel(ctx)
 	workflow.Go(r.ctx, func(ctx workflow.Context) {
 		for workflow.Await(ctx, func() bool { return r.repairs.Len() > 0 }) == nil {
-			var repair run.Repair
+			var repair model.Repair
 			if r.repairs.ReceiveAsync(&repair) && r.saved != nil {
 				r.heed(repair)
 			}
@@ -46,8 +46,8 @@ func newRecovery(ctx workflow.Context, a *addonRun) *recovery {
 	return r
 }
 
-func (r *recovery) heed(repair run.Repair) {
-	if repair.Release {
+func (r *recovery) heed(repair model.Repair) {
+	if repair.GiveUp {
 		r.releasedBy = cmp.Or(repair.By, "an operator")
 		r.stopListening()
 		return
@@ -78,7 +78,7 @@ func (r *recovery) stuck(ctx workflow.Context, reason string) {
 	if first {
 		workflow.GetLogger(ctx).Error("add-on is disabled and stuck", "cluster", cluster.Name, "addon", name)
 		// A rollout that is gone cannot be told, and need not be.
-		_ = workflow.SignalExternalWorkflow(ctx, run.RolloutID(r.site.Rollout), "", stuckSignal, stuckReport{cluster.Key(), alarm}).Get(ctx, nil)
+		_ = workflow.SignalExternalWorkflow(ctx, model.RolloutID(r.site.Rollout), "", stuckSignal, stuckReport{cluster.Key(), alarm}).Get(ctx, nil)
 		notify(ctx, r.site.Features, fmt.Sprintf("Rollout %s, cluster %s: %s", r.site.Rollout, cluster.Name, alarm))
 	}
 }

@@ -10,10 +10,9 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/provider"
-	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/task"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
 const (
@@ -49,7 +48,7 @@ func (a *addonRun) prepare(ctx workflow.Context) error {
 	if err := a.check(ctx); err != nil {
 		return err
 	}
-	if a.change.Next(a.observed).Action != plan.DoReinstall {
+	if plan.Next(a.change, a.observed).Action != model.DoReinstall {
 		return errOvertaken
 	}
 	return ctx.Err()
@@ -63,7 +62,7 @@ func (a *addonRun) disable(ctx workflow.Context) error {
 	if inherited != nil && inherited.Version == a.observed.Version {
 		options = cmp.Or(options, inherited.Options) // one that is on its way out may show none
 	}
-	a.save(ctx, &run.Saved{Version: a.observed.Version, Options: options, Since: workflow.Now(ctx)})
+	a.save(ctx, &model.Saved{Version: a.observed.Version, Options: options, Since: workflow.Now(ctx)})
 
 	a.wrote = false
 	err := a.write(ctx, do.DisableAddon, writePriority, "disable "+a.saved.Version, a.writeOf(ctx, a.saved.Version))
@@ -95,7 +94,7 @@ func (a *addonRun) bringBack(ctx workflow.Context) error {
 		case historyIsLong(ctx) && r.repairs.Len() == 0:
 			next := a.in
 			next.Saved, next.Continued = a.saved, true
-			return workflow.NewContinueAsNewError(ctx, run.AddonWorkflow, next)
+			return workflow.NewContinueAsNewError(ctx, model.AddonWorkflow, next)
 		}
 	}
 }
@@ -109,7 +108,7 @@ func (r *recovery) attempt(ctx workflow.Context) (back bool, err error) {
 	var refusals []string
 	for _, choice := range r.choices() {
 		if err := r.enable(ctx, choice); err != nil {
-			refusals = append(refusals, fmt.Sprintf("%s could not be enabled: %s", choice.version, run.Message(err)))
+			refusals = append(refusals, fmt.Sprintf("%s could not be enabled: %s", choice.version, store.Message(err)))
 			continue
 		}
 		return r.confirm(ctx, choice, strings.Join(refusals, "; "))
@@ -123,21 +122,21 @@ func (r *recovery) attempt(ctx workflow.Context) (back bool, err error) {
 // never have got its disable, which is then sent again.
 func (r *recovery) outlastRemoval(ctx workflow.Context) {
 	now := workflow.Now(ctx)
-	old := provider.Addon{Name: r.change.Wish.Name, Version: r.saved.Version, Health: provider.Healthy}
-	poll := task.Poll{Since: now, Deadline: now.Add(min(2*r.site.Grace, r.timeout))}
-	restoring, overdue := r.change.Route == plan.Restore, now.Sub(r.saved.Since) > r.timeout
+	old := model.Addon{Name: r.change.Wish.Name, Version: r.saved.Version, Health: model.Healthy}
+	poll := model.Poll{Since: now, Deadline: now.Add(min(2*r.site.Grace, r.timeout))}
+	restoring, overdue := r.change.Route == model.Restore, now.Sub(r.saved.Since) > r.timeout
 	if restoring && overdue {
 		r.saved.Gone = true // if it is listed after all this time, it is there to stay
 		return
 	}
-	err := r.watch(ctx, do.AwaitGone, "wait until gone", plan.Watch{Version: r.change.Wish.Version, Before: old}, poll)
+	err := r.watch(ctx, do.AwaitGone, "wait until gone", model.Watch{Version: r.change.Wish.Version, Before: old}, poll)
 	if err == nil {
 		r.saved.Gone, r.saved.Stuck = true, ""
 		r.save(ctx, r.saved)
 		return
 	}
 	if errorType(err) != "" {
-		r.stuck(ctx, "it was disabled, and now "+run.Message(err))
+		r.stuck(ctx, "it was disabled, and now "+store.Message(err))
 		r.rest(ctx)
 		return
 	}
@@ -173,7 +172,7 @@ func (r *recovery) choices() []choice {
 
 // enable returns nil once the add-on is listed, by this write or by another.
 func (r *recovery) enable(ctx workflow.Context, c choice) error {
-	r.observed = provider.Addon{Name: r.change.Wish.Name, Health: provider.Absent}
+	r.observed = model.Addon{Name: r.change.Wish.Name, Health: model.Absent}
 	call := r.writeOf(ctx, c.version)
 	call.Options, call.Deadline = r.saved.Options, workflow.Now(ctx).Add(min(enablePatience, r.timeout))
 	if !c.withWishes {
@@ -187,7 +186,7 @@ func (r *recovery) enable(ctx workflow.Context, c choice) error {
 		return err
 	}
 	now := workflow.Now(ctx)
-	return r.watch(ctx, do.AwaitListed, "see that it is listed", plan.Watch{}, task.Poll{Since: now, Deadline: now.Add(r.site.Grace)})
+	return r.watch(ctx, do.AwaitListed, "see that it is listed", model.Watch{}, model.Poll{Since: now, Deadline: now.Add(r.site.Grace)})
 }
 
 // confirm waits for whichever version is listed to turn healthy.
@@ -195,7 +194,7 @@ func (r *recovery) confirm(ctx workflow.Context, c choice, refusals string) (bac
 	saved, listed := r.saved, cmp.Or(r.observed.Version, c.version)
 	asWanted := listed == r.change.Wish.Version && (c.withWishes || listed != c.version)
 	r.forgetSaved(ctx)
-	err = r.awaitNormal(ctx, plan.Watch{Version: listed, Settings: asWanted})
+	err = r.awaitNormal(ctx, model.Watch{Version: listed, Settings: asWanted})
 	switch {
 	case !r.observed.Installed():
 		r.save(ctx, saved)
@@ -205,18 +204,18 @@ func (r *recovery) confirm(ctx workflow.Context, c choice, refusals string) (bac
 	}
 	outcome := listed + " is back with the saved settings"
 	if err != nil {
-		outcome = listed + " was enabled again, but " + run.Message(err)
+		outcome = listed + " was enabled again, but " + store.Message(err)
 	}
 	return true, fmt.Errorf("%s; %s", cmp.Or(refusals, r.change.Wish.Version+" was not enabled"), outcome)
 }
 
 // save keeps what a restore needs in the memo, where it outlives a termination.
-func (a *addonRun) save(ctx workflow.Context, saved *run.Saved) {
+func (a *addonRun) save(ctx workflow.Context, saved *model.Saved) {
 	a.saved = saved
-	memo := map[string]any{run.SavedMemo: nil}
+	memo := map[string]any{model.SavedMemo: nil}
 	if saved != nil {
 		saved.Site, saved.Change = a.site, a.change
-		memo[run.SavedMemo] = saved
+		memo[model.SavedMemo] = saved
 	}
 	upsertMemo(ctx, memo)
 }

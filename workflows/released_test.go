@@ -19,7 +19,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/temporal/codec"
 	"github.com/refit/refit/internal/testing/released"
 )
@@ -66,12 +66,12 @@ func (f functionTypes) RegisterWorkflowWithOptions(w any, options workflow.Regis
 }
 
 var namedTypes = map[string]reflect.Type{
-	run.DigestMemo:   reflect.TypeFor[string](),
-	run.ProgressMemo: reflect.TypeFor[run.Progress](),
-	run.SavedMemo:    reflect.TypeFor[*run.Saved](),
-	run.RepairSignal: reflect.TypeFor[run.Repair](),
-	finishedSignal:   reflect.TypeFor[run.ClusterResult](),
-	stuckSignal:      reflect.TypeFor[stuckReport](),
+	model.DigestMemo:   reflect.TypeFor[string](),
+	model.ProgressMemo: reflect.TypeFor[model.Progress](),
+	model.SavedMemo:    reflect.TypeFor[*model.Saved](),
+	model.RepairSignal: reflect.TypeFor[model.Repair](),
+	finishedSignal:     reflect.TypeFor[model.ClusterResult](),
+	stuckSignal:        reflect.TypeFor[stuckReport](),
 }
 
 // stored checks that today's types hold all of a history's data. A replay alone would pass over a field that is dropped.

@@ -10,21 +10,22 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/plan/calendar"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
-// rolloutInput is run.RolloutInput, and what a rollout hands itself when it continues as new.
+// rolloutInput is model.RolloutInput, and what a rollout hands itself when it continues as new.
 type rolloutInput struct {
-	run.RolloutInput
+	model.RolloutInput
 	State *rolloutState `json:"state,omitempty"`
 }
 
 // rollout is one run of a Rollout workflow. All that must outlast the run is in rolloutState.
 type rollout struct {
 	*rolloutState
-	in    run.RolloutInput
+	in    model.RolloutInput
 	waves []fleet.Wave
 	// outer is the context that a cancellation reaches. Work runs on one that it does not.
 	outer workflow.Context
@@ -41,13 +42,13 @@ type rollout struct {
 	soakRead  bool
 	auditing  bool
 	gates     map[int]calendar.Gate
-	waiting   run.Wait
-	published run.Progress
+	waiting   model.Wait
+	published model.Progress
 	publishAt time.Time
 }
 
 // rolloutWorkflow surveys a fleet, and then changes the clusters that need it, wave by wave.
-func rolloutWorkflow(ctx workflow.Context, in rolloutInput) (run.Report, error) {
+func rolloutWorkflow(ctx workflow.Context, in rolloutInput) (model.Report, error) {
 	r := &rollout{
 		rolloutState: cmp.Or(in.State, &rolloutState{StartedAt: workflow.Now(ctx)}),
 		in:           in.RolloutInput,
@@ -57,7 +58,7 @@ func rolloutWorkflow(ctx workflow.Context, in rolloutInput) (run.Report, error) 
 	}
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	if err := r.acceptControls(ctx); err != nil {
-		return run.Report{}, err
+		return model.Report{}, err
 	}
 	r.listen(ctx)
 
@@ -72,21 +73,21 @@ func rolloutWorkflow(ctx workflow.Context, in rolloutInput) (run.Report, error) 
 		case quiet && r.over():
 			return r.close(ctx)
 		case quiet && resting:
-			return run.Report{}, r.continueAsNew(ctx)
+			return model.Report{}, r.continueAsNew(ctx)
 		}
 		r.publish(ctx)
 		if err := workflow.Await(ctx, func() bool { return r.news || r.cancelled() }); err != nil {
-			return run.Report{}, err
+			return model.Report{}, err
 		}
 	}
 }
 
 // advance starts whatever may start now, and sets an alarm for what may start later.
 func (r *rollout) advance(ctx workflow.Context) {
-	r.waiting = run.Wait{}
+	r.waiting = model.Wait{}
 	r.audit(ctx)
 	switch {
-	case r.Stop == run.Aborted:
+	case r.Stop == model.Aborted:
 		r.cancelClusters(ctx)
 	case r.Stop != "":
 	case !r.Listed:
@@ -142,7 +143,7 @@ func (r *rollout) listen(ctx workflow.Context) {
 		for {
 			// Receiving only what is there leaves no report in limbo for quiet to miss.
 			_ = workflow.Await(ctx, func() bool { return finished.Len()+stuck.Len() > 0 }) // ctx is never cancelled
-			if result := (run.ClusterResult{}); finished.ReceiveAsync(&result) {
+			if result := (model.ClusterResult{}); finished.ReceiveAsync(&result) {
 				r.settle(ctx, result)
 			}
 			if report := (stuckReport{}); stuck.ReceiveAsync(&report) {
@@ -153,11 +154,11 @@ func (r *rollout) listen(ctx workflow.Context) {
 	})
 }
 
-func (r *rollout) cancelled() bool { return r.outer.Err() != nil && r.Stop != run.Aborted }
+func (r *rollout) cancelled() bool { return r.outer.Err() != nil && r.Stop != model.Aborted }
 
 func (r *rollout) heedCancellation(ctx workflow.Context) {
 	if r.cancelled() {
-		r.control(ctx, run.Abort, run.Control{By: "a cancellation in Temporal"})
+		r.control(ctx, model.Abort, model.Control{By: "a cancellation in Temporal"})
 	}
 }
 
@@ -166,7 +167,7 @@ func (r *rollout) halt(ctx workflow.Context, reason string) {
 	if r.Stop != "" {
 		return
 	}
-	r.Stop, r.Reason = run.Halted, reason
+	r.Stop, r.Reason = model.Halted, reason
 	r.tell(ctx, "halted: %s", reason)
 	if running := r.counts().Running; running > 0 {
 		r.announce(ctx, fmt.Sprintf("halted: %s. Still finishing: %d", reason, running))
@@ -185,21 +186,21 @@ func (r *rollout) continueAsNew(ctx workflow.Context) error {
 		// The members now hold all that these said.
 		next.Fleet.Targets, next.Confirmed = nil, nil
 	}
-	return workflow.NewContinueAsNewError(ctx, run.RolloutWorkflow, next)
+	return workflow.NewContinueAsNewError(ctx, model.RolloutWorkflow, next)
 }
 
-func (r *rollout) close(ctx workflow.Context) (run.Report, error) {
-	r.Closed, r.waiting = true, run.Wait{}
+func (r *rollout) close(ctx workflow.Context) (model.Report, error) {
+	r.Closed, r.waiting = true, model.Wait{}
 	report := r.report(ctx)
 	progress := report.Progress
 	r.show(ctx, progress)
 	workflow.GetMetricsHandler(ctx).WithTags(map[string]string{"outcome": string(progress.Phase)}).Counter("refit_rollouts").Inc(1)
 	notify(ctx, r.Features, fmt.Sprintf("Rollout %s %s", progress.Name, ending(progress)))
 	switch {
-	case progress.Phase == run.Succeeded:
+	case progress.Phase == model.Succeeded:
 		return report, nil
-	case progress.Phase == run.Aborted && r.outer.Err() != nil:
+	case progress.Phase == model.Aborted && r.outer.Err() != nil:
 		return report, temporal.NewCanceledError(report)
 	}
-	return report, run.Failure(string(progress.Phase), progress.Reason, report)
+	return report, store.Failure(string(progress.Phase), progress.Reason, report)
 }

@@ -9,10 +9,9 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/observe"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/task"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -26,37 +25,37 @@ func (r *rollout) start(ctx workflow.Context, i int) {
 	if m.Waited == 0 {
 		r.tell(ctx, "%s: started", m.Cluster.Name)
 	}
-	m.State, m.Reason, m.Since, m.RetryAt, m.Ticket, m.watched = run.Running, "", now, time.Time{}, ticket, true
+	m.State, m.Reason, m.Since, m.RetryAt, m.Ticket, m.watched = model.Running, "", now, time.Time{}, ticket, true
 
 	in := r.clusterInput(ctx, m)
-	options := childAt(in.Site, run.ClusterID(m.Cluster), describePlan(r.Plans[m.Plan]))
-	future := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), run.ClusterWorkflow, in)
+	options := childAt(in.Site, model.ClusterID(m.Cluster), describePlan(r.Plans[m.Plan]))
+	future := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), model.ClusterWorkflow, in)
 	r.starting++
 	r.errand(ctx, func(ctx workflow.Context) {
 		var execution workflow.Execution
 		err := future.GetChildWorkflowExecution().Get(ctx, &execution)
 		r.starting--
 		if isLocked(err) {
-			r.settle(ctx, run.ClusterResult{Ticket: ticket, State: run.SetAside, Reason: lockedBy(ctx, options.WorkflowID)})
+			r.settle(ctx, model.ClusterResult{Ticket: ticket, State: model.SetAside, Reason: lockedBy(ctx, options.WorkflowID)})
 			return
 		}
 		if m.Ticket == ticket {
 			m.RunID = execution.RunID
 		}
 		workflow.Go(ctx, func(ctx workflow.Context) {
-			var result run.ClusterResult
+			var result model.ClusterResult
 			err := future.Get(ctx, &result)
-			result = run.ClusterOutcome(result, err)
+			result = store.ClusterOutcome(result, err)
 			result.Ticket = ticket
 			r.settle(ctx, result)
 		})
 	})
 }
 
-func (r *rollout) clusterInput(ctx workflow.Context, m *member) run.ClusterInput {
-	planned, source := r.Plans[m.Plan], observe.SourceOf(r.Sources, m.Cluster)
-	in := run.ClusterInput{
-		Site: run.Site{
+func (r *rollout) clusterInput(ctx workflow.Context, m *member) model.ClusterInput {
+	planned, source := r.Plans[m.Plan], model.SourceOf(r.Sources, m.Cluster)
+	in := model.ClusterInput{
+		Site: model.Site{
 			Cluster: m.Cluster, Rollout: r.in.Fleet.Name, Queue: r.queueOf(ctx, m.Cluster),
 			Settle: source.Settle, Grace: source.Grace, Features: r.Features,
 		},
@@ -73,19 +72,19 @@ func (r *rollout) clusterInput(ctx workflow.Context, m *member) run.ClusterInput
 }
 
 // changeKey is equal for changes that should take about as long.
-func changeKey(m *member, change plan.AddonChange) string {
+func changeKey(m *member, change model.AddonChange) string {
 	return strings.Join([]string{m.Cluster.Provider, change.Wish.Name, string(change.Route)}, " ")
 }
 
 func lockedBy(ctx workflow.Context, workflowID string) string {
 	holder := "another run"
-	step := workflow.WithScheduleToCloseTimeout(asking(ctx, "see who holds "+workflowID), task.AttemptTimeout)
+	step := workflow.WithScheduleToCloseTimeout(asking(ctx, "see who holds "+workflowID), model.AttemptTimeout)
 	_ = workflow.ExecuteActivity(step, do.FindHolder, workflowID).Get(ctx, &holder) // only the name is at stake
 	return "locked by " + holder
 }
 
 // settle takes a cluster's result. It may come twice, or from an earlier rollout of this name.
-func (r *rollout) settle(ctx workflow.Context, result run.ClusterResult) {
+func (r *rollout) settle(ctx workflow.Context, result model.ClusterResult) {
 	at := slices.IndexFunc(r.Members, func(m *member) bool { return m.Ticket == result.Ticket })
 	if at < 0 || result.Ticket == "" {
 		return
@@ -96,25 +95,25 @@ func (r *rollout) settle(ctx workflow.Context, result run.ClusterResult) {
 
 	refusals := refusalsOf(r.Plans[m.Plan])
 	switch {
-	case result.State == run.SetAside:
+	case result.State == model.SetAside:
 		r.setAside(ctx, m, result.Reason)
-	case result.State == run.Stopped && r.Stop != run.Aborted:
-		r.conclude(ctx, m, run.Failed, "its workflow was cancelled")
-	case refusals != "" && (result.State == run.Changed || result.State == run.Unchanged):
-		r.conclude(ctx, m, run.Blocked, refusals)
+	case result.State == model.Stopped && r.Stop != model.Aborted:
+		r.conclude(ctx, m, model.Failed, "its workflow was cancelled")
+	case refusals != "" && (result.State == model.Changed || result.State == model.Unchanged):
+		r.conclude(ctx, m, model.Blocked, refusals)
 	default:
 		r.conclude(ctx, m, result.State, result.Reason)
 	}
 }
 
 // learn keeps what was changed, and how long it took.
-func (r *rollout) learn(ctx workflow.Context, m *member, result run.ClusterResult) {
+func (r *rollout) learn(ctx workflow.Context, m *member, result model.ClusterResult) {
 	addons := r.Plans[m.Plan].Addons
 	for i, change := range result.Changes {
-		if i < len(m.Changes) && m.Changes[i].State == run.Changed && change.State != run.Failed {
+		if i < len(m.Changes) && m.Changes[i].State == model.Changed && change.State != model.Failed {
 			result.Changes[i] = m.Changes[i] // made before the cluster was set aside
 		}
-		m.Touched = m.Touched || change.State == run.Changed || change.State == run.Stopped
+		m.Touched = m.Touched || change.State == model.Changed || change.State == model.Stopped
 		if change.Seconds > 0 && i < len(addons) {
 			if r.ChangeTimes == nil {
 				r.ChangeTimes = map[string]samples{}
@@ -126,21 +125,21 @@ func (r *rollout) learn(ctx workflow.Context, m *member, result run.ClusterResul
 	if result.Changes != nil {
 		m.Changes = result.Changes
 	}
-	if result.State == run.Changed {
+	if result.State == model.Changed {
 		r.ClusterTimes = r.ClusterTimes.with(int(workflow.Now(ctx).Sub(m.Since) / time.Second))
 	}
 }
 
 // conclude gives a cluster its outcome, and halts the rollout once the failure budget is overspent.
-func (r *rollout) conclude(ctx workflow.Context, m *member, state run.State, reason string) {
-	if state == run.Unchanged && m.Touched {
-		state = run.Changed
+func (r *rollout) conclude(ctx workflow.Context, m *member, state model.State, reason string) {
+	if state == model.Unchanged && m.Touched {
+		state = model.Changed
 	}
 	m.State, m.Reason, m.Since, m.RetryAt = state, reason, time.Time{}, time.Time{}
-	m.Touched = m.Touched || state == run.Failed
+	m.Touched = m.Touched || state == model.Failed
 	r.assigned = r.assigned && m.Touched
 	r.tell(ctx, "%s", strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", m.Cluster.Name, state, reason), ": "))
-	if state != run.Failed {
+	if state != model.Failed {
 		return
 	}
 	budget := plan.RoundDown(r.in.Fleet.Rollout.MaxFailures, r.needy(everyone))
@@ -151,7 +150,7 @@ func (r *rollout) conclude(ctx workflow.Context, m *member, state run.State, rea
 
 func (r *rollout) markStuck(ctx workflow.Context, report stuckReport) {
 	for _, m := range r.Members {
-		if m.State == run.Running && m.Cluster.Key() == report.Cluster {
+		if m.State == model.Running && m.Cluster.Key() == report.Cluster {
 			m.Reason = report.Reason
 			r.tell(ctx, "%s: %s", m.Cluster.Name, report.Reason)
 		}
@@ -160,7 +159,7 @@ func (r *rollout) markStuck(ctx workflow.Context, report stuckReport) {
 
 // audit looks up the children of earlier runs, since one that was terminated reports nothing.
 func (r *rollout) audit(ctx workflow.Context) {
-	inherited := func(m *member) bool { return m.State == run.Running && !m.watched }
+	inherited := func(m *member) bool { return m.State == model.Running && !m.watched }
 	if r.auditing || !slices.ContainsFunc(r.Members, inherited) {
 		return
 	}
@@ -170,16 +169,16 @@ func (r *rollout) audit(ctx workflow.Context) {
 		r.wakeAt(ctx, r.AuditAt, "look for terminated clusters")
 		return
 	}
-	var runs []task.Execution
+	var runs []model.Execution
 	var tickets []string
 	for _, m := range r.Members {
 		if inherited(m) {
-			runs, tickets = append(runs, task.Execution{WorkflowID: run.ClusterID(m.Cluster), RunID: m.RunID}), append(tickets, m.Ticket)
+			runs, tickets = append(runs, model.Execution{WorkflowID: model.ClusterID(m.Cluster), RunID: m.RunID}), append(tickets, m.Ticket)
 		}
 	}
 	r.auditing = true
 	r.errand(ctx, func(ctx workflow.Context) {
-		var results []run.ClusterResult
+		var results []model.ClusterResult
 		step := batching(ctx, workflow.GetInfo(ctx).TaskQueueName, "look for terminated clusters")
 		_ = workflow.ExecuteActivity(step, do.FindClosed, runs).Get(ctx, &results) // the next audit asks again
 		for i, result := range results {
@@ -194,15 +193,15 @@ func (r *rollout) audit(ctx workflow.Context) {
 // cancelClusters asks each running cluster to stop as soon as that is safe.
 func (r *rollout) cancelClusters(ctx workflow.Context) {
 	for _, m := range r.Members {
-		if m.State == run.Running && m.RunID != "" && !m.Cancelled {
+		if m.State == model.Running && m.RunID != "" && !m.Cancelled {
 			m.Cancelled = true
-			request := workflow.RequestCancelExternalWorkflow(ctx, run.ClusterID(m.Cluster), m.RunID)
+			request := workflow.RequestCancelExternalWorkflow(ctx, model.ClusterID(m.Cluster), m.RunID)
 			r.errand(ctx, func(ctx workflow.Context) { _ = request.Get(ctx, nil) }) // it may have closed meanwhile
 		}
 	}
 }
 
-func describePlan(planned plan.Plan) string {
+func describePlan(planned model.Plan) string {
 	var subjects []string
 	for _, change := range planned.Addons {
 		subjects = append(subjects, change.Wish.Name)

@@ -9,15 +9,15 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
 
 // acceptControls registers the updates. No handler blocks, so none is ever cut short.
 func (r *rollout) acceptControls(ctx workflow.Context) error {
-	for _, action := range []string{run.Approve, run.Pause, run.Resume, run.Abort, run.Skip} {
-		handle := func(ctx workflow.Context, c run.Control) (string, error) { return r.control(ctx, action, c), nil }
-		validate := func(c run.Control) error { return r.validate(action, c.Target) }
+	for _, action := range []string{model.Approve, model.Pause, model.Resume, model.Abort, model.Skip} {
+		handle := func(ctx workflow.Context, c model.Control) (string, error) { return r.control(ctx, action, c), nil }
+		validate := func(c model.Control) error { return r.validate(action, c.Target) }
 		if err := workflow.SetUpdateHandlerWithOptions(ctx, action, handle, workflow.UpdateHandlerOptions{Validator: validate}); err != nil {
 			return err
 		}
@@ -29,12 +29,12 @@ func (r *rollout) validate(action, target string) error {
 	switch {
 	case r.Closed:
 		return errors.New("the rollout has just ended")
-	case action == run.Skip:
+	case action == model.Skip:
 		_, err := r.skippable(target)
 		return err
-	case r.Stop != "" && action != run.Abort:
+	case r.Stop != "" && action != model.Abort:
 		return fmt.Errorf("the rollout is %s, and starts nothing more", r.Stop)
-	case action == run.Approve:
+	case action == model.Approve:
 		_, err := r.approvable(target)
 		return err
 	}
@@ -42,22 +42,22 @@ func (r *rollout) validate(action, target string) error {
 }
 
 // control carries out a valid control, and says what came of it. A repeated one changes nothing.
-func (r *rollout) control(ctx workflow.Context, action string, c run.Control) string {
+func (r *rollout) control(ctx workflow.Context, action string, c model.Control) string {
 	c.Action, c.At, c.By = action, workflow.Now(ctx), text.Clip(cmp.Or(c.By, "unknown"), 100)
 	var outcome string
 	var repeated bool
 	switch action {
-	case run.Approve:
+	case model.Approve:
 		outcome, repeated = r.approve(c)
-	case run.Skip:
+	case model.Skip:
 		outcome, repeated = r.skip(c)
-	case run.Pause:
+	case model.Pause:
 		repeated, r.PausedBy = r.PausedBy != "", cmp.Or(r.PausedBy, c.By)
 		outcome = "paused by " + r.PausedBy + ": running clusters finish, and no more start"
-	case run.Resume:
+	case model.Resume:
 		repeated, r.PausedBy = r.PausedBy == "", ""
 		outcome = "resumed by " + c.By
-	case run.Abort:
+	case model.Abort:
 		outcome, repeated = r.abort(c)
 	}
 	if repeated {
@@ -84,7 +84,7 @@ func (r *rollout) approvable(target string) (string, error) {
 	return "", fmt.Errorf("%q is no wave that needs approval; these do: %s", target, strings.Join(names, ", "))
 }
 
-func (r *rollout) approve(c run.Control) (outcome string, repeated bool) {
+func (r *rollout) approve(c model.Control) (outcome string, repeated bool) {
 	name, _ := r.approvable(c.Target) // validated
 	if r.Approvals == nil {
 		r.Approvals = map[string]string{}
@@ -94,16 +94,16 @@ func (r *rollout) approve(c run.Control) (outcome string, repeated bool) {
 	return fmt.Sprintf("wave %s approved by %s", name, r.Approvals[name]), repeated
 }
 
-func (r *rollout) abort(c run.Control) (outcome string, repeated bool) {
-	if repeated = r.Stop == run.Aborted; !repeated {
-		r.HaltedBefore = r.Stop == run.Halted
-		r.Stop, r.Reason = run.Aborted, strings.TrimSuffix("aborted by "+c.By+"; "+r.Reason, "; ")
+func (r *rollout) abort(c model.Control) (outcome string, repeated bool) {
+	if repeated = r.Stop == model.Aborted; !repeated {
+		r.HaltedBefore = r.Stop == model.Halted
+		r.Stop, r.Reason = model.Aborted, strings.TrimSuffix("aborted by "+c.By+"; "+r.Reason, "; ")
 	}
 	return r.Reason + ": nothing more starts, and a reinstall under way finishes", repeated
 }
 
 func (m *member) waitsForOutcome() bool {
-	return m.State == run.Unread || m.State == run.Pending || m.State == run.SetAside || m.State == run.Blocked
+	return m.State == model.Unread || m.State == model.Pending || m.State == model.SetAside || m.State == model.Blocked
 }
 
 func (r *rollout) skippable(target string) (*member, error) {
@@ -125,19 +125,19 @@ func (r *rollout) skippable(target string) (*member, error) {
 		return nil, fmt.Errorf("the rollout has no cluster %q; these can be skipped: %s", target, cmp.Or(text.List(names, 20), "none"))
 	case len(matches) > 1:
 		return nil, fmt.Errorf("%d clusters are called %s; give one of %s", len(matches), target, text.List(ids, 20))
-	case !matches[0].waitsForOutcome() && matches[0].State != run.Skipped:
+	case !matches[0].waitsForOutcome() && matches[0].State != model.Skipped:
 		return nil, fmt.Errorf("%s is %s, so it is too late to skip it", target, matches[0].State)
 	}
 	return matches[0], nil
 }
 
-func (r *rollout) skip(c run.Control) (outcome string, repeated bool) {
+func (r *rollout) skip(c model.Control) (outcome string, repeated bool) {
 	m, err := r.skippable(c.Target)
 	if err != nil {
 		return err.Error(), true
 	}
-	if repeated = m.State == run.Skipped; !repeated {
-		m.State, m.Reason, m.RetryAt, r.assigned = run.Skipped, "skipped by "+c.By, time.Time{}, false
+	if repeated = m.State == model.Skipped; !repeated {
+		m.State, m.Reason, m.RetryAt, r.assigned = model.Skipped, "skipped by "+c.By, time.Time{}, false
 	}
 	return m.Cluster.Name + " " + m.Reason, repeated
 }

@@ -9,7 +9,7 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -23,7 +23,7 @@ const (
 
 // tell adds a line to the rollout's story.
 func (r *rollout) tell(ctx workflow.Context, format string, args ...any) {
-	event := run.Event{Number: 1, At: workflow.Now(ctx), Text: text.Clip(fmt.Sprintf(format, args...), sampleReason)}
+	event := model.Event{Number: 1, At: workflow.Now(ctx), Text: text.Clip(fmt.Sprintf(format, args...), sampleReason)}
 	if len(r.Events) > 0 {
 		event.Number += r.Events[len(r.Events)-1].Number
 	}
@@ -49,37 +49,37 @@ func (r *rollout) publish(ctx workflow.Context) {
 }
 
 // show puts progress where it can be read with no worker, and where the Web UI looks.
-func (r *rollout) show(ctx workflow.Context, progress run.Progress) {
-	upsertMemo(ctx, map[string]any{run.ProgressMemo: progress})
+func (r *rollout) show(ctx workflow.Context, progress model.Progress) {
+	upsertMemo(ctx, map[string]any{model.ProgressMemo: progress})
 	workflow.SetCurrentDetails(ctx, details(progress))
 }
 
-func (r *rollout) progress() run.Progress {
+func (r *rollout) progress() model.Progress {
 	r.assign()
-	p := run.Progress{
+	p := model.Progress{
 		Name: r.in.Fleet.Name, StartedAt: r.StartedAt, Counts: r.counts(), Waiting: r.waiting,
 		Outages: r.Outages, Warnings: last(r.Warnings, sampleSize), Controls: last(r.Controls, sampleSize), Events: r.Events,
 	}
 	p.Phase, p.Reason = r.phase(p.Counts)
 	for w, counts := range r.waveCounts() {
 		wave := r.waves[w]
-		p.Waves = append(p.Waves, run.WaveProgress{
+		p.Waves = append(p.Waves, model.WaveProgress{
 			Name: wave.Name, Counts: counts, Current: w == r.Wave && !r.Closed, Approval: wave.Approval, ApprovedBy: r.Approvals[wave.Name],
 		})
 	}
-	stuck := r.sample(nil, func(m *member) bool { return m.State == run.Running && m.Reason != "" })
-	p.Running = r.sample(stuck, func(m *member) bool { return m.State == run.Running && m.Reason == "" })
-	for _, state := range []run.State{run.Failed, run.Stopped, run.SetAside, run.Blocked} {
+	stuck := r.sample(nil, func(m *member) bool { return m.State == model.Running && m.Reason != "" })
+	p.Running = r.sample(stuck, func(m *member) bool { return m.State == model.Running && m.Reason == "" })
+	for _, state := range []model.State{model.Failed, model.Stopped, model.SetAside, model.Blocked} {
 		p.Problems = r.sample(p.Problems, func(m *member) bool { return m.State == state })
 	}
-	if aside := p.Counts.SetAside; p.Waiting.Reason == "" && p.Phase == run.Rolling && p.Counts.Running == 0 && aside > 0 {
+	if aside := p.Counts.SetAside; p.Waiting.Reason == "" && p.Phase == model.Rolling && p.Counts.Running == 0 && aside > 0 {
 		p.Waiting.Reason = text.Count(aside, "cluster") + " set aside, to be tried again; `starter skip` gives up on one"
 	}
 	return p
 }
 
 // sample tops reports up to sampleSize with the members that fit.
-func (r *rollout) sample(reports []run.ClusterReport, fits func(*member) bool) []run.ClusterReport {
+func (r *rollout) sample(reports []model.ClusterReport, fits func(*member) bool) []model.ClusterReport {
 	for _, m := range r.Members {
 		if len(reports) < sampleSize && fits(m) {
 			report := r.clusterReport(m)
@@ -90,36 +90,36 @@ func (r *rollout) sample(reports []run.ClusterReport, fits func(*member) bool) [
 	return reports
 }
 
-func (r *rollout) clusterReport(m *member) run.ClusterReport {
+func (r *rollout) clusterReport(m *member) model.ClusterReport {
 	c := m.Cluster
-	return run.ClusterReport{
-		Provider: c.Provider, Account: c.Account, ID: c.ID, Name: c.Name, WorkflowID: run.ClusterID(c),
+	return model.ClusterReport{
+		Provider: c.Provider, Account: c.Account, ID: c.ID, Name: c.Name, WorkflowID: model.ClusterID(c),
 		Wave: r.waves[m.Wave].Name, State: m.State, Reason: m.Reason, RetryAt: m.RetryAt,
 	}
 }
 
-func (r *rollout) phase(counts run.Counts) (run.Phase, string) {
+func (r *rollout) phase(counts model.Counts) (model.Phase, string) {
 	switch {
 	case r.Closed && r.HaltedBefore:
-		return run.Halted, r.Reason
+		return model.Halted, r.Reason
 	case r.Closed && r.Stop != "":
 		return r.Stop, r.Reason
 	case r.Closed && counts.Failed+counts.Blocked+len(r.Outages) > 0:
-		return run.Incomplete, strings.Join(append([]string{describeCounts(counts)}, r.Outages...), "; ")
+		return model.Incomplete, strings.Join(append([]string{describeCounts(counts)}, r.Outages...), "; ")
 	case r.Closed:
-		return run.Succeeded, ""
+		return model.Succeeded, ""
 	case r.Stop != "":
-		return run.Stopping, r.Reason
+		return model.Stopping, r.Reason
 	case !r.Listed:
-		return run.Listing, ""
+		return model.Listing, ""
 	case counts.Unread > 0:
-		return run.Surveying, ""
+		return model.Surveying, ""
 	}
-	return run.Rolling, ""
+	return model.Rolling, ""
 }
 
 // estimate adds up the rounds of clusters and the soaks that are left. There is none during a wait for a person or a window.
-func (r *rollout) estimate(now time.Time, waves []run.WaveProgress) time.Time {
+func (r *rollout) estimate(now time.Time, waves []model.WaveProgress) time.Time {
 	each := r.ClusterTimes.typical()
 	heldUp := r.waiting.Reason != "" && (r.Soak == nil || r.Soak.Passed)
 	if each == 0 || r.Stop != "" || heldUp {
@@ -140,8 +140,8 @@ func (r *rollout) estimate(now time.Time, waves []run.WaveProgress) time.Time {
 	return now.Add(left)
 }
 
-func (r *rollout) report(ctx workflow.Context) run.Report {
-	report := run.Report{Progress: r.progress()}
+func (r *rollout) report(ctx workflow.Context) model.Report {
+	report := model.Report{Progress: r.progress()}
 	report.Progress.UpdatedAt = workflow.Now(ctx)
 	for _, m := range r.Members {
 		cluster := r.clusterReport(m)

@@ -8,9 +8,8 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/task"
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -31,7 +30,7 @@ func (r *rollout) soaked(ctx workflow.Context) bool {
 	if wave.Soak == 0 || r.Soak != nil && r.Soak.Passed {
 		return true
 	}
-	soaking := slices.DeleteFunc(slices.Clone(r.Members), func(m *member) bool { return m.Wave != r.Wave || !m.Touched || m.State == run.Failed })
+	soaking := slices.DeleteFunc(slices.Clone(r.Members), func(m *member) bool { return m.Wave != r.Wave || !m.Touched || m.State == model.Failed })
 	if len(soaking) == 0 {
 		return true
 	}
@@ -41,9 +40,9 @@ func (r *rollout) soaked(ctx workflow.Context) bool {
 		r.tell(ctx, "wave %s: soaking for %s", wave.Name, time.Duration(wave.Soak))
 	}
 
-	r.waiting = run.Wait{Reason: "wave " + wave.Name + " is soaking", Until: r.Soak.Until}
+	r.waiting = model.Wait{Reason: "wave " + wave.Name + " is soaking", Until: r.Soak.Until}
 	if r.Soak.Doubt != "" && !now.Before(r.Soak.Until) {
-		r.waiting = run.Wait{Reason: "wave " + wave.Name + " cannot end its soak: " + r.Soak.Doubt}
+		r.waiting = model.Wait{Reason: "wave " + wave.Name + " cannot end its soak: " + r.Soak.Doubt}
 	}
 	r.wakeAt(ctx, r.Soak.ReadAt, "soak")
 	if !r.soakRead && !now.Before(r.Soak.ReadAt) {
@@ -77,10 +76,10 @@ func (r *rollout) readSoak(ctx workflow.Context, s *soak, soaking []*member) {
 		for i, read := range r.readSoaking(ctx, batch) {
 			m := batch[i]
 			switch {
-			case read.Verdict == plan.Lost, read.Verdict != plan.Reached && outOfTime:
+			case read.Verdict == model.Lost, read.Verdict != model.Reached && outOfTime:
 				r.halt(ctx, fmt.Sprintf("%s failed the soak of wave %s: %s", m.Cluster.Name, name, read.Reason))
-				r.conclude(ctx, m, run.Failed, "in the soak, "+read.Reason)
-			case read.Verdict != plan.Reached:
+				r.conclude(ctx, m, model.Failed, "in the soak, "+read.Reason)
+			case read.Verdict != model.Reached:
 				doubt = m.Cluster.Name + ": " + read.Reason
 			}
 		}
@@ -91,27 +90,27 @@ func (r *rollout) readSoak(ctx workflow.Context, s *soak, soaking []*member) {
 	}
 }
 
-func (r *rollout) readSoaking(ctx workflow.Context, batch []*member) []task.Polled {
-	in := make([]task.Soaking, len(batch))
+func (r *rollout) readSoaking(ctx workflow.Context, batch []*member) []model.Polled {
+	in := make([]model.Soaking, len(batch))
 	for i, m := range batch {
-		in[i] = task.Soaking{Cluster: m.Cluster, Changed: changedBy(r.Plans[m.Plan], m.Changes)}
+		in[i] = model.Soaking{Cluster: m.Cluster, Changed: changedBy(r.Plans[m.Plan], m.Changes)}
 	}
-	var reads []task.Polled
+	var reads []model.Polled
 	step := batching(ctx, r.queueOf(ctx, batch[0].Cluster), "soak: read "+text.Count(len(batch), "cluster"))
 	if err := workflow.ExecuteActivity(step, do.CheckSoaking, in).Get(ctx, &reads); err != nil {
-		return slices.Repeat([]task.Polled{{Verdict: plan.Underway, Reason: run.Message(err)}}, len(batch))
+		return slices.Repeat([]model.Polled{{Verdict: model.Underway, Reason: store.Message(err)}}, len(batch))
 	}
 	return reads
 }
 
 // changedBy lists the wishes that came true, and have to stay so.
-func changedBy(planned plan.Plan, results []run.ChangeResult) plan.Wishes {
+func changedBy(planned model.Plan, results []model.ChangeResult) model.Wishes {
 	changed := func(subject string) bool {
-		return slices.ContainsFunc(results, func(r run.ChangeResult) bool { return r.Subject == subject && r.State == run.Changed })
+		return slices.ContainsFunc(results, func(r model.ChangeResult) bool { return r.Subject == subject && r.State == model.Changed })
 	}
-	var wishes plan.Wishes
+	var wishes model.Wishes
 	for _, change := range planned.Addons {
-		if changed(change.Wish.Name) && change.Route != plan.Remove {
+		if changed(change.Wish.Name) && change.Route != model.Remove {
 			wishes.Addons = append(wishes.Addons, change.Wish)
 		}
 	}

@@ -4,28 +4,25 @@ import (
 	"slices"
 	"time"
 
-	"github.com/refit/refit/internal/observe"
-	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/provider"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 )
 
 // rolloutState is everything that crosses a continue-as-new. Members refer to
 // wishes, consents and plans by key, since most of a fleet shares a few.
 type rolloutState struct {
-	StartedAt time.Time        `json:"startedAt"`
-	Listed    bool             `json:"listed,omitempty"`
-	Features  run.Features     `json:"features,omitzero"`
-	Sources   []observe.Source `json:"sources,omitempty"`
+	StartedAt time.Time      `json:"startedAt"`
+	Listed    bool           `json:"listed,omitempty"`
+	Features  model.Features `json:"features,omitzero"`
+	Sources   []model.Source `json:"sources,omitempty"`
 	// Ceilings freezes the catalogs that are read for each cluster.
-	Ceilings provider.Catalog `json:"ceilings,omitempty"`
-	Wishes   []plan.Wishes    `json:"wishes,omitempty"`
+	Ceilings model.Catalog  `json:"ceilings,omitempty"`
+	Wishes   []model.Wishes `json:"wishes,omitempty"`
 	// Consents is nil unless a confirmed plan binds the run. Its first entry allows nothing.
-	Consents []plan.Consent       `json:"consents,omitempty"`
-	Plans    map[string]plan.Plan `json:"plans,omitempty"`
-	Members  []*member            `json:"members,omitempty"`
-	Outages  []string             `json:"outages,omitempty"`
-	Warnings []string             `json:"warnings,omitempty"`
+	Consents []model.Consent       `json:"consents,omitempty"`
+	Plans    map[string]model.Plan `json:"plans,omitempty"`
+	Members  []*member             `json:"members,omitempty"`
+	Outages  []string              `json:"outages,omitempty"`
+	Warnings []string              `json:"warnings,omitempty"`
 
 	Wave int   `json:"wave,omitempty"`
 	Soak *soak `json:"soak,omitempty"`
@@ -33,17 +30,17 @@ type rolloutState struct {
 	Announced []string  `json:"announced,omitempty"`
 	AuditAt   time.Time `json:"auditAt,omitzero"`
 
-	Controls  []run.Control     `json:"controls,omitempty"`
+	Controls  []model.Control   `json:"controls,omitempty"`
 	Approvals map[string]string `json:"approvals,omitempty"` // who approved each wave
 	PausedBy  string            `json:"pausedBy,omitempty"`
 	// Stop is the phase that the rollout will close in, once nothing more may start.
-	Stop   run.Phase `json:"stop,omitempty"`
-	Reason string    `json:"reason,omitempty"`
+	Stop   model.Phase `json:"stop,omitempty"`
+	Reason string      `json:"reason,omitempty"`
 	// HaltedBefore says that an abort only cut short what had already halted.
 	HaltedBefore bool `json:"haltedBefore,omitempty"`
 	Closed       bool `json:"-"`
 
-	Events []run.Event `json:"events,omitempty"`
+	Events []model.Event `json:"events,omitempty"`
 	// ChangeTimes is by changeKey, and ClusterTimes for whole clusters.
 	ChangeTimes  map[string]samples `json:"changeTimes,omitempty"`
 	ClusterTimes samples            `json:"clusterTimes,omitempty"`
@@ -51,7 +48,7 @@ type rolloutState struct {
 
 // member is one cluster of a rollout.
 type member struct {
-	plan.Selected
+	model.Selected
 	Consent   int      `json:"consent,omitempty"`
 	Abandoned []string `json:"abandoned,omitempty"`
 	// Plan is a key of rolloutState.Plans, and empty until the cluster has been read.
@@ -60,10 +57,10 @@ type member struct {
 	Suspect bool `json:"suspect,omitempty"`
 	Needy   bool `json:"needy,omitempty"`
 
-	Wave    int                `json:"wave,omitempty"`
-	State   run.State          `json:"state"`
-	Reason  string             `json:"reason,omitempty"`
-	Changes []run.ChangeResult `json:"changes,omitempty"`
+	Wave    int                  `json:"wave,omitempty"`
+	State   model.State          `json:"state"`
+	Reason  string               `json:"reason,omitempty"`
+	Changes []model.ChangeResult `json:"changes,omitempty"`
 	// Touched says that a change was made or attempted, which ties the cluster to its wave.
 	Touched bool `json:"touched,omitempty"`
 
@@ -81,8 +78,8 @@ type member struct {
 	watched bool
 }
 
-func (s *rolloutState) counts() run.Counts {
-	var counts run.Counts
+func (s *rolloutState) counts() model.Counts {
+	var counts model.Counts
 	for _, m := range s.Members {
 		counts.Add(m.State)
 	}

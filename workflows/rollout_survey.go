@@ -8,11 +8,9 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/observe"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/provider"
-	"github.com/refit/refit/internal/run"
-	"github.com/refit/refit/internal/task"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -31,28 +29,28 @@ func (r *rollout) discover(ctx workflow.Context) {
 	}
 	r.listing = true
 	r.errand(ctx, func(ctx workflow.Context) {
-		var found task.Discovered
+		var found model.Discovered
 		step := batching(ctx, workflow.GetInfo(ctx).TaskQueueName, "list the clusters and read the catalog")
-		in := run.RolloutInput{Fleet: r.in.Fleet, OneCluster: r.in.OneCluster}
+		in := model.RolloutInput{Fleet: r.in.Fleet, OneCluster: r.in.OneCluster}
 		if err := workflow.ExecuteActivity(step, do.DiscoverClusters, in).Get(ctx, &found); err != nil {
-			found.Refusal = run.Message(err)
+			found.Refusal = store.Message(err)
 		}
 		r.Features = found.Features
 		if found.Refusal != "" {
-			r.Stop, r.Reason = run.Invalid, found.Refusal
+			r.Stop, r.Reason = model.Invalid, found.Refusal
 			return
 		}
 		r.enlist(found)
 		r.tell(ctx, "selected %s", text.Count(len(r.Members), "cluster"))
 		if r.Features.Indexed {
-			if err := workflow.UpsertTypedSearchAttributes(ctx, run.RolloutAttribute.ValueSet(r.in.Fleet.Name)); err != nil {
+			if err := workflow.UpsertTypedSearchAttributes(ctx, store.RolloutAttribute.ValueSet(r.in.Fleet.Name)); err != nil {
 				workflow.GetLogger(ctx).Warn("could not set a search attribute", "error", err)
 			}
 		}
 	})
 }
 
-func (r *rollout) enlist(found task.Discovered) {
+func (r *rollout) enlist(found model.Discovered) {
 	selection := found.Inventory.Selection
 	r.Listed, r.assigned = true, false
 	r.Sources, r.Outages = found.Inventory.Sources, found.Inventory.Outages
@@ -60,7 +58,7 @@ func (r *rollout) enlist(found task.Discovered) {
 
 	consents := map[string]int{}
 	if r.in.Confirmed != nil {
-		r.Consents = []plan.Consent{{}}
+		r.Consents = []model.Consent{{}}
 	}
 	for _, consent := range r.in.Confirmed {
 		for _, key := range consent.Clusters {
@@ -71,7 +69,7 @@ func (r *rollout) enlist(found task.Discovered) {
 	}
 	for _, selected := range selection.Clusters {
 		key := selected.Cluster.Key()
-		r.Members = append(r.Members, &member{Selected: selected, State: run.Unread, Consent: consents[key], Abandoned: found.Abandoned[key]})
+		r.Members = append(r.Members, &member{Selected: selected, State: model.Unread, Consent: consents[key], Abandoned: found.Abandoned[key]})
 	}
 }
 
@@ -82,7 +80,7 @@ func (r *rollout) survey(ctx workflow.Context) {
 	var next time.Time
 	for _, m := range r.Members {
 		switch {
-		case m.Plan != "" || m.surveying || m.State != run.Unread && m.State != run.SetAside:
+		case m.Plan != "" || m.surveying || m.State != model.Unread && m.State != model.SetAside:
 		case !m.RetryAt.After(now):
 			due = append(due, m)
 		case next.IsZero() || m.RetryAt.Before(next):
@@ -92,7 +90,7 @@ func (r *rollout) survey(ctx workflow.Context) {
 	r.wakeAt(ctx, next, "read the clusters that were set aside")
 	for len(due) > 0 && r.surveys < mostSurveys {
 		size := surveyBatch
-		if observe.SourceOf(r.Sources, due[0].Cluster).Rate > 0 {
+		if model.SourceOf(r.Sources, due[0].Cluster).Rate > 0 {
 			size = limitedSurveyBatch
 		}
 		var batch []*member
@@ -121,16 +119,16 @@ func takeBatch(members []*member, size int) (batch, rest []*member) {
 	return batch, rest
 }
 
-func (r *rollout) queueOf(ctx workflow.Context, cluster provider.Cluster) string {
-	return run.EndpointQueue(workflow.GetInfo(ctx).TaskQueueName, observe.SourceOf(r.Sources, cluster).Endpoint)
+func (r *rollout) queueOf(ctx workflow.Context, cluster model.Cluster) string {
+	return model.EndpointQueue(workflow.GetInfo(ctx).TaskQueueName, model.SourceOf(r.Sources, cluster).Endpoint)
 }
 
 func (r *rollout) surveyBatch(ctx workflow.Context, batch []*member) {
 	first := batch[0].Cluster
-	in := task.Survey{
-		Catalog:   observe.SourceOf(r.Sources, first).Catalog,
-		Wishes:    map[int]plan.Wishes{},
-		Consents:  map[int]plan.Consent{},
+	in := model.Survey{
+		Catalog:   model.SourceOf(r.Sources, first).Catalog,
+		Wishes:    map[int]model.Wishes{},
+		Consents:  map[int]model.Consent{},
 		Bound:     r.Consents != nil,
 		Scheduled: r.in.Scheduled,
 	}
@@ -139,25 +137,25 @@ func (r *rollout) surveyBatch(ctx workflow.Context, batch []*member) {
 		in.Ceilings = r.Ceilings
 	}
 	for _, m := range batch {
-		in.Clusters = append(in.Clusters, task.SurveyCluster{Cluster: m.Cluster, Wishes: m.Wishes, Consent: m.Consent, Abandoned: m.Abandoned})
+		in.Clusters = append(in.Clusters, model.SurveyCluster{Cluster: m.Cluster, Wishes: m.Wishes, Consent: m.Consent, Abandoned: m.Abandoned})
 		in.Wishes[m.Wishes] = r.Wishes[m.Wishes]
 		if in.Bound {
 			in.Consents[m.Consent] = r.Consents[m.Consent]
 		}
 	}
 
-	var surveyed task.Surveyed
+	var surveyed model.Surveyed
 	step := batching(ctx, r.queueOf(ctx, first), fmt.Sprintf("survey %s, from %s", text.Count(len(batch), "cluster"), first.Name))
 	err := workflow.ExecuteActivity(step, do.SurveyClusters, in).Get(ctx, &surveyed)
 	r.Ceilings = plan.Raise(r.Ceilings, surveyed.Newest)
 	for i, m := range batch {
 		m.surveying, r.assigned = false, false
 		switch {
-		case m.State == run.Skipped:
+		case m.State == model.Skipped:
 		case err != nil:
-			r.setAside(ctx, m, run.Message(err))
+			r.setAside(ctx, m, store.Message(err))
 		default:
-			r.takeFinding(ctx, m, surveyed.Findings[i], surveyed.Plans[surveyed.Findings[i].Plan])
+			r.takeFinding(ctx, m, surveyed.Findings[i], surveyed.Plans[surveyed.Findings[i].PlanKey])
 		}
 	}
 	if counts := r.counts(); firstRound && counts.Unread == 0 {
@@ -165,34 +163,34 @@ func (r *rollout) surveyBatch(ctx workflow.Context, batch []*member) {
 	}
 }
 
-func (r *rollout) takeFinding(ctx workflow.Context, m *member, finding task.Finding, planned plan.Plan) {
+func (r *rollout) takeFinding(ctx workflow.Context, m *member, finding model.Finding, planned model.Plan) {
 	switch {
-	case finding.Unsettled != "":
-		r.setAside(ctx, m, finding.Unsettled)
+	case finding.Stale != "":
+		r.setAside(ctx, m, finding.Stale)
 		return
-	case finding.Passing:
+	case finding.Transient:
 		r.setAside(ctx, m, "it cannot be read: "+finding.Problem)
 		return
 	case finding.Problem != "":
-		r.conclude(ctx, m, run.Blocked, finding.Problem)
+		r.conclude(ctx, m, model.Blocked, finding.Problem)
 		return
 	}
 	if r.Plans == nil {
-		r.Plans = map[string]plan.Plan{}
+		r.Plans = map[string]model.Plan{}
 	}
-	r.Plans[finding.Plan] = planned
-	m.Plan, m.Suspect, m.Needy = finding.Plan, planned.Suspect(), planned.HasChanges()
-	m.State, m.Reason, m.Since, m.RetryAt = run.Pending, "", time.Time{}, time.Time{}
+	r.Plans[finding.PlanKey] = planned
+	m.Plan, m.Suspect, m.Needy = finding.PlanKey, plan.Suspect(planned), planned.HasChanges()
+	m.State, m.Reason, m.Since, m.RetryAt = model.Pending, "", time.Time{}, time.Time{}
 	switch {
 	case m.Needy:
 	case len(planned.Refusals) > 0:
-		r.conclude(ctx, m, run.Blocked, refusalsOf(planned))
+		r.conclude(ctx, m, model.Blocked, refusalsOf(planned))
 	default:
-		m.State = run.Unchanged
+		m.State = model.Unchanged
 	}
 }
 
-func refusalsOf(planned plan.Plan) string {
+func refusalsOf(planned model.Plan) string {
 	reasons := make([]string, len(planned.Refusals))
 	for i, refusal := range planned.Refusals {
 		reasons[i] = refusal.String()
@@ -207,11 +205,11 @@ func (r *rollout) setAside(ctx workflow.Context, m *member, reason string) {
 	first := m.Waited == 0
 	m.Waited += now.Sub(m.Since)
 	if m.Waited >= retryFor {
-		r.conclude(ctx, m, run.Blocked, fmt.Sprintf("%s; tried for %s", reason, retryFor))
+		r.conclude(ctx, m, model.Blocked, fmt.Sprintf("%s; tried for %s", reason, retryFor))
 		return
 	}
 	delay := min(max(m.Waited/4, 5*time.Second), 2*time.Minute, retryFor-m.Waited)
-	m.State, m.Reason, m.RetryAt = run.SetAside, reason, now.Add(delay)
+	m.State, m.Reason, m.RetryAt = model.SetAside, reason, now.Add(delay)
 	m.Waited += delay
 	r.assigned = false
 	if first {

@@ -8,15 +8,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
 )
 
 type starts = map[string]int
 
 var (
-	fails  = role{takes: time.Minute, state: run.Failed}
-	locked = role{state: run.SetAside}
+	fails  = role{takes: time.Minute, state: model.Failed}
+	locked = role{state: model.SetAside}
 )
 
 func TestDefaultsAreACanaryASoakAndTenAtATime(t *testing.T) {
@@ -27,7 +27,7 @@ func TestDefaultsAreACanaryASoakAndTenAtATime(t *testing.T) {
 			perMinute[minute]++
 		}
 		assert.Equal(t, map[int]int{0: 1, 2: 10, 3: 2}, perMinute)
-		assert.Equal(t, run.Counts{Total: 13, Changed: 13}, report.Progress.Counts)
+		assert.Equal(t, model.Counts{Total: 13, Changed: 13}, report.Progress.Counts)
 	})
 }
 
@@ -54,7 +54,7 @@ func TestACanaryWaveTriesEachDistinctChange(t *testing.T) {
 
 func TestTheWindowSlides(t *testing.T) {
 	forRule(t, named("a", "b", "c", "d"), func(t *testing.T, s *fleetStage) {
-		s.roles["a"] = []role{{takes: 20 * time.Minute, state: run.Changed}}
+		s.roles["a"] = []role{{takes: 20 * time.Minute, state: model.Changed}}
 		s.upgrade("{concurrency: 2, waves: []}")
 		assert.Equal(t, starts{"a": 0, "b": 0, "c": 1, "d": 2}, s.starts())
 	})
@@ -62,27 +62,27 @@ func TestTheWindowSlides(t *testing.T) {
 
 func TestPastTheBudgetNothingStartsAndTheRunningFinish(t *testing.T) {
 	forRule(t, named("a", "b", "c", "d", "e"), func(t *testing.T, s *fleetStage) {
-		s.roles = map[string][]role{"a": {{takes: 10 * time.Minute, state: run.Changed}}, "b": {fails}, "c": {fails}}
+		s.roles = map[string][]role{"a": {{takes: 10 * time.Minute, state: model.Changed}}, "b": {fails}, "c": {fails}}
 		report := s.upgrade("{concurrency: 2, maxFailures: 39%, waves: []}")
-		assert.Equal(t, run.Halted, report.Progress.Phase)
-		assert.Equal(t, map[string]run.State{"a": run.Changed, "b": run.Failed, "c": run.Failed, "d": run.Pending, "e": run.Pending}, statesOf(report))
+		assert.Equal(t, model.Halted, report.Progress.Phase)
+		assert.Equal(t, map[string]model.State{"a": model.Changed, "b": model.Failed, "c": model.Failed, "d": model.Pending, "e": model.Pending}, statesOf(report))
 	})
 }
 
 func TestAFailureWithinTheBudgetIsStillNoSuccess(t *testing.T) {
 	forRule(t, named("a", "b"), func(t *testing.T, s *fleetStage) {
 		s.roles["a"] = []role{fails}
-		assert.Equal(t, run.Incomplete, s.upgrade("{concurrency: 1, maxFailures: 1, waves: []}").Progress.Phase)
+		assert.Equal(t, model.Incomplete, s.upgrade("{concurrency: 1, maxFailures: 1, waves: []}").Progress.Phase)
 		assert.Len(t, s.starts(), 2)
 	})
 }
 
 func TestATerminatedClusterFailsAndFreesItsPlace(t *testing.T) {
 	forRule(t, named("a", "b", "c"), func(t *testing.T, s *fleetStage) {
-		s.roles["a"] = []role{{takes: 5 * time.Minute, state: run.Failed, terminated: true}}
-		s.roles["b"] = []role{{takes: time.Minute, state: run.Changed}}
+		s.roles["a"] = []role{{takes: 5 * time.Minute, state: model.Failed, terminated: true}}
+		s.roles["b"] = []role{{takes: time.Minute, state: model.Changed}}
 		report := s.upgrade("{concurrency: 2, maxFailures: 1, waves: []}")
-		assert.Equal(t, map[string]run.State{"a": run.Failed, "b": run.Changed, "c": run.Changed}, statesOf(report))
+		assert.Equal(t, map[string]model.State{"a": model.Failed, "b": model.Changed, "c": model.Changed}, statesOf(report))
 		assert.Less(t, s.elapsed(), 6*time.Minute)
 	})
 }
@@ -90,9 +90,9 @@ func TestATerminatedClusterFailsAndFreesItsPlace(t *testing.T) {
 func TestARerunStopsAtTheFailedCanary(t *testing.T) {
 	forRule(t, named("a", "b", "c"), func(t *testing.T, s *fleetStage) {
 		s.roles["b"] = []role{fails, fails, fails}
-		assert.Equal(t, run.Halted, s.upgrade("{waves: [{name: canary, select: {names: [b]}}]}").Progress.Phase)
-		assert.Equal(t, run.Halted, s.upgrade("{}").Progress.Phase)
-		assert.Equal(t, run.Halted, s.upgrade("{waves: []}").Progress.Phase)
+		assert.Equal(t, model.Halted, s.upgrade("{waves: [{name: canary, select: {names: [b]}}]}").Progress.Phase)
+		assert.Equal(t, model.Halted, s.upgrade("{}").Progress.Phase)
+		assert.Equal(t, model.Halted, s.upgrade("{waves: []}").Progress.Phase)
 		assert.Len(t, s.flights, 3)
 		assert.Len(t, s.starts(), 1)
 	})
@@ -100,8 +100,8 @@ func TestARerunStopsAtTheFailedCanary(t *testing.T) {
 
 func TestABlockedClusterIsNoCanaryAndSpendsNoBudget(t *testing.T) {
 	forRule(t, named("a", "b", "c"), func(t *testing.T, s *fleetStage) {
-		s.roles["a"] = []role{{takes: time.Minute, state: run.Blocked}}
-		assert.Equal(t, run.Incomplete, s.upgrade("{}").Progress.Phase)
+		s.roles["a"] = []role{{takes: time.Minute, state: model.Blocked}}
+		assert.Equal(t, model.Incomplete, s.upgrade("{}").Progress.Phase)
 		assert.Equal(t, starts{"a": 0, "b": 1, "c": 3}, s.starts())
 	})
 }
@@ -115,8 +115,8 @@ func TestACanaryThatTurnsUnhealthyInItsSoakHalts(t *testing.T) {
 				assert.NoError(t, s.sim.SetAddon("a", simulator.Addon{Name: "istio", Health: simulator.Critical}))
 			})
 			report := s.upgrade(longSoak)
-			assert.Equal(t, run.Halted, report.Progress.Phase)
-			assert.Equal(t, map[string]run.State{"a": run.Failed, "b": run.Pending}, statesOf(report))
+			assert.Equal(t, model.Halted, report.Progress.Phase)
+			assert.Equal(t, map[string]model.State{"a": model.Failed, "b": model.Pending}, statesOf(report))
 			assert.LessOrEqual(t, s.elapsed(), turns+2*time.Minute)
 		})
 	}
@@ -141,10 +141,10 @@ func TestAWaveWithNothingAfterItDoesNotSoak(t *testing.T) {
 
 func TestApprovals(t *testing.T) {
 	forRule(t, named("a", "b", "c"), func(t *testing.T, s *fleetStage) {
-		s.at(10*time.Second, s.sends(run.Approve, "Last", "wave last approved by sre"))
-		s.at(time.Hour, s.sends(run.Approve, "prd", "refused: \"prd\" is no wave that needs approval; these do: prod, last"))
-		s.at(2*time.Hour, s.sends(run.Approve, "prod", "approved by sre"))
-		s.at(2*time.Hour+10*time.Second, s.sends(run.Approve, "prod", "already"))
+		s.at(10*time.Second, s.sends(model.Approve, "Last", "wave last approved by sre"))
+		s.at(time.Hour, s.sends(model.Approve, "prd", "refused: \"prd\" is no wave that needs approval; these do: prod, last"))
+		s.at(2*time.Hour, s.sends(model.Approve, "prod", "approved by sre"))
+		s.at(2*time.Hour+10*time.Second, s.sends(model.Approve, "prod", "already"))
 		report := s.upgrade("{waves: [{name: canary, count: 1}, {name: prod, count: 1, approval: true}, {name: last, approval: true}]}")
 		assert.Equal(t, starts{"a": 0, "b": 120, "c": 121}, s.starts())
 		require.Len(t, report.Progress.Controls, 2)
@@ -156,7 +156,7 @@ func TestApprovals(t *testing.T) {
 func TestAnApprovalGuardsLaterWavesThoughItsOwnIsEmpty(t *testing.T) {
 	done := simulator.Cluster{Name: "a", Addons: []simulator.Addon{{Name: "istio", Version: "1.11"}}}
 	forRule(t, append(named("b"), done), func(t *testing.T, s *fleetStage) {
-		s.at(time.Hour, s.sends(run.Approve, "prod", "approved"))
+		s.at(time.Hour, s.sends(model.Approve, "prod", "approved"))
 		s.upgrade("{waves: [{name: prod, select: {names: [a]}, approval: true}]}")
 		assert.Equal(t, starts{"b": 60}, s.starts())
 	})
@@ -164,15 +164,15 @@ func TestAnApprovalGuardsLaterWavesThoughItsOwnIsEmpty(t *testing.T) {
 
 func TestPauseResumeAndSkip(t *testing.T) {
 	forRule(t, named("a", "b", "c"), func(t *testing.T, s *fleetStage) {
-		s.at(10*time.Second, s.sends(run.Pause, "", "paused by sre"))
-		s.at(20*time.Second, s.sends(run.Pause, "", "already"))
-		s.at(30*time.Second, s.sends(run.Skip, "a", "refused: a is running"))
-		s.at(5*time.Minute, s.sends(run.Skip, "x", "these can be skipped: b, c"))
-		s.at(6*time.Minute, s.sends(run.Skip, "b", "b skipped by sre"))
-		s.at(7*time.Minute, s.sends(run.Skip, "b", "already"))
-		s.at(time.Hour, s.sends(run.Resume, "", "resumed"))
+		s.at(10*time.Second, s.sends(model.Pause, "", "paused by sre"))
+		s.at(20*time.Second, s.sends(model.Pause, "", "already"))
+		s.at(30*time.Second, s.sends(model.Skip, "a", "refused: a is running"))
+		s.at(5*time.Minute, s.sends(model.Skip, "x", "these can be skipped: b, c"))
+		s.at(6*time.Minute, s.sends(model.Skip, "b", "b skipped by sre"))
+		s.at(7*time.Minute, s.sends(model.Skip, "b", "already"))
+		s.at(time.Hour, s.sends(model.Resume, "", "resumed"))
 		report := s.upgrade("{concurrency: 1, waves: []}")
-		assert.Equal(t, run.Succeeded, report.Progress.Phase)
+		assert.Equal(t, model.Succeeded, report.Progress.Phase)
 		assert.Equal(t, starts{"a": 0, "c": 60}, s.starts())
 		assert.Len(t, report.Progress.Controls, 3)
 	})
@@ -180,12 +180,12 @@ func TestPauseResumeAndSkip(t *testing.T) {
 
 func TestAbort(t *testing.T) {
 	forRule(t, named("a", "b"), func(t *testing.T, s *fleetStage) {
-		s.at(10*time.Second, s.sends(run.Abort, "", "aborted by sre"))
-		s.at(20*time.Second, s.sends(run.Abort, "", "already"))
-		s.at(30*time.Second, s.sends(run.Resume, "", "refused: the rollout is aborted"))
+		s.at(10*time.Second, s.sends(model.Abort, "", "aborted by sre"))
+		s.at(20*time.Second, s.sends(model.Abort, "", "already"))
+		s.at(30*time.Second, s.sends(model.Resume, "", "refused: the rollout is aborted"))
 		report := s.upgrade("{}")
-		assert.Equal(t, run.Aborted, report.Progress.Phase)
-		assert.Equal(t, map[string]run.State{"a": run.Changed, "b": run.Pending}, statesOf(report))
+		assert.Equal(t, model.Aborted, report.Progress.Phase)
+		assert.Equal(t, map[string]model.State{"a": model.Changed, "b": model.Pending}, statesOf(report))
 	})
 }
 
@@ -198,7 +198,7 @@ func minutesTo(t *testing.T, moment string) int {
 func TestAWindowSpansMidnightAndTheEndOfSummerTime(t *testing.T) {
 	forRule(t, named("a", "b", "c"), func(t *testing.T, s *fleetStage) {
 		// That night has eight hours between 22:00 and 05:00.
-		s.roles = map[string][]role{"a": {{takes: 450 * time.Minute, state: run.Changed}}, "b": {{takes: time.Hour, state: run.Changed}}}
+		s.roles = map[string][]role{"a": {{takes: 450 * time.Minute, state: model.Changed}}, "b": {{takes: time.Hour, state: model.Changed}}}
 		s.upgrade(`{concurrency: 1, waves: [], windows: [{days: [sat], from: "22:00", to: "05:00", timezone: Europe/Berlin}]}`)
 		assert.Equal(t, starts{
 			"a": minutesTo(t, "2026-10-24T22:00:00+02:00"),
@@ -218,7 +218,7 @@ func TestFreezesAndAWavesOwnWindow(t *testing.T) {
 func TestALockedClusterIsSetAsideWhileTheOthersGoOn(t *testing.T) {
 	forRule(t, named("a", "b", "c"), func(t *testing.T, s *fleetStage) {
 		s.roles["a"] = []role{locked, locked, locked}
-		assert.Equal(t, run.Succeeded, s.upgrade("{}").Progress.Phase)
+		assert.Equal(t, model.Succeeded, s.upgrade("{}").Progress.Phase)
 		assert.Equal(t, starts{"b": 0, "a": 2, "c": 2}, s.starts(), "b takes over as the canary")
 	})
 }
@@ -229,7 +229,7 @@ func TestALockThatOutlastsRetryForBlocks(t *testing.T) {
 			s.roles["a"] = append(s.roles["a"], locked)
 		}
 		report := s.upgrade("{retryFor: 10m, waves: []}")
-		assert.Equal(t, map[string]run.State{"a": run.Blocked, "b": run.Changed}, statesOf(report))
+		assert.Equal(t, map[string]model.State{"a": model.Blocked, "b": model.Changed}, statesOf(report))
 		assert.Equal(t, 10*time.Minute, s.elapsed())
 	})
 }
@@ -239,7 +239,7 @@ func TestAnUnreachableCanaryIsWaitedForAndADeniedClusterIsNot(t *testing.T) {
 		s.sim.MustInject(simulator.Fault{Kind: simulator.Error, Cluster: "a", Times: 3})
 		s.sim.MustInject(simulator.Fault{Kind: simulator.Error, Cluster: "c", Status: http.StatusForbidden})
 		report := s.upgrade("{waves: [{name: canary, count: 1, select: {names: [a]}}]}")
-		assert.Equal(t, map[string]run.State{"a": run.Changed, "b": run.Changed, "c": run.Blocked}, statesOf(report))
+		assert.Equal(t, map[string]model.State{"a": model.Changed, "b": model.Changed, "c": model.Blocked}, statesOf(report))
 		assert.Equal(t, starts{"a": 0, "b": 1}, s.starts())
 		assert.Equal(t, 1, s.sim.Counts().ByCluster["c"])
 	})

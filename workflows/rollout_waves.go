@@ -9,10 +9,9 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/observe"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/plan/calendar"
-	"github.com/refit/refit/internal/run"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -35,7 +34,7 @@ func (r *rollout) roll(ctx workflow.Context) {
 		}
 	}
 	if r.PausedBy != "" {
-		r.waiting = run.Wait{Reason: fmt.Sprintf("paused by %s; go on with `starter resume %s`", r.PausedBy, r.in.Fleet.Name)}
+		r.waiting = model.Wait{Reason: fmt.Sprintf("paused by %s; go on with `starter resume %s`", r.PausedBy, r.in.Fleet.Name)}
 		return
 	}
 	r.fillWindow(ctx)
@@ -51,17 +50,17 @@ func (r *rollout) assign() {
 	trials := map[string][]string{"": {"not yet read"}}
 	candidates := make([]plan.Candidate, len(r.Members))
 	for i, m := range r.Members {
-		c := plan.Candidate{Matches: m.Waves, Wave: m.Wave, Placed: m.Touched || m.State == run.Running}
-		if c.Placed || m.State == run.Pending || m.State == run.SetAside {
+		c := plan.Candidate{Matches: m.Waves, Wave: m.Wave, Placed: m.Touched || m.State == model.Running}
+		if c.Placed || m.State == model.Pending || m.State == model.SetAside {
 			if _, known := trials[m.Plan]; !known {
-				trials[m.Plan] = r.Plans[m.Plan].Trials()
+				trials[m.Plan] = plan.Trials(r.Plans[m.Plan])
 			}
 			c.Trials = trials[m.Plan]
 		}
 		switch {
 		case m.Suspect:
 			c.Rank = -1
-		case m.State == run.SetAside:
+		case m.State == model.SetAside:
 			c.Rank = m.RetryAt.Unix()
 		}
 		candidates[i] = c
@@ -72,8 +71,8 @@ func (r *rollout) assign() {
 	}
 }
 
-func (r *rollout) waveCounts() []run.Counts {
-	counts := make([]run.Counts, len(r.waves))
+func (r *rollout) waveCounts() []model.Counts {
+	counts := make([]model.Counts, len(r.waves))
 	for _, m := range r.Members {
 		counts[m.Wave].Add(m.State)
 	}
@@ -83,7 +82,7 @@ func (r *rollout) waveCounts() []run.Counts {
 func (r *rollout) waveIsOver(ctx workflow.Context) bool {
 	counts := r.waveCounts()
 	own := counts[r.Wave]
-	followed := slices.ContainsFunc(counts[r.Wave+1:], func(c run.Counts) bool { return c.Open() > 0 })
+	followed := slices.ContainsFunc(counts[r.Wave+1:], func(c model.Counts) bool { return c.Open() > 0 })
 	switch {
 	case own.Pending+own.Running > 0:
 		return false
@@ -102,7 +101,7 @@ func (r *rollout) approved(ctx workflow.Context, w int) bool {
 	if !r.waves[w].Approval || r.Approvals[name] != "" {
 		return true
 	}
-	r.waiting = run.Wait{Reason: fmt.Sprintf("wave %s needs approval: `starter approve %s %s`", name, r.in.Fleet.Name, name)}
+	r.waiting = model.Wait{Reason: fmt.Sprintf("wave %s needs approval: `starter approve %s %s`", name, r.in.Fleet.Name, name)}
 	if !slices.Contains(r.Announced, name) {
 		r.Announced = append(r.Announced, name)
 		r.tell(ctx, "%s", r.waiting.Reason)
@@ -132,7 +131,7 @@ func (r *rollout) inWindow(ctx workflow.Context, w int) bool {
 		r.gates[w] = gate
 	}
 	if !gate.Open {
-		r.waiting = run.Wait{Reason: "wave " + r.waves[w].Name + ": " + gate.Reason, Until: gate.Until}
+		r.waiting = model.Wait{Reason: "wave " + r.waves[w].Name + ": " + gate.Reason, Until: gate.Until}
 		r.wakeAt(ctx, gate.Until, gate.Reason)
 	}
 	return gate.Open
@@ -158,11 +157,11 @@ type window struct {
 func (r *rollout) window() window {
 	w := window{reinstalls: map[string]int{}, suspects: make([]int, len(r.waves))}
 	for _, m := range r.Members {
-		if m.State == run.Running {
+		if m.State == model.Running {
 			w.running++
-			w.reinstalls[observe.SourceOf(r.Sources, m.Cluster).Endpoint] += r.Plans[m.Plan].Reinstalls()
+			w.reinstalls[model.SourceOf(r.Sources, m.Cluster).Endpoint] += plan.Reinstalls(r.Plans[m.Plan])
 		}
-		if m.Suspect && (m.State == run.Running || m.State == run.Pending) {
+		if m.Suspect && (m.State == model.Running || m.State == model.Pending) {
 			w.suspects[m.Wave]++
 		}
 	}
@@ -170,7 +169,7 @@ func (r *rollout) window() window {
 }
 
 // admits takes a place for the cluster, unless it has to wait for one.
-func (w *window) admits(m *member, source observe.Source, reinstalls int) bool {
+func (w *window) admits(m *member, source model.Source, reinstalls int) bool {
 	// What an earlier run left unhealthy is settled before any other cluster is spent.
 	if w.suspects[m.Wave] > 0 && !m.Suspect {
 		return false
@@ -197,7 +196,7 @@ func (r *rollout) fillWindow(ctx workflow.Context) {
 		if window.running >= limit || r.starting >= mostStarting {
 			return // a cluster that finishes brings the loop back
 		}
-		if m.Wave > r.Wave || m.State != run.Pending && (m.State != run.SetAside || m.Plan == "") {
+		if m.Wave > r.Wave || m.State != model.Pending && (m.State != model.SetAside || m.Plan == "") {
 			continue
 		}
 		if _, asked := open[m.Wave]; !asked {
@@ -209,7 +208,7 @@ func (r *rollout) fillWindow(ctx workflow.Context) {
 			if retry.IsZero() || m.RetryAt.Before(retry) {
 				retry = m.RetryAt
 			}
-		case window.admits(m, observe.SourceOf(r.Sources, m.Cluster), r.Plans[m.Plan].Reinstalls()):
+		case window.admits(m, model.SourceOf(r.Sources, m.Cluster), plan.Reinstalls(r.Plans[m.Plan])):
 			r.start(ctx, i)
 		}
 	}

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
 
 const timeLayout = "2006-01-02 15:04:05 MST"
 
-func describeCounts(counts run.Counts) string {
+func describeCounts(counts model.Counts) string {
 	var parts []string
 	for _, part := range []struct {
 		count int
@@ -29,18 +29,18 @@ func describeCounts(counts run.Counts) string {
 }
 
 // ending completes "Rollout NAME".
-func ending(p run.Progress) string {
+func ending(p model.Progress) string {
 	switch p.Phase {
-	case run.Succeeded:
+	case model.Succeeded:
 		return "finished: " + describeCounts(p.Counts)
-	case run.Incomplete:
+	case model.Incomplete:
 		return "finished, but not all is as asked: " + p.Reason
 	}
 	return fmt.Sprintf("ended as %s: %s (%s)", p.Phase, p.Reason, describeCounts(p.Counts))
 }
 
 // details is progress as Markdown, for the Web UI.
-func details(p run.Progress) string {
+func details(p model.Progress) string {
 	var page strings.Builder
 	paragraph := func(title, words string) {
 		if words != "" {

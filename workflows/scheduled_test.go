@@ -10,9 +10,8 @@ import (
 	"github.com/stretchr/testify/mock"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
-	"github.com/refit/refit/internal/task"
 )
 
 func TestOnlyAHaltPausesASchedule(t *testing.T) {
@@ -26,12 +25,12 @@ func TestOnlyAHaltPausesASchedule(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, note := newStage(t, shopWorld()), ""
 			s.sim.MustInject(tc.fault)
-			s.open(friday, run.ScheduleID("test"))
-			s.env.OnActivity(s.do.PauseSchedule, mock.Anything, mock.Anything).Return(func(_ context.Context, in task.SchedulePause) error {
+			s.open(friday, model.ScheduleID("test"))
+			s.env.OnActivity(s.do.PauseSchedule, mock.Anything, mock.Anything).Return(func(_ context.Context, in model.SchedulePause) error {
 				note = in.Note
 				return nil
 			})
-			s.env.ExecuteWorkflow(run.ScheduledWorkflow, run.RolloutInput{
+			s.env.ExecuteWorkflow(model.ScheduledWorkflow, model.RolloutInput{
 				Fleet: readFleet(t, "targets: [{provider: ibm, select: {names: [shop]}, addons: {istio: '1.11'}}]"),
 			})
 			assert.Error(t, s.env.GetWorkflowError())
@@ -44,13 +43,13 @@ func TestOnlyAHaltPausesASchedule(t *testing.T) {
 func TestAFiringThatNoWorkerTookInTimeIsSkipped(t *testing.T) {
 	for outage, writes := range map[time.Duration]int{59 * time.Minute: 1, 61 * time.Minute: 0} {
 		s := newStage(t, shopWorld())
-		s.open(friday, run.ScheduleID("test"))
-		s.env.ExecuteWorkflow(func(ctx workflow.Context, in run.RolloutInput) (string, error) {
+		s.open(friday, model.ScheduleID("test"))
+		s.env.ExecuteWorkflow(func(ctx workflow.Context, in model.RolloutInput) (string, error) {
 			if err := workflow.Sleep(ctx, outage); err != nil {
 				return "", err
 			}
 			return scheduledWorkflow(ctx, in)
-		}, run.RolloutInput{Fleet: readFleet(t, "targets: [{provider: ibm, select: {names: [shop]}, addons: {istio: '1.11'}}]")})
+		}, model.RolloutInput{Fleet: readFleet(t, "targets: [{provider: ibm, select: {names: [shop]}, addons: {istio: '1.11'}}]")})
 		assert.NoError(t, s.env.GetWorkflowError())
 		assert.Len(t, s.writes(), writes, outage)
 	}

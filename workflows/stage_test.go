@@ -25,9 +25,10 @@ import (
 	"github.com/refit/refit/activities"
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/accounts"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider/ibm"
-	"github.com/refit/refit/internal/run"
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
 // friday is when every test starts: the week before Berlin's clocks go back.
@@ -117,7 +118,7 @@ func (s *stage) control(action, target string, then func(answer string)) {
 		OnAccept:   func() {},
 		OnReject:   func(err error) { then("refused: " + err.Error()) },
 		OnComplete: func(answer any, _ error) { then(answer.(string)) },
-	}, run.Control{Target: target, By: "sre"})
+	}, model.Control{Target: target, By: "sre"})
 }
 
 // sends is a cue for a control whose answer has to contain want.
@@ -171,14 +172,14 @@ func (s *stage) open(now time.Time, workflowID string) {
 }
 
 // apply runs a rollout to its end, through any continue-as-new.
-func (s *stage) apply(in run.RolloutInput) run.Report {
+func (s *stage) apply(in model.RolloutInput) model.Report {
 	next, now := rolloutInput{RolloutInput: in}, friday
 	if s.env != nil {
 		now = s.now()
 	}
 	for {
-		s.open(now, run.RolloutID(in.Fleet.Name))
-		s.env.ExecuteWorkflow(run.RolloutWorkflow, next)
+		s.open(now, model.RolloutID(in.Fleet.Name))
+		s.env.ExecuteWorkflow(model.RolloutWorkflow, next)
 		continued, ok := errors.AsType[*workflow.ContinueAsNewError](s.env.GetWorkflowError())
 		if !ok {
 			return s.report()
@@ -189,27 +190,27 @@ func (s *stage) apply(in run.RolloutInput) run.Report {
 	}
 }
 
-func (s *stage) report() (report run.Report) {
+func (s *stage) report() (report model.Report) {
 	for _, cue := range s.cues {
 		require.True(s.t, cue.done, "the rollout ended after %s, before its cue at %s", s.elapsed(), cue.at.Sub(friday))
 	}
 	err := s.env.GetWorkflowError()
 	if err == nil {
 		require.NoError(s.t, s.env.GetWorkflowResult(&report))
-		require.Equal(s.t, run.Succeeded, report.Progress.Phase, "only a success may show as Completed")
+		require.Equal(s.t, model.Succeeded, report.Progress.Phase, "only a success may show as Completed")
 		return report
 	}
-	report, ok := run.ResultOf[run.Report](err)
+	report, ok := store.ResultOf[model.Report](err)
 	require.True(s.t, ok, "the rollout failed with no report: %v", err)
 	return report
 }
 
-func (s *stage) applyFile(body string) run.Report {
-	return s.apply(run.RolloutInput{Fleet: readFleet(s.t, body)})
+func (s *stage) applyFile(body string) model.Report {
+	return s.apply(model.RolloutInput{Fleet: readFleet(s.t, body)})
 }
 
-func statesOf(report run.Report) map[string]run.State {
-	states := map[string]run.State{}
+func statesOf(report model.Report) map[string]model.State {
+	states := map[string]model.State{}
 	for _, cluster := range report.Clusters {
 		states[cluster.Name] = cluster.State
 	}

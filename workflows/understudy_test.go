@@ -10,9 +10,8 @@ import (
 	"github.com/stretchr/testify/mock"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
-	"github.com/refit/refit/internal/task"
 )
 
 // fleetStage tests a rollout's rules. An understudy plays the Cluster workflow,
@@ -26,7 +25,7 @@ type fleetStage struct {
 
 type role struct {
 	takes time.Duration
-	state run.State
+	state model.State
 	// terminated ends it with no word to the rollout.
 	terminated bool
 }
@@ -35,7 +34,7 @@ type flight struct {
 	role
 	cluster, workflowID string
 	from                time.Duration
-	result              run.ClusterResult
+	result              model.ClusterResult
 }
 
 func (f *flight) until() time.Duration { return f.from + f.takes }
@@ -62,8 +61,8 @@ func forRule(t *testing.T, clusters []simulator.Cluster, test func(*testing.T, *
 }
 
 func (s *fleetStage) cast() {
-	s.env.RegisterWorkflowWithOptions(rolloutWorkflow, workflow.RegisterOptions{Name: run.RolloutWorkflow})
-	s.env.RegisterWorkflowWithOptions(s.understudy, workflow.RegisterOptions{Name: run.ClusterWorkflow})
+	s.env.RegisterWorkflowWithOptions(rolloutWorkflow, workflow.RegisterOptions{Name: model.RolloutWorkflow})
+	s.env.RegisterWorkflowWithOptions(s.understudy, workflow.RegisterOptions{Name: model.ClusterWorkflow})
 	s.env.OnActivity(s.do.FindClosed, mock.Anything, mock.Anything).Return(s.findClosed)
 	s.env.OnRequestCancelExternalWorkflow(mock.Anything, mock.Anything, mock.Anything).Return(nil)
 	for _, f := range s.flights {
@@ -73,16 +72,16 @@ func (s *fleetStage) cast() {
 	}
 }
 
-func (s *fleetStage) understudy(ctx workflow.Context, in run.ClusterInput) (run.ClusterResult, error) {
+func (s *fleetStage) understudy(ctx workflow.Context, in model.ClusterInput) (model.ClusterResult, error) {
 	name := in.Site.Cluster.Name
-	f := &flight{role: role{takes: time.Minute, state: run.Changed}, cluster: name, workflowID: run.ClusterID(in.Site.Cluster), from: s.elapsed()}
+	f := &flight{role: role{takes: time.Minute, state: model.Changed}, cluster: name, workflowID: model.ClusterID(in.Site.Cluster), from: s.elapsed()}
 	if roles := s.roles[name]; len(roles) > 0 {
 		f.role, s.roles[name] = roles[0], roles[1:]
 	}
-	f.result = run.ClusterResult{Ticket: in.Ticket, State: f.state, Reason: "as scripted"}
+	f.result = model.ClusterResult{Ticket: in.Ticket, State: f.state, Reason: "as scripted"}
 	for _, change := range in.Addons {
-		f.result.Changes = append(f.result.Changes, run.ChangeResult{Subject: change.Wish.Name, State: f.state})
-		if health, wrote := map[run.State]string{run.Changed: simulator.Normal, run.Failed: simulator.Critical}[f.state]; wrote {
+		f.result.Changes = append(f.result.Changes, model.ChangeResult{Subject: change.Wish.Name, State: f.state})
+		if health, wrote := map[model.State]string{model.Changed: simulator.Normal, model.Failed: simulator.Critical}[f.state]; wrote {
 			assert.NoError(s.t, s.sim.SetAddon(name, simulator.Addon{Name: change.Wish.Name, Version: change.Wish.Version, Health: health}))
 		}
 	}
@@ -90,13 +89,13 @@ func (s *fleetStage) understudy(ctx workflow.Context, in run.ClusterInput) (run.
 
 	ctx, _ = workflow.NewDisconnectedContext(ctx)
 	if err := workflow.Sleep(ctx, f.takes); err != nil {
-		return run.ClusterResult{}, err
+		return model.ClusterResult{}, err
 	}
 	return closeAs(ctx, f.state, f.result.Reason, f.result)
 }
 
-func (s *fleetStage) findClosed(_ context.Context, runs []task.Execution) ([]run.ClusterResult, error) {
-	results := make([]run.ClusterResult, len(runs))
+func (s *fleetStage) findClosed(_ context.Context, runs []model.Execution) ([]model.ClusterResult, error) {
+	results := make([]model.ClusterResult, len(runs))
 	for i, execution := range runs {
 		for _, f := range s.flights {
 			if f.workflowID == execution.WorkflowID && f.terminated && f.until() <= s.elapsed() {
@@ -107,7 +106,7 @@ func (s *fleetStage) findClosed(_ context.Context, runs []task.Execution) ([]run
 	return results, nil
 }
 
-func (s *fleetStage) upgrade(rollout string) run.Report {
+func (s *fleetStage) upgrade(rollout string) model.Report {
 	return s.applyFile("targets: [{provider: ibm, select: {names: ['*']}, addons: {istio: '1.11'}}]\nrollout: " + rollout)
 }
 

@@ -12,17 +12,17 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 )
 
 // Register adds every workflow to a worker or a replayer.
 func Register(registry interface {
 	RegisterWorkflowWithOptions(w any, options workflow.RegisterOptions)
 }) {
-	registry.RegisterWorkflowWithOptions(rolloutWorkflow, workflow.RegisterOptions{Name: run.RolloutWorkflow})
-	registry.RegisterWorkflowWithOptions(clusterWorkflow, workflow.RegisterOptions{Name: run.ClusterWorkflow})
-	registry.RegisterWorkflowWithOptions(addonWorkflow, workflow.RegisterOptions{Name: run.AddonWorkflow})
-	registry.RegisterWorkflowWithOptions(poolWorkflow, workflow.RegisterOptions{Name: run.PoolWorkflow})
-	registry.RegisterWorkflowWithOptions(scheduledWorkflow, workflow.RegisterOptions{Name: run.ScheduledWorkflow})
-	registry.RegisterWorkflowWithOptions(notifyWorkflow, workflow.RegisterOptions{Name: run.NotifyWorkflow})
+	registry.RegisterWorkflowWithOptions(rolloutWorkflow, workflow.RegisterOptions{Name: model.RolloutWorkflow})
+	registry.RegisterWorkflowWithOptions(clusterWorkflow, workflow.RegisterOptions{Name: model.ClusterWorkflow})
+	registry.RegisterWorkflowWithOptions(addonWorkflow, workflow.RegisterOptions{Name: model.AddonWorkflow})
+	registry.RegisterWorkflowWithOptions(poolWorkflow, workflow.RegisterOptions{Name: model.PoolWorkflow})
+	registry.RegisterWorkflowWithOptions(scheduledWorkflow, workflow.RegisterOptions{Name: model.ScheduledWorkflow})
+	registry.RegisterWorkflowWithOptions(notifyWorkflow, workflow.RegisterOptions{Name: model.NotifyWorkflow})
 }

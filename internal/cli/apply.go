@@ -9,7 +9,8 @@ import (
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/remote"
 	"github.com/refit/refit/internal/cli/render"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -46,7 +47,7 @@ attaches to the same run.`,
 			if f.Schedule.Cron != "" {
 				a.console.Say("Note: apply runs once, now. The file's `schedule` takes `starter schedule set`.")
 			}
-			return a.change(cmd.Context(), run.RolloutInput{Fleet: f}, options)
+			return a.change(cmd.Context(), model.RolloutInput{Fleet: f}, options)
 		},
 	}
 	fileFlag(cmd, &options.file)
@@ -55,7 +56,7 @@ attaches to the same run.`,
 }
 
 // change is the one path by which a rollout starts.
-func (a *app) change(ctx context.Context, input run.RolloutInput, options changeOptions) error {
+func (a *app) change(ctx context.Context, input model.RolloutInput, options changeOptions) error {
 	if options.dryRun {
 		return a.showPlan(ctx, input, false)
 	}
@@ -98,12 +99,12 @@ func (a *app) change(ctx context.Context, input run.RolloutInput, options change
 }
 
 // planToConfirm plans as the run will, knowing what terminated runs left disabled.
-func (a *app) planToConfirm(ctx context.Context, temporal *remote.Temporal, input run.RolloutInput) (preview.Plan, error) {
+func (a *app) planToConfirm(ctx context.Context, temporal *remote.Temporal, input model.RolloutInput) (preview.Plan, error) {
 	disabled, err := temporal.Disabled(ctx)
 	if err != nil {
 		return preview.Plan{}, err
 	}
-	return a.plan(ctx, input, run.AbandonedByCluster(disabled))
+	return a.plan(ctx, input, store.AbandonedByCluster(disabled))
 }
 
 func (a *app) accompany(ctx context.Context, rollout remote.Rollout, attached bool, options changeOptions) error {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 )
 
 func newControlCommands(a *app) []*cobra.Command {
@@ -24,7 +24,7 @@ func newControlCommands(a *app) []*cobra.Command {
 func controlCommand(a *app, usage, example, short string) *cobra.Command {
 	words := strings.Fields(usage)
 	action := words[0]
-	yes := action != run.Abort
+	yes := action != model.Abort
 	cmd := &cobra.Command{
 		Use:               usage,
 		Short:             short,
@@ -32,20 +32,20 @@ func controlCommand(a *app, usage, example, short string) *cobra.Command {
 		Args:              takes(words[1:]...),
 		ValidArgsFunction: a.completeRollouts,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			control := run.Control{By: operator()}
+			control := model.Control{By: operator()}
 			if len(args) > 1 {
 				control.Target = args[1]
 			}
 			return a.control(cmd.Context(), args[0], action, control, yes)
 		},
 	}
-	if action == run.Abort {
+	if action == model.Abort {
 		yesFlag(cmd, &yes)
 	}
 	return cmd
 }
 
-func (a *app) control(ctx context.Context, name, action string, control run.Control, yes bool) error {
+func (a *app) control(ctx context.Context, name, action string, control model.Control, yes bool) error {
 	if err := a.canAsk(yes, ""); err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func (a *app) control(ctx context.Context, name, action string, control run.Cont
 	switch {
 	case err != nil:
 		return err
-	case !rollout.Open && rollout.Phase == run.Aborted && action == run.Abort:
+	case !rollout.Open && rollout.Phase == model.Aborted && action == model.Abort:
 		return a.answer(action, name, fmt.Sprintf("Rollout %s is already aborted.", name))
 	case !rollout.Open:
 		return fmt.Errorf("rollout %s has ended (%s), so there is nothing to %s", name, rollout.Phase, action)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/cli/preview"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text/glob"
 )
 
@@ -49,7 +49,7 @@ func (a *app) changeOne(ctx context.Context, options oneOffOptions, wishes fleet
 	if err := f.Validate(); err != nil {
 		return errors.New(filePath.ReplaceAllString(err.Error(), ""))
 	}
-	return a.change(ctx, run.RolloutInput{Fleet: f, OneCluster: true}, options.changeOptions)
+	return a.change(ctx, model.RolloutInput{Fleet: f, OneCluster: true}, options.changeOptions)
 }
 
 var (

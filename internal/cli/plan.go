@@ -8,7 +8,7 @@ import (
 
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/render"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -47,7 +47,7 @@ needs no Temporal. It exits 1 if anything is refused or cannot be read.`,
 			if err != nil {
 				return err
 			}
-			return a.showPlan(cmd.Context(), run.RolloutInput{Fleet: f}, detailed)
+			return a.showPlan(cmd.Context(), model.RolloutInput{Fleet: f}, detailed)
 		},
 	}
 	fileFlag(cmd, &path)
@@ -55,7 +55,7 @@ needs no Temporal. It exits 1 if anything is refused or cannot be read.`,
 	return cmd
 }
 
-func (a *app) showPlan(ctx context.Context, input run.RolloutInput, detailed bool) error {
+func (a *app) showPlan(ctx context.Context, input model.RolloutInput, detailed bool) error {
 	planned, err := a.plan(ctx, input, nil)
 	if err != nil {
 		return err
@@ -69,7 +69,7 @@ func (a *app) showPlan(ctx context.Context, input run.RolloutInput, detailed boo
 	return nil
 }
 
-func (a *app) plan(ctx context.Context, input run.RolloutInput, abandoned map[string][]string) (preview.Plan, error) {
+func (a *app) plan(ctx context.Context, input model.RolloutInput, abandoned map[string][]string) (preview.Plan, error) {
 	return readClouds(ctx, a, func(reader *preview.Reader) (preview.Plan, error) { return reader.Plan(ctx, input, abandoned) })
 }
 

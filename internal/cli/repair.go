@@ -15,14 +15,14 @@ import (
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/remote"
 	"github.com/refit/refit/internal/cli/render"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/run"
 )
 
 type repairOptions struct {
 	scope          preview.Scope
 	cluster, addon string
-	request        run.Repair
+	request        model.Repair
 	yes            bool
 	timeout        time.Duration
 }
@@ -51,7 +51,7 @@ With a cluster and an add-on, enable it again with its saved settings, or with
 	cmd.Flags().StringVar(&options.cluster, "cluster", "", "the cluster's `name` or ID")
 	cmd.Flags().StringVar(&options.addon, "addon", "", "the add-on's `name`")
 	cmd.Flags().StringVar(&options.request.Version, "version", "", "the exact `version` to enable")
-	cmd.Flags().BoolVar(&options.request.Release, "release", false, "leave it disabled, forget its saved settings and free the cluster")
+	cmd.Flags().BoolVar(&options.request.GiveUp, "release", false, "leave it disabled, forget its saved settings and free the cluster")
 	accountFlags(cmd, &options.scope)
 	yesFlag(cmd, &options.yes)
 	timeoutFlag(cmd, &options.timeout)
@@ -60,9 +60,9 @@ With a cluster and an add-on, enable it again with its saved settings, or with
 
 func (o repairOptions) check() error {
 	switch {
-	case o.request.Release && o.request.Version != "":
+	case o.request.GiveUp && o.request.Version != "":
 		return errors.New("give --version or --release, not both")
-	case (o.cluster == "" || o.addon == "") && (o.cluster+o.addon != "" || o.request != run.Repair{}):
+	case (o.cluster == "" || o.addon == "") && (o.cluster+o.addon != "" || o.request != model.Repair{}):
 		return errors.New("a repair needs both --cluster and --addon; a bare `starter repair` lists them")
 	case slices.Contains([]string{fleet.Latest, fleet.Present, fleet.Absent}, strings.ToLower(o.request.Version)):
 		return errors.New("--version takes an exact version here")
@@ -70,19 +70,19 @@ func (o repairOptions) check() error {
 	return nil
 }
 
-func (o repairOptions) picks(d run.Disabled) bool {
+func (o repairOptions) picks(d model.Disabled) bool {
 	cluster := d.Saved.Site.Cluster
 	return plan.Covers(o.scope.Target(), cluster.Provider, cluster.Account) &&
 		(o.cluster == "" || (o.cluster == cluster.Name || o.cluster == cluster.ID) && o.addon == d.Saved.Change.Wish.Name)
 }
 
-func (a *app) findDisabled(ctx context.Context, options repairOptions) ([]run.Disabled, error) {
+func (a *app) findDisabled(ctx context.Context, options repairOptions) ([]model.Disabled, error) {
 	temporal, err := a.dial(ctx)
 	if err != nil {
 		return nil, err
 	}
 	all, err := temporal.Disabled(ctx)
-	return slices.DeleteFunc(all, func(d run.Disabled) bool { return !options.picks(d) }), err
+	return slices.DeleteFunc(all, func(d model.Disabled) bool { return !options.picks(d) }), err
 }
 
 func (a *app) listDisabled(ctx context.Context, options repairOptions) error {
@@ -93,19 +93,19 @@ func (a *app) listDisabled(ctx context.Context, options repairOptions) error {
 	return a.result(render.Disabled(disabled, a.now()), render.DisabledJSON(disabled))
 }
 
-func (a *app) findOneDisabled(ctx context.Context, options repairOptions) (run.Disabled, error) {
+func (a *app) findOneDisabled(ctx context.Context, options repairOptions) (model.Disabled, error) {
 	found, err := a.findDisabled(ctx, options)
 	switch {
 	case err != nil:
-		return run.Disabled{}, err
+		return model.Disabled{}, err
 	case len(found) == 0:
-		return run.Disabled{}, fmt.Errorf("no run has left %s disabled on %s; a bare `starter repair` lists those that are", options.addon, options.cluster)
+		return model.Disabled{}, fmt.Errorf("no run has left %s disabled on %s; a bare `starter repair` lists those that are", options.addon, options.cluster)
 	}
-	var selection plan.Selection
+	var selection model.Selection
 	for _, d := range found {
-		selection.Clusters = append(selection.Clusters, plan.Selected{Cluster: d.Saved.Site.Cluster})
+		selection.Clusters = append(selection.Clusters, model.Selected{Cluster: d.Saved.Site.Cluster})
 	}
-	return found[0], selection.One()
+	return found[0], plan.One(selection)
 }
 
 func (a *app) repair(ctx context.Context, options repairOptions) error {
@@ -119,7 +119,7 @@ func (a *app) repair(ctx context.Context, options repairOptions) error {
 	if err := a.temporal.RequireWorker(ctx); err != nil {
 		return err
 	}
-	if options.request.Release && !options.yes {
+	if options.request.GiveUp && !options.yes {
 		a.console.Show(render.Sentence("After a release, " + releaseLeaves))
 	}
 	if err := a.confirm(ctx, options.yes, "%s", repairQuestion(disabled, options.request)); err != nil {
@@ -145,28 +145,28 @@ func (a *app) repair(ctx context.Context, options repairOptions) error {
 const releaseLeaves = "the add-on stays disabled until you enable it, and the cluster is free for other rollouts. " +
 	"Refit forgets the saved settings; they stay in that run's history until its retention ends."
 
-func subjectOf(d run.Disabled) string {
+func subjectOf(d model.Disabled) string {
 	return d.Saved.Change.Wish.Name + " on " + d.Saved.Site.Cluster.Name
 }
 
-func repairQuestion(d run.Disabled, request run.Repair) string {
-	if request.Release {
+func repairQuestion(d model.Disabled, request model.Repair) string {
+	if request.GiveUp {
 		return "Release " + subjectOf(d) + "?"
 	}
 	version := d.Saved.Version
-	if wanted := d.Saved.Change.Wish.Version; d.State != run.Abandoned && wanted != version {
+	if wanted := d.Saved.Change.Wish.Version; d.State != model.Abandoned && wanted != version {
 		version = wanted + ", or else " + version + ","
 	}
 	return fmt.Sprintf("Enable %s at %s with its saved settings?", subjectOf(d), cmp.Or(request.Version, version))
 }
 
-func repairOutcome(subject string, request run.Repair, result run.ChangeResult) (sentence string, code error) {
+func repairOutcome(subject string, request model.Repair, result model.ChangeResult) (sentence string, code error) {
 	switch {
-	case result.State == run.Running:
+	case result.State == model.Running:
 		return "The repair of " + subject + " goes on. While it is disabled, the same command attaches.", exitRunning
-	case result.State != run.Changed:
+	case result.State != model.Changed:
 		return "The repair of " + subject + " failed: " + result.Reason, exitFailed
-	case request.Release:
+	case request.GiveUp:
 		return "Released " + subject + ": " + releaseLeaves, nil
 	}
 	sentence = fmt.Sprintf("%s is back at %s with its saved settings, and healthy.", subject, result.Version)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/refit/refit/internal/cli/remote"
 	"github.com/refit/refit/internal/cli/render"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 )
 
 const samplePatience = 300 * time.Millisecond
@@ -47,7 +47,7 @@ func (a *app) listRollouts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stranded := slices.DeleteFunc(disabled, func(d run.Disabled) bool { return d.State == run.Reinstalling })
+	stranded := slices.DeleteFunc(disabled, func(d model.Disabled) bool { return d.State == model.Reinstalling })
 	return a.result(render.Rollouts(rollouts, stranded, a.now()), render.RolloutsJSON(rollouts, stranded))
 }
 
@@ -84,7 +84,7 @@ func (a *app) rolloutResult(rollout remote.Rollout) error {
 	case rollout.Open:
 		a.console.Say("Still running. Attach with `starter watch %s`.", rollout.Name)
 		return exitRunning
-	case rollout.Phase != run.Succeeded:
+	case rollout.Phase != model.Succeeded:
 		return exitFailed
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
 )
@@ -12,14 +13,14 @@ import (
 // Observe completes facts with what the wishes need read from facts.Cluster.
 // facts.Catalog is the account's frozen one, and is read here where each
 // cluster has its own.
-func Observe(ctx context.Context, client provider.Provider, wishes plan.Wishes, facts plan.Facts) (plan.Facts, error) {
+func Observe(ctx context.Context, client provider.Provider, wishes model.Wishes, facts plan.Facts) (plan.Facts, error) {
 	facts, err := ObserveState(ctx, client, wishes, facts)
 	if err != nil || !facts.Traits.CatalogPerCluster {
 		return facts, err
 	}
 	wanted := slices.DeleteFunc(plan.Expand(wishes.Addons, facts.Addons), func(w fleet.Addon) bool { return w.Version == fleet.Absent })
 	if len(wanted) > 0 {
-		facts.Catalog, err = persist(ctx, func(ctx context.Context) (provider.Catalog, error) {
+		facts.Catalog, err = persist(ctx, func(ctx context.Context) (model.Catalog, error) {
 			return client.Catalog(ctx, facts.Cluster, wanted)
 		})
 	}
@@ -27,11 +28,11 @@ func Observe(ctx context.Context, client provider.Provider, wishes plan.Wishes, 
 }
 
 // ObserveState is Observe without the catalog.
-func ObserveState(ctx context.Context, client provider.Provider, wishes plan.Wishes, facts plan.Facts) (plan.Facts, error) {
+func ObserveState(ctx context.Context, client provider.Provider, wishes model.Wishes, facts plan.Facts) (plan.Facts, error) {
 	var err error
 	facts.Traits = client.Traits()
 	if len(wishes.Addons) > 0 {
-		facts.Addons, err = persist(ctx, func(ctx context.Context) ([]provider.Addon, error) {
+		facts.Addons, err = persist(ctx, func(ctx context.Context) ([]model.Addon, error) {
 			return client.Addons(ctx, facts.Cluster, wishes.Addons)
 		})
 		if err != nil {
@@ -39,7 +40,7 @@ func ObserveState(ctx context.Context, client provider.Provider, wishes plan.Wis
 		}
 	}
 	if len(wishes.Pools) > 0 {
-		facts.Pools, err = persist(ctx, func(ctx context.Context) ([]provider.Pool, error) {
+		facts.Pools, err = persist(ctx, func(ctx context.Context) ([]model.Pool, error) {
 			return client.Pools(ctx, facts.Cluster)
 		})
 		if err != nil && provider.Classify(err).Kind == provider.Unsupported {

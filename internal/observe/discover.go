@@ -8,59 +8,29 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/accounts"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/provider"
 )
-
-// Inventory is the clusters that a fleet selects, with what is read only once for all of them.
-type Inventory struct {
-	Selection plan.Selection `json:"selection"`
-	Sources   []Source       `json:"sources,omitempty"`
-	// Outages says which accounts could not be listed, and why.
-	Outages []string `json:"outages,omitempty"`
-}
-
-// Source is one account, with its catalog frozen.
-type Source struct {
-	Provider string           `json:"provider"`
-	Account  string           `json:"account"`
-	Endpoint string           `json:"endpoint"`
-	Rate     float64          `json:"rate,omitempty"`
-	Settle   time.Duration    `json:"settle"`
-	Grace    time.Duration    `json:"grace"`
-	Catalog  provider.Catalog `json:"catalog,omitempty"`
-}
-
-// SourceOf finds the account of one of the inventory's clusters.
-func SourceOf(sources []Source, cluster provider.Cluster) Source {
-	for _, source := range sources {
-		if source.Provider == cluster.Provider && source.Account == cluster.Account {
-			return source
-		}
-	}
-	return Source{}
-}
 
 // Discover lists the accounts that the fleet names, and selects from them. Its
 // error is a selection that the operator has to mend.
-func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet, oneCluster bool) (Inventory, error) {
+func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet, oneCluster bool) (model.Inventory, error) {
 	if len(configured) == 0 {
-		return Inventory{}, accounts.NoneConfigured
+		return model.Inventory{}, accounts.NoneConfigured
 	}
 	var (
 		named    = namedAccounts(configured, f)
 		listings = make([]plan.Listing, len(named))
-		sources  = make([]Source, len(named))
+		sources  = make([]model.Source, len(named))
 		failures = make([]error, len(named))
 		lists    sync.WaitGroup
 	)
 	for i, name := range named {
 		lists.Go(func() {
-			var clusters []provider.Cluster
+			var clusters []model.Cluster
 			account, err := configured.Get(name.provider, name.account)
 			if err == nil {
 				sources[i], clusters, err = list(ctx, account, f)
@@ -71,7 +41,7 @@ func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet, oneCl
 	}
 	lists.Wait()
 
-	var inventory Inventory
+	var inventory model.Inventory
 	for i, name := range named {
 		if failures[i] != nil {
 			inventory.Outages = append(inventory.Outages, fmt.Sprintf("%s account %s: %v", name.provider, name.account, failures[i]))
@@ -82,7 +52,7 @@ func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet, oneCl
 	var err error
 	inventory.Selection, err = plan.Select(f, listings)
 	if err == nil && oneCluster {
-		err = inventory.Selection.One()
+		err = plan.One(inventory.Selection)
 	}
 	return inventory, err
 }
@@ -116,7 +86,7 @@ func namedAccounts(configured accounts.Set, f fleet.Fleet) []accountName {
 	return names
 }
 
-func list(ctx context.Context, account accounts.Account, f fleet.Fleet) (Source, []provider.Cluster, error) {
+func list(ctx context.Context, account accounts.Account, f fleet.Fleet) (model.Source, []model.Cluster, error) {
 	var wished []string
 	withTags := slices.ContainsFunc(f.Rollout.Waves, func(w fleet.Wave) bool { return len(w.Select.Tags) > 0 })
 	for _, target := range f.Targets {
@@ -127,25 +97,25 @@ func list(ctx context.Context, account accounts.Account, f fleet.Fleet) (Source,
 			}
 		}
 	}
-	clusters, err := persist(ctx, func(ctx context.Context) ([]provider.Cluster, error) { return account.Client.Clusters(ctx, withTags) })
+	clusters, err := persist(ctx, func(ctx context.Context) ([]model.Cluster, error) { return account.Client.Clusters(ctx, withTags) })
 	if err != nil {
-		return Source{}, nil, err
+		return model.Source{}, nil, err
 	}
 	for i := range clusters {
 		clusters[i].Provider, clusters[i].Account = account.Provider, account.Name
 	}
 
 	traits := account.Client.Traits()
-	source := Source{
+	source := model.Source{
 		Provider: account.Provider, Account: account.Name, Endpoint: account.Endpoint.ID, Rate: account.Endpoint.Rate,
 		Settle: account.Settle, Grace: account.Grace,
 	}
 	if len(wished) > 0 && len(clusters) > 0 && !traits.CatalogPerCluster {
-		catalog, err := persist(ctx, func(ctx context.Context) (provider.Catalog, error) {
+		catalog, err := persist(ctx, func(ctx context.Context) (model.Catalog, error) {
 			return account.Client.Catalog(ctx, clusters[0], nil)
 		})
 		if err != nil {
-			return Source{}, nil, fmt.Errorf("read the catalog: %w", err)
+			return model.Source{}, nil, fmt.Errorf("read the catalog: %w", err)
 		}
 		source.Catalog = narrow(catalog, wished)
 	}
@@ -154,11 +124,11 @@ func list(ctx context.Context, account accounts.Account, f fleet.Fleet) (Source,
 
 // narrow keeps the catalog small, since it travels with every batch. A name that
 // it lacks keeps it whole, for the planner to suggest the right one.
-func narrow(catalog provider.Catalog, wished []string) provider.Catalog {
+func narrow(catalog model.Catalog, wished []string) model.Catalog {
 	for _, name := range wished {
-		if !slices.ContainsFunc(catalog, func(r provider.Release) bool { return r.Name == name }) {
+		if !slices.ContainsFunc(catalog, func(r model.Offer) bool { return r.Name == name }) {
 			return catalog
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(catalog), func(r provider.Release) bool { return !slices.Contains(wished, r.Name) })
+	return slices.DeleteFunc(slices.Clone(catalog), func(r model.Offer) bool { return !slices.Contains(wished, r.Name) })
 }

@@ -30,7 +30,7 @@ func persist[T any](ctx context.Context, read func(context.Context) (T, error)) 
 		if failure.Kind != provider.Throttled {
 			tries++
 		}
-		if !failure.Kind.Passing() || tries == readTries || timedOut {
+		if !failure.Kind.Transient() || tries == readTries || timedOut {
 			return value, err
 		}
 		if wait.For(ctx, max(failure.RetryAfter, retryDelay<<tries/2)) != nil {

@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
 
 // Expand replaces "*" with a wish for each installed add-on that it covers,
 // and lets each wish take the repository of what is installed.
-func Expand(wishes []fleet.Addon, installed []provider.Addon) []fleet.Addon {
+func Expand(wishes []fleet.Addon, installed []model.Addon) []fleet.Addon {
 	expanded := slices.DeleteFunc(slices.Clone(wishes), func(w fleet.Addon) bool { return w.Name == fleet.Every })
 	if every, ok := findWish(wishes, fleet.Every); ok {
 		every.IfInstalled = true
@@ -23,7 +23,7 @@ func Expand(wishes []fleet.Addon, installed []provider.Addon) []fleet.Addon {
 		}
 	}
 	for i, wish := range expanded {
-		expanded[i].Repo = cmp.Or(wish.Repo, provider.FindAddon(installed, wish.Name).Repo)
+		expanded[i].Repo = cmp.Or(wish.Repo, model.FindAddon(installed, wish.Name).Repo)
 	}
 	slices.SortFunc(expanded, func(a, b fleet.Addon) int { return strings.Compare(a.Name, b.Name) })
 	return expanded
@@ -37,7 +37,7 @@ func findWish(wishes []fleet.Addon, name string) (fleet.Addon, bool) {
 	return wishes[at], true
 }
 
-func (p *Plan) addAddons(written []fleet.Addon, facts Facts) {
+func (p *builder) addAddons(written []fleet.Addon, facts Facts) {
 	wishes := Expand(written, facts.Addons)
 	for _, wish := range wishes {
 		_, named := findWish(written, wish.Name)
@@ -63,9 +63,9 @@ func (p *Plan) addAddons(written []fleet.Addon, facts Facts) {
 }
 
 // AsAsked names the wished add-ons that the plan has no change for.
-func (p Plan) AsAsked(wishes Wishes, facts Facts) (names []string) {
+func AsAsked(p model.Plan, wishes model.Wishes, facts Facts) (names []string) {
 	for _, wish := range Expand(wishes.Addons, facts.Addons) {
-		if !slices.ContainsFunc(p.Addons, func(c AddonChange) bool { return c.Wish.Name == wish.Name }) {
+		if !slices.ContainsFunc(p.Addons, func(c model.AddonChange) bool { return c.Wish.Name == wish.Name }) {
 			names = append(names, wish.Name)
 		}
 	}
@@ -74,12 +74,12 @@ func (p Plan) AsAsked(wishes Wishes, facts Facts) (names []string) {
 
 // refuseAbandoned keeps "*" and ifInstalled from passing over an add-on that is
 // missing only because a run was terminated in the middle of its reinstall.
-func (p *Plan) refuseAbandoned(written []fleet.Addon, facts Facts) {
+func (p *builder) refuseAbandoned(written []fleet.Addon, facts Facts) {
 	_, every := findWish(written, fleet.Every)
 	for _, name := range facts.Abandoned {
 		wish, named := findWish(written, name)
 		passedOver := named && wish.IfInstalled && wish.Version != fleet.Absent || !named && every
-		if passedOver && !provider.FindAddon(facts.Addons, name).Installed() {
+		if passedOver && !model.FindAddon(facts.Addons, name).Installed() {
 			p.refuse(name, "a terminated run left it disabled; bring it back with `starter repair`")
 		}
 	}

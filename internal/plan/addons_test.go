@@ -8,52 +8,52 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
 
 // The three kinds of cloud that the planner has to serve.
 var (
-	stepwise = provider.Traits{
-		Updates: provider.ListedUpdates, Settings: provider.SettingsOnEnable, Reinstalls: true,
-		Addons: map[string]provider.AddonTraits{
+	stepwise = model.Traits{
+		Updates: model.ListedUpdates, Settings: model.SettingsOnEnable, Reinstalls: true,
+		Addons: map[string]model.AddonTraits{
 			"driver": {SafeToReinstall: true, Disruption: "attaching stalls"},
 			"mesh":   {Disruption: "routes are lost", Removal: "routes are deleted", FollowUp: "restart workloads"},
 			"extras": {Needs: []string{"mesh"}},
 		},
 	}
-	installOnly = provider.Traits{Immutable: "cannot be changed", Options: []string{"plan"}}
-	helm        = provider.Traits{Updates: provider.AnyUpdates, Settings: provider.SettingsOnAnyWrite, Operations: true, Options: []string{"repo"}}
+	installOnly = model.Traits{Immutable: "cannot be changed", Options: []string{"plan"}}
+	helm        = model.Traits{Updates: model.AnyUpdates, Settings: model.SettingsOnAnyWrite, Operations: true, Options: []string{"repo"}}
 
-	catalog = provider.Catalog{
+	catalog = model.Catalog{
 		{Name: "driver", Version: "3.0.0"}, {Name: "driver", Version: "3.0.1", Default: true, Settings: []string{"size"}}, {Name: "driver", Version: "4.0"},
 		{Name: "driver", Version: "5.0", Ranges: map[string]string{"kubernetes": ">=1.32.0 <1.35.0"}},
 		{Name: "mesh", Version: "1.9"}, {Name: "mesh", Version: "1.10"}, {Name: "mesh", Version: "1.11"}, {Name: "mesh", Version: "1.12"},
 		{Name: "mesh", Version: "1.13.0-rc1"},
 		{Name: "extras", Version: "1.0"},
-		{Name: "db", Version: "11.6", Plans: []string{"5GB", "10GB"}},
+		{Name: "db", Version: "11.6", Sizes: []string{"5GB", "10GB"}},
 		{Name: "shift", Version: "1.0", Ranges: map[string]string{"openshift": ">=4.0.0"}},
 	}
 )
 
-func at(name, version string, upgrades ...string) provider.Addon {
-	return provider.Addon{Name: name, Version: version, Health: provider.Healthy, Upgrades: upgrades}
+func at(name, version string, upgrades ...string) model.Addon {
+	return model.Addon{Name: name, Version: version, Health: model.Healthy, Upgrades: upgrades}
 }
 
-func with(addon provider.Addon, change func(*provider.Addon)) provider.Addon {
+func with(addon model.Addon, change func(*model.Addon)) model.Addon {
 	change(&addon)
 	return addon
 }
 
-func sick(health provider.Health) func(*provider.Addon) {
-	return func(a *provider.Addon) { a.Health = health }
+func sick(health model.Health) func(*model.Addon) {
+	return func(a *model.Addon) { a.Health = health }
 }
 
-func unmet(a *provider.Addon) { a.UnmetSettings = []string{"size"} }
+func unmet(a *model.Addon) { a.UnmetSettings = []string{"size"} }
 
 var size = map[string]json.RawMessage{"size": json.RawMessage("3")}
 
-func factsOf(traits provider.Traits, installed ...provider.Addon) Facts {
-	return Facts{Cluster: provider.Cluster{Provider: "cloud", Platform: "kubernetes", Version: "1.31.4"}, Traits: traits, Catalog: catalog, Addons: installed}
+func factsOf(traits model.Traits, installed ...model.Addon) Facts {
+	return Facts{Cluster: model.Cluster{Provider: "cloud", Platform: "kubernetes", Version: "1.31.4"}, Traits: traits, Catalog: catalog, Addons: installed}
 }
 
 func TestRoutes(t *testing.T) {
@@ -63,7 +63,7 @@ func TestRoutes(t *testing.T) {
 	pinned.Pins = map[string]string{"mesh": "1.11"}
 	abandoned := factsOf(stepwise)
 	abandoned.Abandoned = []string{"driver"}
-	database := factsOf(installOnly, with(at("db", "11.6"), func(a *provider.Addon) { a.Plan = "5GB" }))
+	database := factsOf(installOnly, with(at("db", "11.6"), func(a *model.Addon) { a.Size = "5GB" }))
 
 	for name, tc := range map[string]struct {
 		wish                            fleet.Addon
@@ -100,13 +100,13 @@ func TestRoutes(t *testing.T) {
 			facts: factsOf(stepwise, with(at("driver", "3.0.1"), unmet)), summary: "reinstall 3.0.1, set size"},
 		"removal": {wish: fleet.Addon{Name: "mesh", Version: "absent"}, facts: factsOf(stepwise, at("mesh", "1.10")), summary: "remove 1.10", warning: "routes are deleted"},
 		"unhealthy at its version": {
-			wish: fleet.Addon{Name: "mesh", Version: "1.10"}, facts: factsOf(stepwise, with(at("mesh", "1.10"), sick(provider.Degraded))),
+			wish: fleet.Addon{Name: "mesh", Version: "1.10"}, facts: factsOf(stepwise, with(at("mesh", "1.10"), sick(model.Degraded))),
 			summary: "wait for 1.10 to turn healthy (now degraded)"},
 		"midway through an earlier update": {
-			wish: fleet.Addon{Name: "mesh", Version: "1.12"}, facts: factsOf(stepwise, with(at("mesh", "1.11"), sick(provider.Progressing))),
+			wish: fleet.Addon{Name: "mesh", Version: "1.12"}, facts: factsOf(stepwise, with(at("mesh", "1.11"), sick(model.Progressing))),
 			summary: "update in place 1.11 → 1.12"},
-		"a failed release is sent again": {
-			wish: fleet.Addon{Name: "mesh", Version: "1.10"}, facts: factsOf(helm, with(at("mesh", "1.10"), sick(provider.Failed))), summary: "update in place 1.10"},
+		"a failed offer is sent again": {
+			wish: fleet.Addon{Name: "mesh", Version: "1.10"}, facts: factsOf(helm, with(at("mesh", "1.10"), sick(model.Broken))), summary: "update in place 1.10"},
 		"allowed downgrade": {
 			wish: fleet.Addon{Name: "mesh", Version: "1.9", Downgrade: fleet.Allow}, facts: factsOf(helm, at("mesh", "1.10")), summary: "update in place 1.10 → 1.9"},
 		"a plan in any letter case": {wish: fleet.Addon{Name: "db", Version: "present", Plan: "5gb"}, facts: factsOf(installOnly), summary: "install 11.6, plan 5GB"},
@@ -139,10 +139,10 @@ func TestRoutes(t *testing.T) {
 		"every, no way back":   {wish: fleet.Addon{Name: "*", Version: "latest"}, facts: factsOf(stepwise, at("driver", "2.0")), note: "no way back"},
 		"every, left disabled": {wish: fleet.Addon{Name: "*", Version: "latest"}, facts: abandoned, refusal: "starter repair"},
 		"every, not the cloud's own": {
-			wish: fleet.Addon{Name: "*", Version: "latest"}, facts: factsOf(helm, with(at("mesh", "1.10"), func(a *provider.Addon) { a.NamedOnly = true }))},
+			wish: fleet.Addon{Name: "*", Version: "latest"}, facts: factsOf(helm, with(at("mesh", "1.10"), func(a *model.Addon) { a.NamedOnly = true }))},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := For(Wishes{Addons: []fleet.Addon{tc.wish}}, tc.facts)
+			p := For(model.Wishes{Addons: []fleet.Addon{tc.wish}}, tc.facts)
 			assertRemark(t, tc.refusal, p.Refusals)
 			assertRemark(t, tc.note, p.Notes)
 			if tc.summary == "" {
@@ -158,7 +158,7 @@ func TestRoutes(t *testing.T) {
 	}
 }
 
-func assertRemark(t *testing.T, want string, remarks []Remark) {
+func assertRemark(t *testing.T, want string, remarks []model.Remark) {
 	t.Helper()
 	if want == "" {
 		assert.Empty(t, remarks)
@@ -168,7 +168,7 @@ func assertRemark(t *testing.T, want string, remarks []Remark) {
 }
 
 func TestOrder(t *testing.T) {
-	order := func(p Plan) (names []string) {
+	order := func(p model.Plan) (names []string) {
 		for _, change := range p.Addons {
 			names = append(names, change.Wish.Name)
 		}
@@ -178,50 +178,50 @@ func TestOrder(t *testing.T) {
 		return []fleet.Addon{{Name: "extras", Version: version}, {Name: "mesh", Version: version}}
 	}
 
-	installing := For(Wishes{Addons: both("present")}, factsOf(stepwise, at("driver", "4.0")))
+	installing := For(model.Wishes{Addons: both("present")}, factsOf(stepwise, at("driver", "4.0")))
 	assert.Equal(t, []string{"mesh", "extras"}, order(installing))
 	assert.Equal(t, []string{"driver"}, installing.Unmanaged)
 
-	removing := For(Wishes{Addons: both("absent")}, factsOf(stepwise, at("mesh", "1.10"), at("extras", "1.0")))
+	removing := For(model.Wishes{Addons: both("absent")}, factsOf(stepwise, at("mesh", "1.10"), at("extras", "1.0")))
 	assert.Equal(t, []string{"extras", "mesh"}, order(removing))
 	assert.Equal(t, []string{"extras"}, removing.Addons[1].After)
 
-	heldBack := For(Wishes{Addons: []fleet.Addon{
+	heldBack := For(model.Wishes{Addons: []fleet.Addon{
 		{Name: "mesh", Version: "7"}, {Name: "db", Version: "present", After: []string{"mesh"}}, {Name: "driver", Version: "4.0"},
 	}}, factsOf(stepwise))
 	assert.Equal(t, []string{"driver"}, order(heldBack))
 	assert.Len(t, heldBack.Refusals, 2)
 
-	circle := For(Wishes{Addons: []fleet.Addon{{Name: "extras", Version: "present"}, {Name: "mesh", Version: "present", After: []string{"extras"}}}}, factsOf(stepwise))
+	circle := For(model.Wishes{Addons: []fleet.Addon{{Name: "extras", Version: "present"}, {Name: "mesh", Version: "present", After: []string{"extras"}}}}, factsOf(stepwise))
 	assert.Empty(t, circle.Addons)
 	assert.Contains(t, circle.Refusals[0].Text, "circle")
 }
 
 func TestNextFromWhereItWasNotPlanned(t *testing.T) {
-	planned := func(name, version string, from provider.Addon) AddonChange {
-		return For(Wishes{Addons: []fleet.Addon{{Name: name, Version: version}}}, factsOf(stepwise, from)).Addons[0]
+	planned := func(name, version string, from model.Addon) model.AddonChange {
+		return For(model.Wishes{Addons: []fleet.Addon{{Name: name, Version: version}}}, factsOf(stepwise, from)).Addons[0]
 	}
 	exact, floating := planned("mesh", "1.12", at("mesh", "1.10", "1.11")), planned("mesh", "latest", at("mesh", "1.10", "1.11"))
 	reinstall := planned("driver", "4.0", at("driver", "3.0.0"))
 	inPlace := planned("driver", "4.0", at("driver", "3.0.0", "3.0.1"))
 
 	for name, tc := range map[string]struct {
-		change  AddonChange
-		now     provider.Addon
-		action  Action
+		change  model.AddonChange
+		now     model.Addon
+		action  model.Action
 		version string
 	}{
-		"next step":                          {exact, at("mesh", "1.11", "1.12"), DoUpdate, "1.12"},
-		"dead end":                           {exact, at("mesh", "1.11"), Refuse, ""},
-		"someone is at it":                   {exact, with(at("mesh", "1.11"), sick(provider.Progressing)), AwaitIdle, ""},
-		"moved past an exact version":        {exact, at("mesh", "1.14", "1.12"), Refuse, ""},
-		"moved past latest":                  {floating, at("mesh", "1.14", "1.12"), Done, ""},
-		"an update turned up":                {reinstall, at("driver", "3.0.0", "4.0"), DoUpdate, "4.0"},
-		"no reinstall that was not planned":  {inPlace, at("driver", "3.0.1"), Refuse, ""},
-		"no reinstall of what moved further": {reinstall, at("driver", "4.1"), Refuse, ""},
+		"next step":                          {exact, at("mesh", "1.11", "1.12"), model.DoUpdate, "1.12"},
+		"dead end":                           {exact, at("mesh", "1.11"), model.Refuse, ""},
+		"someone is at it":                   {exact, with(at("mesh", "1.11"), sick(model.Progressing)), model.AwaitIdle, ""},
+		"moved past an exact version":        {exact, at("mesh", "1.14", "1.12"), model.Refuse, ""},
+		"moved past latest":                  {floating, at("mesh", "1.14", "1.12"), model.Done, ""},
+		"an update turned up":                {reinstall, at("driver", "3.0.0", "4.0"), model.DoUpdate, "4.0"},
+		"no reinstall that was not planned":  {inPlace, at("driver", "3.0.1"), model.Refuse, ""},
+		"no reinstall of what moved further": {reinstall, at("driver", "4.1"), model.Refuse, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			step := tc.change.Next(tc.now)
+			step := Next(tc.change, tc.now)
 			assert.Equal(t, tc.action, step.Action)
 			assert.Equal(t, tc.version, step.Version)
 		})
@@ -229,24 +229,24 @@ func TestNextFromWhereItWasNotPlanned(t *testing.T) {
 }
 
 func TestConsentBinds(t *testing.T) {
-	wishes := Wishes{
+	wishes := model.Wishes{
 		Addons: []fleet.Addon{{Name: "driver", Version: "4.0"}},
 		Pools:  []fleet.Pool{{Name: "edge", Labels: map[string]string{"a": "1"}}},
 	}
-	planFor := func(addon provider.Addon, labels map[string]string) Plan {
+	planFor := func(addon model.Addon, labels map[string]string) model.Plan {
 		facts := factsOf(stepwise, addon)
-		facts.Pools = []provider.Pool{{Name: "edge", Labels: labels}}
+		facts.Pools = []model.Pool{{Name: "edge", Labels: labels}}
 		return For(wishes, facts)
 	}
 	shown := planFor(at("driver", "3.0.0", "4.0"), nil)
-	consent := shown.Consent(nil)
+	consent := ConsentTo(shown, nil)
 
-	assert.Equal(t, shown, shown.Within(consent))
-	assert.True(t, planFor(at("driver", "4.0"), nil).Within(consent).HasChanges(), "less than was confirmed")
-	for name, beyond := range map[string]Plan{
-		"a reinstall":     planFor(at("driver", "3.0.0"), nil).Within(consent),
-		"another removal": planFor(at("driver", "3.0.0", "4.0"), map[string]string{"b": "2"}).Within(consent),
-		"another cluster": shown.Within(Consent{}),
+	assert.Equal(t, shown, Within(shown, consent))
+	assert.True(t, Within(planFor(at("driver", "4.0"), nil), consent).HasChanges(), "less than was confirmed")
+	for name, beyond := range map[string]model.Plan{
+		"a reinstall":     Within(planFor(at("driver", "3.0.0"), nil), consent),
+		"another removal": Within(planFor(at("driver", "3.0.0", "4.0"), map[string]string{"b": "2"}), consent),
+		"another cluster": Within(shown, model.Consent{}),
 	} {
 		assert.False(t, beyond.HasChanges(), name)
 		assert.Contains(t, beyond.Refusals[0].Text, "not in the confirmed plan", name)

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text/glob"
 )
 
@@ -20,7 +20,7 @@ func newMatcher(selector fleet.Selector) matcher {
 }
 
 // matches ignores letter case in regions and tags, as the clouds do.
-func (m matcher) matches(cluster provider.Cluster) bool {
+func (m matcher) matches(cluster model.Cluster) bool {
 	lacks := func(tag string) bool { return !containsFold(cluster.Tags, tag) }
 	return (len(m.selector.Names) == 0 || m.names.has(cluster)) &&
 		(len(m.selector.Regions) == 0 || containsFold(m.selector.Regions, cluster.Region)) &&
@@ -51,16 +51,16 @@ func newNameSet(entries []string) nameSet {
 	return set
 }
 
-func (s nameSet) spells(cluster provider.Cluster) bool {
+func (s nameSet) spells(cluster model.Cluster) bool {
 	return s.literals[cluster.Name] || s.literals[cluster.ID]
 }
 
-func (s nameSet) has(cluster provider.Cluster) bool {
+func (s nameSet) has(cluster model.Cluster) bool {
 	return s.spells(cluster) || glob.MatchAny(s.patterns, cluster.Name)
 }
 
 // unused lists the entries that fit none of the clusters.
-func (s nameSet) unused(clusters []provider.Cluster) []string {
+func (s nameSet) unused(clusters []model.Cluster) []string {
 	used := map[string]bool{}
 	for _, cluster := range clusters {
 		if s.spells(cluster) {

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
 
 // orderAddons refuses the changes that their dependencies rule out, and sorts
 // the rest so that each follows those it waits for.
-func (p *Plan) orderAddons(facts Facts) {
+func (p *builder) orderAddons(facts Facts) {
 	for p.dropObstructed(facts) {
 		continue // one refusal can obstruct the next change
 	}
@@ -20,7 +20,7 @@ func (p *Plan) orderAddons(facts Facts) {
 	waiting := p.Addons
 	p.Addons = nil
 	for {
-		ready := slices.IndexFunc(waiting, func(c AddonChange) bool {
+		ready := slices.IndexFunc(waiting, func(c model.AddonChange) bool {
 			return !slices.ContainsFunc(c.After, func(name string) bool { return p.addon(name).Route == "" })
 		})
 		if ready < 0 {
@@ -35,7 +35,7 @@ func (p *Plan) orderAddons(facts Facts) {
 }
 
 // dropObstructed takes out the first change that cannot go ahead, if there is one.
-func (p *Plan) dropObstructed(facts Facts) bool {
+func (p *builder) dropObstructed(facts Facts) bool {
 	for i, change := range p.Addons {
 		reason := p.obstruction(change, facts)
 		if reason == "" {
@@ -52,21 +52,21 @@ func (p *Plan) dropObstructed(facts Facts) bool {
 	return false
 }
 
-func (p *Plan) obstruction(change AddonChange, facts Facts) string {
+func (p *builder) obstruction(change model.AddonChange, facts Facts) string {
 	for _, name := range slices.Concat(change.Wish.After, needs(change, facts)) {
-		if slices.ContainsFunc(p.Refusals, func(r Remark) bool { return r.Subject == name }) {
+		if slices.ContainsFunc(p.Refusals, func(r model.Remark) bool { return r.Subject == name }) {
 			return fmt.Sprintf("it comes after %s, which is refused", name)
 		}
 	}
 	for _, name := range needs(change, facts) {
 		route := p.addon(name).Route
-		if route == Remove || route == "" && !provider.FindAddon(facts.Addons, name).Installed() {
+		if route == model.Remove || route == "" && !model.FindAddon(facts.Addons, name).Installed() {
 			return fmt.Sprintf("it needs %s; list that as present too", name)
 		}
 	}
-	if change.Route == Remove || change.Route == Reinstall {
+	if change.Route == model.Remove || change.Route == model.Reinstall {
 		for _, name := range dependents(change.Wish.Name, facts) {
-			if p.addon(name).Route != Remove {
+			if p.addon(name).Route != model.Remove {
 				return fmt.Sprintf("%s needs it, so it cannot be disabled; list that as absent too", name)
 			}
 		}
@@ -74,9 +74,9 @@ func (p *Plan) obstruction(change AddonChange, facts Facts) string {
 	return ""
 }
 
-func (p *Plan) predecessors(change AddonChange, facts Facts) []string {
+func (p *builder) predecessors(change model.AddonChange, facts Facts) []string {
 	names := slices.Concat(change.Wish.After, needs(change, facts))
-	if change.Route == Remove || change.Route == Reinstall {
+	if change.Route == model.Remove || change.Route == model.Reinstall {
 		names = append(names, dependents(change.Wish.Name, facts)...)
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return name == change.Wish.Name || p.addon(name).Route == "" })
@@ -85,21 +85,21 @@ func (p *Plan) predecessors(change AddonChange, facts Facts) []string {
 }
 
 // addon finds a change by name. One that is not there has no route.
-func (p *Plan) addon(name string) AddonChange {
+func (p *builder) addon(name string) model.AddonChange {
 	for _, change := range p.Addons {
 		if change.Wish.Name == name {
 			return change
 		}
 	}
-	return AddonChange{}
+	return model.AddonChange{}
 }
 
-func needs(change AddonChange, facts Facts) []string {
-	if change.Route == Remove || change.Route == Await {
+func needs(change model.AddonChange, facts Facts) []string {
+	if change.Route == model.Remove || change.Route == model.Await {
 		return nil
 	}
-	release, _ := FindRelease(Releases(facts.Catalog, facts.Cluster, change.Wish.Name), change.Wish.Version)
-	return slices.Concat(facts.Traits.Addon(change.Wish.Name).Needs, release.Needs)
+	offer, _ := FindOffer(Offers(facts.Catalog, facts.Cluster, change.Wish.Name), change.Wish.Version)
+	return slices.Concat(facts.Traits.Addon(change.Wish.Name).Needs, offer.Needs)
 }
 
 func dependents(name string, facts Facts) []string {

@@ -10,23 +10,16 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
-
-// Wishes is all that the fleet asks of one cluster.
-type Wishes struct {
-	Addons []fleet.Addon `json:"addons,omitempty"`
-	Pools  []fleet.Pool  `json:"pools,omitempty"`
-}
 
 // Facts is what is known of one cluster.
 type Facts struct {
-	Cluster provider.Cluster
-	Traits  provider.Traits
-	Catalog provider.Catalog
-	Addons  []provider.Addon
-	Pools   []provider.Pool
+	Cluster model.Cluster
+	Traits  model.Traits
+	Catalog model.Catalog
+	Addons  []model.Addon
+	Pools   []model.Pool
 	// NoPools says why the cluster's pools cannot be managed, if so.
 	NoPools string
 	// Abandoned names the add-ons that a terminated run left disabled.
@@ -37,48 +30,30 @@ type Facts struct {
 	Pins map[string]string
 }
 
-// Plan is what will happen to one cluster. Every difference from the wishes is
-// a change, a refusal, or a note on an add-on that only "*" asked for.
-type Plan struct {
-	Addons    []AddonChange `json:"addons,omitempty"`
-	Pools     []PoolChange  `json:"pools,omitempty"`
-	Refusals  []Remark      `json:"refusals,omitempty"`
-	Notes     []Remark      `json:"notes,omitempty"`
-	Unmanaged []string      `json:"unmanaged,omitempty"`
-}
-
-// Remark is something to tell the operator about an add-on or a pool.
-type Remark struct {
-	Subject string `json:"subject"`
-	Text    string `json:"text"`
-}
-
-func (r Remark) String() string { return r.Subject + ": " + r.Text }
-
 // For plans one cluster.
-func For(wishes Wishes, facts Facts) Plan {
-	var p Plan
+func For(wishes model.Wishes, facts Facts) model.Plan {
+	var p builder
 	p.addAddons(wishes.Addons, facts)
 	p.addPools(wishes.Pools, facts)
-	return p
+	return p.Plan
 }
 
-// HasChanges reports whether there is anything to carry out.
-func (p Plan) HasChanges() bool { return len(p.Addons)+len(p.Pools) > 0 }
+// builder collects a plan.
+type builder struct{ model.Plan }
 
 // Suspect reports whether an add-on already has its wanted version but is not
 // healthy, as a failed or unfinished run leaves it.
-func (p Plan) Suspect() bool {
-	return slices.ContainsFunc(p.Addons, func(c AddonChange) bool {
-		return c.Observed.Version == c.Wish.Version && c.Observed.Health != provider.Healthy
+func Suspect(p model.Plan) bool {
+	return slices.ContainsFunc(p.Addons, func(c model.AddonChange) bool {
+		return c.Observed.Version == c.Wish.Version && c.Observed.Health != model.Healthy
 	})
 }
 
 // Reinstalls counts the add-ons that the plan disables for a while.
-func (p Plan) Reinstalls() int {
+func Reinstalls(p model.Plan) int {
 	count := 0
 	for _, change := range p.Addons {
-		if change.Route == Reinstall {
+		if change.Route == model.Reinstall {
 			count++
 		}
 	}
@@ -86,7 +61,7 @@ func (p Plan) Reinstalls() int {
 }
 
 // Trials names each distinct thing that a canary has to have tried.
-func (p Plan) Trials() []string {
+func Trials(p model.Plan) []string {
 	var trials []string
 	for _, change := range p.Addons {
 		trials = append(trials, change.Wish.Name+"@"+change.Wish.Version)
@@ -98,17 +73,17 @@ func (p Plan) Trials() []string {
 }
 
 // Digest is equal for equal plans, so that clusters can share one.
-func (p Plan) Digest() string {
+func Digest(p model.Plan) string {
 	hash := sha256.New()
 	// A plan holds only strings, numbers and settings that were parsed as JSON.
 	_ = json.NewEncoder(hash).Encode(p)
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }
 
-func (p *Plan) refuse(subject, reason string) {
-	p.Refusals = append(p.Refusals, Remark{subject, reason})
+func (p *builder) refuse(subject, reason string) {
+	p.Refusals = append(p.Refusals, model.Remark{subject, reason})
 }
 
-func (p *Plan) note(subject, text string) {
-	p.Notes = append(p.Notes, Remark{subject, text})
+func (p *builder) note(subject, text string) {
+	p.Notes = append(p.Notes, model.Remark{subject, text})
 }

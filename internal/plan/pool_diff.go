@@ -6,41 +6,23 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 	"github.com/refit/refit/internal/text/glob"
 )
 
-// Edit is one label or taint that is added, changed or removed. From and To are
-// written as kubectl takes them, and one is empty unless it is a change.
-type Edit struct {
-	Kind string `json:"kind"` // "label" or "taint"
-	From string `json:"from,omitempty"`
-	To   string `json:"to,omitempty"`
-}
-
-func (e Edit) String() string {
-	switch {
-	case e.From == "":
-		return "add " + e.Kind + " " + e.To
-	case e.To == "":
-		return "remove " + e.Kind + " " + e.From
-	}
-	return "change " + e.Kind + " " + e.From + " → " + e.To
-}
-
-func (e Edit) evicts() bool { return e.Kind == "taint" && strings.HasSuffix(e.To, ":NoExecute") }
+func evicts(e model.Edit) bool { return e.Kind == "taint" && strings.HasSuffix(e.To, ":NoExecute") }
 
 // PoolDiff is how a pool differs from a wish, and the write that ends it.
 type PoolDiff struct {
-	Edits []Edit
+	Edits []model.Edit
 	Nodes []string
-	Write provider.PoolWrite
+	Write model.PoolWrite
 }
 
 // DiffPool compares a pool, and its nodes where they are known, with a wish.
-func DiffPool(wish fleet.Pool, pool provider.Pool, traits provider.PoolTraits) PoolDiff {
-	diff := PoolDiff{Write: provider.PoolWrite{Current: pool}}
+func DiffPool(wish fleet.Pool, pool model.Pool, traits model.PoolTraits) PoolDiff {
+	diff := PoolDiff{Write: model.PoolWrite{Current: pool}}
 	if wish.Labels != nil || len(wish.RemoveLabels) > 0 {
 		diff.compareLabels(wish, pool, traits)
 	}
@@ -69,7 +51,7 @@ func (d PoolDiff) Remember(wish fleet.Pool) fleet.Pool {
 	return wish
 }
 
-func (d *PoolDiff) compareLabels(wish fleet.Pool, pool provider.Pool, traits provider.PoolTraits) {
+func (d *PoolDiff) compareLabels(wish fleet.Pool, pool model.Pool, traits model.PoolTraits) {
 	wanted := map[string]string{}
 	drop := slices.Clone(wish.RemoveLabels)
 	for key, value := range pool.Labels {
@@ -87,7 +69,7 @@ func (d *PoolDiff) compareLabels(wish fleet.Pool, pool provider.Pool, traits pro
 	before := len(d.Edits) + len(d.Nodes)
 	for _, key := range slices.Concat(slices.Sorted(maps.Keys(wanted)), drop) {
 		if from, to := labelText(pool.Labels, key), labelText(wanted, key); from != to {
-			d.Edits = append(d.Edits, Edit{"label", from, to})
+			d.Edits = append(d.Edits, model.Edit{"label", from, to})
 		}
 	}
 	managed := slices.AppendSeq(slices.Clone(drop), maps.Keys(wish.Labels))
@@ -108,7 +90,7 @@ func labelText(labels map[string]string, key string) string {
 	return ""
 }
 
-func (d *PoolDiff) compareTaints(wish fleet.Pool, pool provider.Pool, traits provider.PoolTraits) {
+func (d *PoolDiff) compareTaints(wish fleet.Pool, pool model.Pool, traits model.PoolTraits) {
 	wanted := append([]fleet.Taint{}, wish.Taints...)
 	drop := slices.Clone(wish.RemoveTaints)
 	for _, taint := range pool.Taints {
@@ -125,7 +107,7 @@ func (d *PoolDiff) compareTaints(wish fleet.Pool, pool provider.Pool, traits pro
 	before := len(d.Edits) + len(d.Nodes)
 	for _, taint := range slices.Concat(wanted, drop) {
 		if from, to := taintText(pool.Taints, taint), taintText(wanted, taint); from != to {
-			d.Edits = append(d.Edits, Edit{"taint", from, to})
+			d.Edits = append(d.Edits, model.Edit{"taint", from, to})
 		}
 	}
 	managed := slices.Concat(wish.Taints, drop)
@@ -140,7 +122,7 @@ func (d *PoolDiff) compareTaints(wish fleet.Pool, pool provider.Pool, traits pro
 }
 
 // spellOut lists, by key and effect, the taints of a pool and its nodes that removals cover.
-func spellOut(removals, wanted []fleet.Taint, pool provider.Pool) []fleet.Taint {
+func spellOut(removals, wanted []fleet.Taint, pool model.Pool) []fleet.Taint {
 	candidates := slices.Concat(removals, pool.Taints)
 	for _, node := range pool.Nodes {
 		candidates = append(candidates, node.Taints...)

@@ -7,16 +7,16 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
 
 type labels = map[string]string
 
-var poolTraits = provider.PoolTraits{OwnPrefixes: []string{"cloud.io/"}, Borrowed: []string{"dns"}, OneEffectPerKey: true}
+var poolTraits = model.PoolTraits{OwnPrefixes: []string{"cloud.io/"}, Borrowed: []string{"dns"}, OneEffectPerKey: true}
 
 func TestPools(t *testing.T) {
 	dedicated := fleet.Taint{Key: "dedicated", Value: "edge", Effect: "NoSchedule"}
-	edge := provider.Pool{ID: "p1", Name: "edge", Labels: labels{"a": "1", "team.io/x": "y", "cloud.io/dns": "true"}, Taints: []fleet.Taint{dedicated}}
+	edge := model.Pool{ID: "p1", Name: "edge", Labels: labels{"a": "1", "team.io/x": "y", "cloud.io/dns": "true"}, Taints: []fleet.Taint{dedicated}}
 
 	for name, tc := range map[string]struct {
 		wish                   fleet.Pool
@@ -38,7 +38,7 @@ func TestPools(t *testing.T) {
 		"idle glob":       {wish: fleet.Pool{Name: "gpu-*", Labels: labels{}}, note: "matches no pool"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := For(Wishes{Pools: []fleet.Pool{tc.wish}}, Facts{Traits: provider.Traits{Pools: poolTraits}, Pools: []provider.Pool{edge}})
+			p := For(model.Wishes{Pools: []fleet.Pool{tc.wish}}, Facts{Traits: model.Traits{Pools: poolTraits}, Pools: []model.Pool{edge}})
 			assertRemark(t, tc.refusal, p.Refusals)
 			assertRemark(t, tc.note, p.Notes)
 			if tc.summary == "" {
@@ -51,15 +51,15 @@ func TestPools(t *testing.T) {
 }
 
 func TestNodesAreJudgedAfterThePoolHasChanged(t *testing.T) {
-	pool := provider.Pool{Name: "web", Labels: labels{"old": "1"}, Nodes: []provider.Node{
+	pool := model.Pool{Name: "web", Labels: labels{"old": "1"}, Nodes: []model.Node{
 		{Name: "n1", Labels: labels{"old": "1", "kubernetes.io/os": "linux"}}, {Name: "n2"},
 	}}
-	p := For(Wishes{Pools: []fleet.Pool{{Name: "web", Labels: labels{}}}}, Facts{Pools: []provider.Pool{pool}})
+	p := For(model.Wishes{Pools: []fleet.Pool{{Name: "web", Labels: labels{}}}}, Facts{Pools: []model.Pool{pool}})
 	require.Len(t, p.Pools, 1)
 	assert.Equal(t, "n1", p.Pools[0].Nodes)
 
 	pool.Labels = nil
-	verdict, reason := JudgePool(DiffPool(p.Pools[0].Wish, pool, provider.PoolTraits{}))
-	assert.Equal(t, Doubtful, verdict)
+	verdict, reason := JudgePool(DiffPool(p.Pools[0].Wish, pool, model.PoolTraits{}))
+	assert.Equal(t, model.Doubtful, verdict)
 	assert.Contains(t, reason, "n1")
 }

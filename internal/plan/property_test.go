@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
 
 // TestMain seeds the property tests. Flags given to go test still win.
@@ -34,35 +34,35 @@ type world struct {
 }
 
 func (w *world) put(name, version string, unmetSettings []string) {
-	addon := provider.Addon{Name: name, Version: version, Health: provider.Healthy, UnmetSettings: unmetSettings}
-	releases := versionsOf(Releases(w.facts.Catalog, w.facts.Cluster, name))
-	if next := slices.IndexFunc(releases, func(v string) bool { return CompareVersions(v, version) > 0 }); w.stepping && next >= 0 {
-		addon.Upgrades = releases[next : next+1]
+	addon := model.Addon{Name: name, Version: version, Health: model.Healthy, UnmetSettings: unmetSettings}
+	offers := versionsOf(Offers(w.facts.Catalog, w.facts.Cluster, name))
+	if next := slices.IndexFunc(offers, func(v string) bool { return CompareVersions(v, version) > 0 }); w.stepping && next >= 0 {
+		addon.Upgrades = offers[next : next+1]
 	}
 	w.drop(name)
 	w.facts.Addons = append(w.facts.Addons, addon)
 }
 
 func (w *world) drop(name string) {
-	w.facts.Addons = slices.DeleteFunc(w.facts.Addons, func(a provider.Addon) bool { return a.Name == name })
+	w.facts.Addons = slices.DeleteFunc(w.facts.Addons, func(a model.Addon) bool { return a.Name == name })
 }
 
-func (w *world) carryOut(t *rapid.T, change AddonChange) {
+func (w *world) carryOut(t *rapid.T, change model.AddonChange) {
 	name := change.Wish.Name
 	for range len(someVersions) + 1 {
-		now := provider.FindAddon(w.facts.Addons, name)
-		switch step := change.Next(now); step.Action {
-		case Done:
+		now := model.FindAddon(w.facts.Addons, name)
+		switch step := Next(change, now); step.Action {
+		case model.Done:
 			return
-		case DoDisable:
+		case model.DoDisable:
 			w.drop(name)
-		case DoUpdate:
-			require.True(t, w.facts.Traits.Updates == provider.AnyUpdates || slices.Contains(now.Upgrades, step.Version), "an update that is not offered")
+		case model.DoUpdate:
+			require.True(t, w.facts.Traits.Updates == model.AnyUpdates || slices.Contains(now.Upgrades, step.Version), "an update that is not offered")
 			w.put(name, step.Version, nil)
-		case DoReinstall:
+		case model.DoReinstall:
 			require.True(t, change.Wish.Reinstall == fleet.Allow || change.Wish.Reinstall == "" && name == "driver", "a reinstall that is not allowed")
 			w.put(name, step.Version, nil)
-		case DoEnable, AwaitNormal:
+		case model.DoEnable, model.AwaitNormal:
 			w.put(name, step.Version, nil)
 		default:
 			t.Fatalf("%s: a planned change ran into %+v", name, step)
@@ -72,10 +72,10 @@ func (w *world) carryOut(t *rapid.T, change AddonChange) {
 }
 
 func drawAddons(t *rapid.T) (*world, []fleet.Addon) {
-	w := &world{facts: Facts{Traits: rapid.SampledFrom([]provider.Traits{stepwise, installOnly, helm}).Draw(t, "traits")}, stepping: rapid.Bool().Draw(t, "stepping")}
+	w := &world{facts: Facts{Traits: rapid.SampledFrom([]model.Traits{stepwise, installOnly, helm}).Draw(t, "traits")}, stepping: rapid.Bool().Draw(t, "stepping")}
 	for _, name := range someNames {
 		for _, version := range rapid.SliceOfDistinct(rapid.SampledFrom(someVersions), rapid.ID).Draw(t, "offered") {
-			w.facts.Catalog = append(w.facts.Catalog, provider.Release{Name: name, Version: version})
+			w.facts.Catalog = append(w.facts.Catalog, model.Offer{Name: name, Version: version})
 		}
 	}
 	var wishes []fleet.Addon
@@ -94,7 +94,7 @@ func drawAddons(t *rapid.T) (*world, []fleet.Addon) {
 		}
 		if version := rapid.SampledFrom(append([]string{""}, someVersions...)).Draw(t, "installed"); version != "" {
 			w.put(name, version, unmetSettings)
-			w.facts.Addons[len(w.facts.Addons)-1].Health = rapid.SampledFrom([]provider.Health{provider.Healthy, provider.Healthy, provider.Degraded}).Draw(t, "health")
+			w.facts.Addons[len(w.facts.Addons)-1].Health = rapid.SampledFrom([]model.Health{model.Healthy, model.Healthy, model.Degraded}).Draw(t, "health")
 		}
 		if wish.Version != "" {
 			wishes = append(wishes, wish)
@@ -105,31 +105,31 @@ func drawAddons(t *rapid.T) (*world, []fleet.Addon) {
 
 // satisfied judges a wish without the planner's help.
 func (w *world) satisfied(wish fleet.Addon) bool {
-	now := provider.FindAddon(w.facts.Addons, wish.Name)
+	now := model.FindAddon(w.facts.Addons, wish.Name)
 	if !now.Installed() || wish.Version == fleet.Absent {
 		return !now.Installed() && (wish.Version == fleet.Absent || wish.IfInstalled)
 	}
-	newer := slices.ContainsFunc(w.facts.Catalog, func(r provider.Release) bool {
+	newer := slices.ContainsFunc(w.facts.Catalog, func(r model.Offer) bool {
 		return r.Name == wish.Name && slices.Index(someVersions, r.Version) > slices.Index(someVersions, now.Version)
 	})
 	atVersion := wish.Version == now.Version || wish.Version == fleet.Present || wish.Version == fleet.Latest && !newer
-	return atVersion && now.Health == provider.Healthy && len(now.UnmetSettings) == 0
+	return atVersion && now.Health == model.Healthy && len(now.UnmetSettings) == 0
 }
 
 func TestEveryAddonDifferenceIsCarriedOutOrRefused(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w, wishes := drawAddons(t)
-		p := For(Wishes{Addons: wishes}, w.facts)
+		p := For(model.Wishes{Addons: wishes}, w.facts)
 		for _, change := range p.Addons {
 			require.False(t, w.satisfied(wishes[slices.IndexFunc(wishes, func(a fleet.Addon) bool { return a.Name == change.Wish.Name })]), "a needless change")
 			w.carryOut(t, change)
 		}
 		for _, wish := range wishes {
-			refused := slices.ContainsFunc(p.Refusals, func(r Remark) bool { return r.Subject == wish.Name && r.Text != "" })
+			refused := slices.ContainsFunc(p.Refusals, func(r model.Remark) bool { return r.Subject == wish.Name && r.Text != "" })
 			require.True(t, refused || w.satisfied(wish), "%s was passed over in silence", wish.Name)
 		}
 		if len(p.Refusals) == 0 {
-			require.False(t, For(Wishes{Addons: wishes}, w.facts).HasChanges(), "a second plan has changes")
+			require.False(t, For(model.Wishes{Addons: wishes}, w.facts).HasChanges(), "a second plan has changes")
 		}
 	})
 }
@@ -142,7 +142,7 @@ func TestAPoolWriteLeavesNothingToDoAndKeepsWhatItShould(t *testing.T) {
 	}), func(t fleet.Taint) string { return t.Key })
 
 	rapid.Check(t, func(t *rapid.T) {
-		before := provider.Pool{Name: "p", Labels: someLabels.Draw(t, "labels"), Taints: someTaints.Draw(t, "taints")}
+		before := model.Pool{Name: "p", Labels: someLabels.Draw(t, "labels"), Taints: someTaints.Draw(t, "taints")}
 		wish := fleet.Pool{Name: "p", Labels: someLabels.Draw(t, "wanted"), Keep: rapid.SampledFrom([][]string{nil, {"*"}, {"team*"}}).Draw(t, "keep")}
 		if rapid.Bool().Draw(t, "taintsManaged") {
 			wish.Taints = append([]fleet.Taint{}, someTaints.Draw(t, "wantedTaints")...)

@@ -9,32 +9,32 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
 
 // router finds the gentlest route for one add-on.
 type router struct {
 	Facts
-	change   AddonChange
-	now      provider.Addon
-	vendor   provider.AddonTraits
-	releases []provider.Release
+	change model.AddonChange
+	now    model.Addon
+	vendor model.AddonTraits
+	offers []model.Offer
 }
 
 // routeAddon returns a change with no route when there is nothing to do, and
 // the reason for a refusal as its error.
-func routeAddon(wish fleet.Addon, optional bool, facts Facts) (AddonChange, error) {
-	now := provider.FindAddon(facts.Addons, wish.Name)
+func routeAddon(wish fleet.Addon, optional bool, facts Facts) (model.AddonChange, error) {
+	now := model.FindAddon(facts.Addons, wish.Name)
 	r := router{
-		Facts:    facts,
-		change:   AddonChange{Wish: wish, Observed: shareable(now), Optional: optional, Rules: rulesOf(facts.Traits)},
-		now:      now,
-		vendor:   facts.Traits.Addon(wish.Name),
-		releases: Releases(facts.Catalog, facts.Cluster, wish.Name),
+		Facts:  facts,
+		change: model.AddonChange{Wish: wish, Observed: shareable(now), Optional: optional, Rules: rulesOf(facts.Traits)},
+		now:    now,
+		vendor: facts.Traits.Addon(wish.Name),
+		offers: Offers(facts.Catalog, facts.Cluster, wish.Name),
 	}
 	if err := cmp.Or(r.checkOptions(), r.checkSpelling()); err != nil {
-		return AddonChange{}, err
+		return model.AddonChange{}, err
 	}
 	var err error
 	switch {
@@ -49,9 +49,9 @@ func routeAddon(wish fleet.Addon, optional bool, facts Facts) (AddonChange, erro
 }
 
 // shareable drops what is secret or particular to one cluster.
-func shareable(addon provider.Addon) provider.Addon {
+func shareable(addon model.Addon) model.Addon {
 	addon.Options, addon.Operation, addon.OperationError = "", "", ""
-	if addon.Health == provider.Healthy {
+	if addon.Health == model.Healthy {
 		addon.Status = ""
 	}
 	return addon
@@ -95,22 +95,22 @@ func (r *router) remove() error {
 	if r.Traits.Immutable != "" {
 		return errors.New(r.Traits.Immutable)
 	}
-	r.change.Route = Remove
+	r.change.Route = model.Remove
 	r.warn(r.vendor.Removal)
 	return nil
 }
 
 func (r *router) install() error {
-	release, err := r.chooseRelease()
+	offer, err := r.chooseOffer()
 	if err != nil {
 		return err
 	}
-	r.change.Route = Install
+	r.change.Route = model.Install
 	r.change.Observed.UnmetSettings = slices.Sorted(maps.Keys(r.change.Wish.Settings))
-	if slices.Contains(r.Abandoned, release.Name) {
+	if slices.Contains(r.Abandoned, offer.Name) {
 		r.warn("a terminated run left it disabled; its saved settings go back in")
 	}
-	return cmp.Or(r.choosePlan(release), r.checkSettings(release))
+	return cmp.Or(r.chooseSize(offer), r.checkSettings(offer))
 }
 
 // move plans for an add-on that is installed.
@@ -120,23 +120,23 @@ func (r *router) move() error {
 	}
 	wish := r.change.Wish
 	otherVersion := wish.Version != r.now.Version
-	otherPlan := wish.Plan != "" && !strings.EqualFold(wish.Plan, r.now.Plan)
-	mend := r.Traits.Operations && r.now.Health == provider.Failed
+	otherSize := wish.Plan != "" && !strings.EqualFold(wish.Plan, r.now.Size)
+	mend := r.Traits.Operations && r.now.Health == model.Broken
 	switch {
-	case (otherVersion || otherPlan) && r.Traits.Immutable != "":
-		return fmt.Errorf("%s is installed: %s", strings.TrimSpace(r.now.Version+" "+r.now.Plan), r.Traits.Immutable)
+	case (otherVersion || otherSize) && r.Traits.Immutable != "":
+		return fmt.Errorf("%s is installed: %s", strings.TrimSpace(r.now.Version+" "+r.now.Size), r.Traits.Immutable)
 	case !otherVersion && !mend && len(r.now.UnmetSettings) == 0:
 		if slices.Contains(r.Abandoned, wish.Name) {
-			r.change.Route = Restore
+			r.change.Route = model.Restore
 			r.warn("a terminated run disabled it, so it may be on its way out; if it goes, it is enabled with its saved settings")
-		} else if r.now.Health != provider.Healthy {
-			r.change.Route = Await
+		} else if r.now.Health != model.Healthy {
+			r.change.Route = model.Await
 		}
 		return nil
 	case CompareVersions(wish.Version, r.now.Version) < 0 && wish.Downgrade != fleet.Allow:
 		return fmt.Errorf("%s is older than the installed %s; to go back, set `downgrade: allow` or pass --allow-downgrade", wish.Version, r.now.Version)
 	}
-	release, offered := FindRelease(r.releases, wish.Version)
+	offer, offered := FindOffer(r.offers, wish.Version)
 	if !offered {
 		return r.notOffered(wish.Version)
 	}
@@ -146,10 +146,10 @@ func (r *router) move() error {
 	if r.update() {
 		return nil
 	}
-	err := cmp.Or(r.reinstall(), r.checkSettings(release))
-	if err != nil && r.now.Health == provider.Progressing && len(r.now.UnmetSettings) == 0 && r.change.Rules.Updates != "" {
+	err := cmp.Or(r.reinstall(), r.checkSettings(offer))
+	if err != nil && r.now.Health == model.Progressing && len(r.now.UnmetSettings) == 0 && r.change.Rules.Updates != "" {
 		// Which updates are on offer is known only once the running change has ended.
-		r.change.Route, r.change.Warnings = Update, []string{"another change is under way; the route is chosen when it ends"}
+		r.change.Route, r.change.Warnings = model.Update, []string{"another change is under way; the route is chosen when it ends"}
 		return nil
 	}
 	return err
@@ -158,18 +158,18 @@ func (r *router) move() error {
 // update takes the route in place, if there is one.
 func (r *router) update() bool {
 	target := r.change.Wish.Version
-	if r.Traits.Updates == provider.ListedUpdates {
-		r.change.Stops = slices.DeleteFunc(versionsOf(r.releases), func(v string) bool { return !between(r.now.Version, v, target) })
+	if r.Traits.Updates == model.ListedUpdates {
+		r.change.Stops = slices.DeleteFunc(versionsOf(r.offers), func(v string) bool { return !between(r.now.Version, v, target) })
 	}
-	first := r.change.nextStop(r.now)
-	if first == "" || len(r.now.UnmetSettings) > 0 && r.Traits.Settings != provider.SettingsOnAnyWrite {
+	first := nextStop(r.change, r.now)
+	if first == "" || len(r.now.UnmetSettings) > 0 && r.Traits.Settings != model.SettingsOnAnyWrite {
 		return false
 	}
-	r.change.Route = Update
+	r.change.Route = model.Update
 	if first != target {
 		r.change.Via = r.change.Stops[slices.Index(r.change.Stops, first):]
 	}
-	if r.now.Health == provider.Progressing {
+	if r.now.Health == model.Progressing {
 		r.warn("another change is under way, and is waited for")
 	}
 	return true
@@ -177,7 +177,7 @@ func (r *router) update() bool {
 
 func (r *router) reinstall() error {
 	wish := r.change.Wish
-	_, wayBack := FindRelease(r.releases, r.now.Version)
+	_, wayBack := FindOffer(r.offers, r.now.Version)
 	need := fmt.Sprintf("no update in place leads from %s to %s", r.now.Version, wish.Version)
 	if len(r.now.UnmetSettings) > 0 {
 		need = "settings are only taken by an enable (" + strings.Join(r.now.UnmetSettings, ", ") + ")"
@@ -194,7 +194,7 @@ func (r *router) reinstall() error {
 	case !wayBack && (r.Scheduled || r.change.Optional):
 		return fmt.Errorf("%s, and a reinstall has no way back, as %s has left the catalog; %s", need, r.now.Version, permit)
 	}
-	r.change.Route = Reinstall
+	r.change.Route = model.Reinstall
 	r.warn(r.vendor.Disruption)
 	if !wayBack {
 		r.warn("no way back: " + r.now.Version + " has left the catalog")
@@ -218,32 +218,32 @@ func (r *router) chooseTarget() error {
 		r.change.Asked, r.change.Wish.Version = asked, r.now.Version
 		return nil
 	}
-	release, err := r.chooseRelease()
-	if err == nil && CompareVersions(release.Version, r.now.Version) < 0 {
+	offer, err := r.chooseOffer()
+	if err == nil && CompareVersions(offer.Version, r.now.Version) < 0 {
 		r.change.Wish.Version = r.now.Version
 	}
 	return err
 }
 
-// chooseRelease resolves the wished version in the catalog.
-func (r *router) chooseRelease() (provider.Release, error) {
+// chooseOffer resolves the wished version in the catalog.
+func (r *router) chooseOffer() (model.Offer, error) {
 	version := r.change.Wish.Version
 	if version == fleet.Present || version == fleet.Latest {
 		r.change.Asked = version
-		version = cmp.Or(r.Pins[r.change.Wish.Name], r.vendorDefault(), Newest(r.releases))
+		version = cmp.Or(r.Pins[r.change.Wish.Name], r.vendorDefault(), Newest(r.offers))
 	}
-	release, offered := FindRelease(r.releases, version)
+	offer, offered := FindOffer(r.offers, version)
 	if !offered {
-		return release, r.notOffered(version)
+		return offer, r.notOffered(version)
 	}
 	r.change.Wish.Version = version
-	return release, nil
+	return offer, nil
 }
 
 func (r *router) vendorDefault() string {
-	for _, release := range slices.Backward(r.releases) {
-		if release.Default && r.change.Asked == fleet.Present {
-			return release.Version
+	for _, offer := range slices.Backward(r.offers) {
+		if offer.Default && r.change.Asked == fleet.Present {
+			return offer.Version
 		}
 	}
 	return ""
@@ -251,14 +251,14 @@ func (r *router) vendorDefault() string {
 
 func (r *router) notOffered(version string) error {
 	name := r.change.Wish.Name
-	if len(r.releases) > 0 {
-		offered := versionsOf(r.releases)
+	if len(r.offers) > 0 {
+		offered := versionsOf(r.offers)
 		slices.Reverse(offered)
 		return fmt.Errorf("%s is not offered for this cluster; choose from %s", cmp.Or(version, "a stable version"), text.List(offered, 10))
 	}
 	var names []string
-	for _, release := range r.Catalog {
-		names = append(names, release.Name)
+	for _, offer := range r.Catalog {
+		names = append(names, offer.Name)
 	}
 	slices.Sort(names)
 	if slices.Contains(names, name) {
@@ -270,24 +270,24 @@ func (r *router) notOffered(version string) error {
 	return errors.New("it is not in the catalog for this cluster")
 }
 
-func (r *router) choosePlan(release provider.Release) error {
+func (r *router) chooseSize(offer model.Offer) error {
 	wished := r.change.Wish.Plan
-	at := slices.IndexFunc(release.Plans, func(plan string) bool { return strings.EqualFold(plan, wished) })
+	at := slices.IndexFunc(offer.Sizes, func(plan string) bool { return strings.EqualFold(plan, wished) })
 	switch {
 	case at >= 0:
-		r.change.Wish.Plan = release.Plans[at]
-	case len(release.Plans) > 0:
-		return fmt.Errorf("set `plan` to one of %s", strings.Join(release.Plans, ", "))
+		r.change.Wish.Plan = offer.Sizes[at]
+	case len(offer.Sizes) > 0:
+		return fmt.Errorf("set `plan` to one of %s", strings.Join(offer.Sizes, ", "))
 	case wished != "":
 		return errors.New("it has no plans; leave out `plan`")
 	}
 	return nil
 }
 
-func (r *router) checkSettings(release provider.Release) error {
+func (r *router) checkSettings(offer model.Offer) error {
 	for _, key := range r.change.Observed.UnmetSettings {
-		if len(release.Settings) > 0 && !slices.Contains(release.Settings, key) {
-			return fmt.Errorf("%s has no setting %s; it has %s", release.Version, key, text.List(release.Settings, 20))
+		if len(offer.Settings) > 0 && !slices.Contains(offer.Settings, key) {
+			return fmt.Errorf("%s has no setting %s; it has %s", offer.Version, key, text.List(offer.Settings, 20))
 		}
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 	"github.com/refit/refit/internal/text/glob"
 )
@@ -19,25 +19,9 @@ const MaxClusters = 10_000
 // Listing is one account's clusters.
 type Listing struct {
 	Provider, Account string
-	Clusters          []provider.Cluster
+	Clusters          []model.Cluster
 	// Unreadable says that the account could not be listed, which is not the same as empty.
 	Unreadable bool
-}
-
-// Selection is the clusters that a fleet file picks, in the order they are taken.
-type Selection struct {
-	Clusters []Selected `json:"clusters"`
-	Wishes   []Wishes   `json:"wishes"`
-	Warnings []string   `json:"warnings,omitempty"`
-}
-
-// Selected is one cluster of a Selection.
-type Selected struct {
-	Cluster provider.Cluster `json:"cluster"`
-	// Wishes indexes Selection.Wishes.
-	Wishes int `json:"wishes,omitempty"`
-	// Waves has a bit set for each of Waves whose selector takes the cluster.
-	Waves uint64 `json:"waves,string"`
 }
 
 // Covers reports whether the target is for the account.
@@ -47,11 +31,11 @@ func Covers(target fleet.Target, providerName, account string) bool {
 }
 
 // Select matches targets and waves against the listed clusters.
-func Select(f fleet.Fleet, listings []Listing) (Selection, error) {
+func Select(f fleet.Fleet, listings []Listing) (model.Selection, error) {
 	var (
-		selection Selection
+		selection model.Selection
 		problems  []error
-		clusters  = map[string]provider.Cluster{}
+		clusters  = map[string]model.Cluster{}
 		targets   = map[string][]int{}
 	)
 	for i, target := range f.Targets {
@@ -71,22 +55,22 @@ func Select(f fleet.Fleet, listings []Listing) (Selection, error) {
 		problems = append(problems, fmt.Errorf("%d clusters are selected, and a rollout takes at most 10,000; split the fleet file", len(clusters)))
 	}
 	if err := errors.Join(problems...); err != nil {
-		return Selection{}, err
+		return model.Selection{}, err
 	}
 
 	for _, cluster := range clusters {
-		selection.Clusters = append(selection.Clusters, Selected{Cluster: cluster})
+		selection.Clusters = append(selection.Clusters, model.Selected{Cluster: cluster})
 	}
-	slices.SortFunc(selection.Clusters, func(a, b Selected) int {
+	slices.SortFunc(selection.Clusters, func(a, b model.Selected) int {
 		return cmp.Or(strings.Compare(a.Cluster.Name, b.Cluster.Name), strings.Compare(a.Cluster.Key(), b.Cluster.Key()))
 	})
-	selection.mergeWishes(f.Targets, targets)
-	selection.markWaves(Waves(f.Rollout))
+	mergeWishes(&selection, f.Targets, targets)
+	markWaves(&selection, Waves(f.Rollout))
 	return selection, nil
 }
 
-func matchTarget(target fleet.Target, listings []Listing) (matched []provider.Cluster, warnings []string, err error) {
-	var all []provider.Cluster
+func matchTarget(target fleet.Target, listings []Listing) (matched []model.Cluster, warnings []string, err error) {
+	var all []model.Cluster
 	complete := true
 	selector := newMatcher(target.Select)
 	for _, listing := range listings {
@@ -115,7 +99,7 @@ func matchTarget(target fleet.Target, listings []Listing) (matched []provider.Cl
 	return matched, warnings, nil
 }
 
-func noSuchCluster(missing []string, all []provider.Cluster) error {
+func noSuchCluster(missing []string, all []model.Cluster) error {
 	names := make([]string, len(all))
 	for i, cluster := range all {
 		names[i] = cluster.Name
@@ -128,7 +112,7 @@ func noSuchCluster(missing []string, all []provider.Cluster) error {
 }
 
 // One refuses a selection of several clusters where one was meant.
-func (s Selection) One() error {
+func One(s model.Selection) error {
 	if len(s.Clusters) <= 1 {
 		return nil
 	}
@@ -141,15 +125,15 @@ func (s Selection) One() error {
 }
 
 // mergeWishes gives clusters that share their targets one set of wishes.
-func (s *Selection) mergeWishes(targets []fleet.Target, targetsByCluster map[string][]int) {
+func mergeWishes(s *model.Selection, targets []fleet.Target, targetsByCluster map[string][]int) {
 	known := map[string]int{}
 	for i, selected := range s.Clusters {
 		indexes := targetsByCluster[selected.Cluster.Key()]
 		combination := fmt.Sprint(indexes)
 		if _, ok := known[combination]; !ok {
-			var wishes Wishes
+			var wishes model.Wishes
 			for _, index := range indexes {
-				wishes.overlay(targets[index])
+				overlay(&wishes, targets[index])
 			}
 			known[combination] = len(s.Wishes)
 			s.Wishes = append(s.Wishes, wishes)
@@ -159,7 +143,7 @@ func (s *Selection) mergeWishes(targets []fleet.Target, targetsByCluster map[str
 }
 
 // overlay lets the target's entries replace earlier ones of the same name.
-func (w *Wishes) overlay(target fleet.Target) {
+func overlay(w *model.Wishes, target fleet.Target) {
 	for _, addon := range target.Addons {
 		w.Addons = append(slices.DeleteFunc(w.Addons, func(a fleet.Addon) bool { return a.Name == addon.Name }), addon)
 	}
@@ -169,7 +153,7 @@ func (w *Wishes) overlay(target fleet.Target) {
 }
 
 // markWaves is the last use of tags, which are then dropped to keep the selection small.
-func (s *Selection) markWaves(waves []fleet.Wave) {
+func markWaves(s *model.Selection, waves []fleet.Wave) {
 	for w, wave := range waves {
 		selector, used := newMatcher(wave.Select), false
 		for i, selected := range s.Clusters {

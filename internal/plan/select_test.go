@@ -8,18 +8,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
 
-func listing(clusters ...provider.Cluster) Listing {
+func listing(clusters ...model.Cluster) Listing {
 	return Listing{Provider: "cloud", Account: fleet.DefaultAccount, Clusters: clusters}
 }
 
 var someClusters = listing(
-	provider.Cluster{ID: "1", Name: "shop-eu", Region: "eu-de", Tags: []string{"team:web", "env:prod"}},
-	provider.Cluster{ID: "2", Name: "shop-us", Region: "us-south", Tags: []string{"team:web"}},
-	provider.Cluster{ID: "3", Name: "data/lake", Region: "eu-de"},
-	provider.Cluster{ID: "4", Name: "local", NamedOnly: true},
+	model.Cluster{ID: "1", Name: "shop-eu", Region: "eu-de", Tags: []string{"team:web", "env:prod"}},
+	model.Cluster{ID: "2", Name: "shop-us", Region: "us-south", Tags: []string{"team:web"}},
+	model.Cluster{ID: "3", Name: "data/lake", Region: "eu-de"},
+	model.Cluster{ID: "4", Name: "local", NamedOnly: true},
 )
 
 func selecting(selectors ...fleet.Selector) fleet.Fleet {
@@ -75,13 +75,13 @@ func TestTheLaterTargetWins(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, f.Targets[0].Addons, selection.Wishes[selection.Clusters[0].Wishes].Addons)
 	assert.Equal(t, []fleet.Addon{{Name: "driver", Version: "4.0"}, {Name: "mesh", Version: "1.11"}}, selection.Wishes[selection.Clusters[1].Wishes].Addons)
-	assert.ErrorContains(t, selection.One(), "2 clusters have that name")
+	assert.ErrorContains(t, One(selection), "2 clusters have that name")
 }
 
 func TestTooManyClusters(t *testing.T) {
 	many := listing()
 	for i := range MaxClusters + 1 {
-		many.Clusters = append(many.Clusters, provider.Cluster{ID: fmt.Sprint(i)})
+		many.Clusters = append(many.Clusters, model.Cluster{ID: fmt.Sprint(i)})
 	}
 	_, err := Select(selecting(fleet.Selector{Names: []string{"*"}}), []Listing{many})
 	assert.ErrorContains(t, err, "at most 10,000")

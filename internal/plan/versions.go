@@ -7,7 +7,7 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
 
 // CompareVersions orders versions numerically by part, so 1.9 precedes 1.10.
@@ -26,45 +26,45 @@ func CompareVersions(a, b string) int {
 	return cmp.Or(left.Compare(right), strings.Compare(a, b))
 }
 
-// Releases lists the add-on's releases that support the cluster, oldest first.
-func Releases(catalog provider.Catalog, cluster provider.Cluster, name string) []provider.Release {
-	var releases []provider.Release
-	for _, release := range catalog {
-		if release.Name == name && supports(release, cluster) {
-			releases = append(releases, release)
+// Offers lists the add-on's offers that support the cluster, oldest first.
+func Offers(catalog model.Catalog, cluster model.Cluster, name string) []model.Offer {
+	var offers []model.Offer
+	for _, offer := range catalog {
+		if offer.Name == name && supports(offer, cluster) {
+			offers = append(offers, offer)
 		}
 	}
-	slices.SortStableFunc(releases, func(a, b provider.Release) int { return CompareVersions(a.Version, b.Version) })
-	return releases
+	slices.SortStableFunc(offers, func(a, b model.Offer) int { return CompareVersions(a.Version, b.Version) })
+	return offers
 }
 
-// Newest picks the last of Releases that is no pre-release, or "" if there is none.
-func Newest(releases []provider.Release) string {
-	for _, release := range slices.Backward(releases) {
-		if version, err := semver.NewVersion(release.Version); err != nil || version.Prerelease() == "" {
-			return release.Version
+// Newest picks the last of Offers that is no pre-offer, or "" if there is none.
+func Newest(offers []model.Offer) string {
+	for _, offer := range slices.Backward(offers) {
+		if version, err := semver.NewVersion(offer.Version); err != nil || version.Prerelease() == "" {
+			return offer.Version
 		}
 	}
-	if len(releases) == 1 {
-		return releases[0].Version
+	if len(offers) == 1 {
+		return offers[0].Version
 	}
 	return ""
 }
 
-// FindRelease picks one version from Releases.
-func FindRelease(releases []provider.Release, version string) (provider.Release, bool) {
-	at := slices.IndexFunc(releases, func(r provider.Release) bool { return r.Version == version })
+// FindOffer picks one version from Offers.
+func FindOffer(offers []model.Offer, version string) (model.Offer, bool) {
+	at := slices.IndexFunc(offers, func(r model.Offer) bool { return r.Version == version })
 	if at < 0 {
-		return provider.Release{}, false
+		return model.Offer{}, false
 	}
-	return releases[at], true
+	return offers[at], true
 }
 
-func supports(release provider.Release, cluster provider.Cluster) bool {
-	if release.Ranges == nil {
+func supports(offer model.Offer, cluster model.Cluster) bool {
+	if offer.Ranges == nil {
 		return true
 	}
-	span := release.Ranges[cluster.Platform]
+	span := offer.Ranges[cluster.Platform]
 	if span == "" {
 		return false
 	}
@@ -76,10 +76,10 @@ func supports(release provider.Release, cluster provider.Cluster) bool {
 	return err == nil && constraint.Check(version)
 }
 
-func versionsOf(releases []provider.Release) []string {
-	versions := make([]string, len(releases))
-	for i, release := range releases {
-		versions[i] = release.Version
+func versionsOf(offers []model.Offer) []string {
+	versions := make([]string, len(offers))
+	for i, offer := range offers {
+		versions[i] = offer.Version
 	}
 	return versions
 }
@@ -88,14 +88,14 @@ func between(low, version, high string) bool {
 	return CompareVersions(low, version) < 0 && CompareVersions(version, high) < 0
 }
 
-// Raise returns ceilings, which holds one release for each add-on, lifted to the newest in catalog.
-func Raise(ceilings, catalog provider.Catalog) provider.Catalog {
-	for _, release := range catalog {
-		at := slices.IndexFunc(ceilings, func(c provider.Release) bool { return c.Name == release.Name })
+// Raise returns ceilings, which holds one offer for each add-on, lifted to the newest in catalog.
+func Raise(ceilings, catalog model.Catalog) model.Catalog {
+	for _, offer := range catalog {
+		at := slices.IndexFunc(ceilings, func(c model.Offer) bool { return c.Name == offer.Name })
 		if at < 0 {
-			ceilings = append(ceilings, provider.Release{Name: release.Name, Version: release.Version})
-		} else if CompareVersions(release.Version, ceilings[at].Version) > 0 {
-			ceilings[at].Version = release.Version
+			ceilings = append(ceilings, model.Offer{Name: offer.Name, Version: offer.Version})
+		} else if CompareVersions(offer.Version, ceilings[at].Version) > 0 {
+			ceilings[at].Version = offer.Version
 		}
 	}
 	return ceilings

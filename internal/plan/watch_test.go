@@ -6,36 +6,36 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
 
 func TestJudge(t *testing.T) {
-	upgrade := Watch{Version: "1.11", Settings: true, Before: with(at("mesh", "1.10"), func(a *provider.Addon) { a.Operation = "op1" })}
-	rescue := Watch{Version: "1.11", Before: with(at("mesh", "1.10"), sick(provider.Failed))}
-	retry := Watch{Version: "1.11", Before: with(at("mesh", "1.11"), sick(provider.Failed))}
-	failedJob := func(id string) func(*provider.Addon) {
-		return func(a *provider.Addon) { a.Operation, a.OperationError = id, "exit 1" }
+	upgrade := model.Watch{Version: "1.11", Settings: true, Before: with(at("mesh", "1.10"), func(a *model.Addon) { a.Operation = "op1" })}
+	rescue := model.Watch{Version: "1.11", Before: with(at("mesh", "1.10"), sick(model.Broken))}
+	retry := model.Watch{Version: "1.11", Before: with(at("mesh", "1.11"), sick(model.Broken))}
+	failedJob := func(id string) func(*model.Addon) {
+		return func(a *model.Addon) { a.Operation, a.OperationError = id, "exit 1" }
 	}
 	for name, tc := range map[string]struct {
-		watch Watch
-		now   provider.Addon
-		want  Verdict
+		watch model.Watch
+		now   model.Addon
+		want  model.Verdict
 	}{
-		"healthy":                        {upgrade, at("mesh", "1.11"), Reached},
-		"moved further":                  {upgrade, at("mesh", "1.12"), Reached},
-		"healthy at the old version":     {upgrade, at("mesh", "1.10"), Underway},
-		"a new number proves nothing":    {upgrade, with(at("mesh", "1.11"), sick(provider.Progressing)), Underway},
-		"degraded":                       {upgrade, with(at("mesh", "1.11"), sick(provider.Degraded)), Doubtful},
-		"broken before the number moved": {upgrade, with(at("mesh", "1.10"), sick(provider.Degraded)), Doubtful},
-		"failed":                         {upgrade, with(at("mesh", "1.11"), sick(provider.Failed)), Lost},
-		"vanished":                       {upgrade, provider.FindAddon(nil, "mesh"), Doubtful},
-		"settings dropped":               {upgrade, with(at("mesh", "1.11"), unmet), Doubtful},
-		"our job failed":                 {upgrade, with(at("mesh", "1.10"), failedJob("op2")), Lost},
-		"an older job failed":            {upgrade, with(at("mesh", "1.10"), failedJob("op1")), Underway},
-		"as unhealthy as before":         {rescue, rescue.Before, Underway},
-		"a retry that has yet to show":   {retry, retry.Before, Doubtful},
+		"healthy":                        {upgrade, at("mesh", "1.11"), model.Reached},
+		"moved further":                  {upgrade, at("mesh", "1.12"), model.Reached},
+		"healthy at the old version":     {upgrade, at("mesh", "1.10"), model.Underway},
+		"a new number proves nothing":    {upgrade, with(at("mesh", "1.11"), sick(model.Progressing)), model.Underway},
+		"degraded":                       {upgrade, with(at("mesh", "1.11"), sick(model.Degraded)), model.Doubtful},
+		"broken before the number moved": {upgrade, with(at("mesh", "1.10"), sick(model.Degraded)), model.Doubtful},
+		"failed":                         {upgrade, with(at("mesh", "1.11"), sick(model.Broken)), model.Lost},
+		"vanished":                       {upgrade, model.FindAddon(nil, "mesh"), model.Doubtful},
+		"settings dropped":               {upgrade, with(at("mesh", "1.11"), unmet), model.Doubtful},
+		"our job failed":                 {upgrade, with(at("mesh", "1.10"), failedJob("op2")), model.Lost},
+		"an older job failed":            {upgrade, with(at("mesh", "1.10"), failedJob("op1")), model.Underway},
+		"as unhealthy as before":         {rescue, rescue.Before, model.Underway},
+		"a retry that has yet to show":   {retry, retry.Before, model.Doubtful},
 	} {
-		got, _ := tc.watch.Judge(tc.now)
+		got, _ := Judge(tc.watch, tc.now)
 		assert.Equal(t, tc.want, got, name)
 	}
 }

@@ -51,7 +51,7 @@ func Classify(err error) *Error {
 	return &Error{Kind: Unavailable, Message: err.Error()}
 }
 
-// Passing reports whether trying again later may help.
-func (k Kind) Passing() bool {
+// Transient reports whether trying again later may help.
+func (k Kind) Transient() bool {
 	return k == Unavailable || k == Throttled || k == Busy || k == Conflict
 }

@@ -6,37 +6,38 @@ import (
 	"context"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 )
 
 // Provider is one account at one cloud. It is safe for concurrent use, and
 // every failure is an *Error.
 type Provider interface {
 	// Traits states what this cloud can do. It makes no request.
-	Traits() Traits
+	Traits() model.Traits
 
 	// Clusters lists all of the account's clusters, or fails: a partial list
 	// would read as "no such cluster". Tags may be left out unless asked for.
-	Clusters(ctx context.Context, withTags bool) ([]Cluster, error)
+	Clusters(ctx context.Context, withTags bool) ([]model.Cluster, error)
 	// Refresh reads a cluster again, for its present version.
-	Refresh(ctx context.Context, cluster Cluster) (Cluster, error)
+	Refresh(ctx context.Context, cluster model.Cluster) (model.Cluster, error)
 
 	// Catalog lists the releases on offer. Unless Traits.CatalogPerCluster, it
 	// is the account's whole catalog and the arguments are ignored.
-	Catalog(ctx context.Context, cluster Cluster, wishes []fleet.Addon) (Catalog, error)
+	Catalog(ctx context.Context, cluster model.Cluster, wishes []fleet.Addon) (model.Catalog, error)
 
 	// Addons lists everything installed. Those named in wishes are also
 	// compared with their wish, to fill Addon.UnmetSettings.
-	Addons(ctx context.Context, cluster Cluster, wishes []fleet.Addon) ([]Addon, error)
+	Addons(ctx context.Context, cluster model.Cluster, wishes []fleet.Addon) ([]model.Addon, error)
 	// Enable, Update and Disable return once the cloud has accepted the change.
-	Enable(ctx context.Context, cluster Cluster, write AddonWrite) error
-	Update(ctx context.Context, cluster Cluster, write AddonWrite) error
-	Disable(ctx context.Context, cluster Cluster, write AddonWrite) error
+	Enable(ctx context.Context, cluster model.Cluster, write AddonWrite) error
+	Update(ctx context.Context, cluster model.Cluster, write AddonWrite) error
+	Disable(ctx context.Context, cluster model.Cluster, write AddonWrite) error
 
 	// Pools lists the worker pools. A cluster whose pools cannot be managed
 	// gives an Unsupported error that says why.
-	Pools(ctx context.Context, cluster Cluster) ([]Pool, error)
+	Pools(ctx context.Context, cluster model.Cluster) ([]model.Pool, error)
 	// SetPool replaces a pool's custom labels, its taints, or both. Repeating it is harmless.
-	SetPool(ctx context.Context, cluster Cluster, write PoolWrite) error
+	SetPool(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error
 }
 
 // AddonWrite is one change to an add-on.
@@ -44,22 +45,8 @@ type AddonWrite struct {
 	// Wish carries the exact version to send, with the settings, plan and location.
 	Wish fleet.Addon
 	// Current is the add-on as read just before.
-	Current Addon
+	Current model.Addon
 	// Options is the Addon.Options of an earlier install, for an enable to
 	// restore. The wish's settings go on top.
 	Options string
-}
-
-// PoolWrite is one change to a pool.
-type PoolWrite struct {
-	// Current is the pool as read just before.
-	Current Pool
-	// Labels and Taints are each the whole custom set: nil leaves it alone,
-	// and empty clears it.
-	Labels map[string]string
-	Taints []fleet.Taint
-	// DropLabels and DropTaints must leave the pool's nodes, for a cloud that
-	// does not take them off by itself. Taints are told apart by key and effect.
-	DropLabels []string
-	DropTaints []fleet.Taint
 }

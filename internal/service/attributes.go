@@ -13,15 +13,15 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"google.golang.org/grpc/codes"
 
-	"github.com/refit/refit/internal/run"
 	"github.com/refit/refit/internal/temporal/connect"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/wait"
 )
 
 // Keywords returns the names of Refit's search attributes.
 func Keywords() []string {
-	names := make([]string, len(run.SearchAttributes))
-	for i, key := range run.SearchAttributes {
+	names := make([]string, len(store.SearchAttributes))
+	for i, key := range store.SearchAttributes {
 		names[i] = key.GetName()
 	}
 	return names

@@ -13,7 +13,7 @@ import (
 	"go.temporal.io/sdk/contrib/opentelemetry"
 	"go.uber.org/zap"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/temporal/codec"
 	"github.com/refit/refit/internal/version"
 )
@@ -93,8 +93,8 @@ func (m *metrics) observeRequest(provider string, status int) {
 	}
 }
 
-func (m *metrics) setDisabled(addons []run.Disabled) {
-	counts := map[string]float64{run.Reinstalling: 0, run.Stuck: 0, run.Abandoned: 0}
+func (m *metrics) setDisabled(addons []model.Disabled) {
+	counts := map[string]float64{model.Reinstalling: 0, model.Stuck: 0, model.Abandoned: 0}
 	for _, addon := range addons {
 		counts[addon.State]++
 	}

@@ -20,7 +20,7 @@ import (
 
 	"github.com/refit/refit/activities"
 	"github.com/refit/refit/internal/accounts"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/temporal/codec"
 	"github.com/refit/refit/internal/temporal/connect"
 	"github.com/refit/refit/internal/version"
@@ -220,7 +220,7 @@ func (s *Service) newWorkers(ctx context.Context, conn *connect.Conn, all *activ
 		if err != nil {
 			return nil, err
 		}
-		queue := run.EndpointQueue(conn.TaskQueue, endpoint.ID)
+		queue := model.EndpointQueue(conn.TaskQueue, endpoint.ID)
 		s.shareBudget(ctx, conn, queue, endpoint.Budget.Share)
 		w := worker.New(conn.Client, queue, options)
 		w.RegisterActivity(all)

@@ -14,7 +14,7 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 )
 
 func TestCountLive(t *testing.T) {
@@ -94,8 +94,8 @@ func TestMetricsHaveTheNamesThatAlertsUse(t *testing.T) {
 	handler.Counter("temporal_workflow_task_execution_failed").Inc(1)
 	s.metrics.observeRequest("ibm", http.StatusOK)
 	s.metrics.observeRequest("ibm", http.StatusTooManyRequests)
-	s.metrics.setDisabled([]run.Disabled{{State: run.Abandoned}})
-	s.metrics.setDisabled([]run.Disabled{{State: run.Stuck}, {State: run.Stuck}})
+	s.metrics.setDisabled([]model.Disabled{{State: model.Abandoned}})
+	s.metrics.setDisabled([]model.Disabled{{State: model.Stuck}, {State: model.Stuck}})
 
 	page := assert.HTTPBody(s.statusHandler().ServeHTTP, http.MethodGet, "/metrics", nil)
 	for _, line := range []string{

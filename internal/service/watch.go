@@ -7,8 +7,8 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.uber.org/zap"
 
-	"github.com/refit/refit/internal/run"
 	"github.com/refit/refit/internal/temporal/connect"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/wait"
 )
 
@@ -46,7 +46,7 @@ func (s *Service) checkTemporal(ctx context.Context, conn *connect.Conn) {
 func (s *Service) countDisabled(ctx context.Context, conn *connect.Conn) {
 	call, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
-	found, err := run.FindDisabled(call, conn.Client)
+	found, err := store.FindDisabled(call, conn.Client)
 	if err != nil {
 		s.warn(ctx, "Cannot count the disabled add-ons", err)
 		return

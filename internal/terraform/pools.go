@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider/civo"
 	"github.com/refit/refit/internal/provider/ibm"
 	"github.com/refit/refit/internal/provider/rancher"
@@ -15,7 +15,7 @@ import (
 
 // poolTraits are the planner's own, so that an imported file lists no key that
 // it would refuse. These providers are never asked to make a request.
-var poolTraits = map[string]provider.PoolTraits{
+var poolTraits = map[string]model.PoolTraits{
 	"ibm":     ibm.New(ibm.Config{}).Traits().Pools,
 	"civo":    civo.New(civo.Config{}).Traits().Pools,
 	"rancher": rancher.New(rancher.Config{}).Traits().Pools,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
@@ -35,7 +36,7 @@ type Census struct {
 	Readings []Reading
 	Outages  []string
 	// listed also holds the clusters that were not selected.
-	listed []provider.Cluster
+	listed []model.Cluster
 }
 
 // Complete reports whether everything could be read.
@@ -54,13 +55,13 @@ func (r *Reader) Addons(ctx context.Context, scope Scope) (Census, error) {
 
 // State reads each cluster's add-ons and pools.
 func (r *Reader) State(ctx context.Context, scope Scope) (Census, error) {
-	return r.census(ctx, scope.Target(), func(ctx context.Context, client provider.Provider, _ plan.Wishes, facts plan.Facts) (plan.Facts, error) {
-		return observe.ObserveState(ctx, client, plan.Wishes{Addons: everyAddon, Pools: []fleet.Pool{{Name: "*"}}}, facts)
+	return r.census(ctx, scope.Target(), func(ctx context.Context, client provider.Provider, _ model.Wishes, facts plan.Facts) (plan.Facts, error) {
+		return observe.ObserveState(ctx, client, model.Wishes{Addons: everyAddon, Pools: []fleet.Pool{{Name: "*"}}}, facts)
 	})
 }
 
 func (r *Reader) census(ctx context.Context, target fleet.Target, read observer) (Census, error) {
-	listings := make([][]provider.Cluster, len(r.Accounts))
+	listings := make([][]model.Cluster, len(r.Accounts))
 	recorded := slices.Clone(r.Accounts)
 	for i, account := range recorded {
 		recorded[i].Client = recorder{account.Client, &listings[i]}
@@ -75,7 +76,7 @@ func (r *Reader) census(ctx context.Context, target fleet.Target, read observer)
 	}
 	// To select nothing is an error for a rollout. Here, empty accounts are an answer.
 	empty := len(inventory.Sources) > 0 && slices.Equal(target.Select.Names, []string{"*"}) &&
-		!slices.ContainsFunc(census.listed, func(c provider.Cluster) bool { return !c.NamedOnly })
+		!slices.ContainsFunc(census.listed, func(c model.Cluster) bool { return !c.NamedOnly })
 	if err != nil && !empty {
 		return Census{}, err
 	}
@@ -86,17 +87,17 @@ func (r *Reader) census(ctx context.Context, target fleet.Target, read observer)
 // recorder keeps an account's whole listing, of which an Inventory has only the selected part.
 type recorder struct {
 	provider.Provider
-	listing *[]provider.Cluster
+	listing *[]model.Cluster
 }
 
-func (r recorder) Clusters(ctx context.Context, withTags bool) (_ []provider.Cluster, err error) {
+func (r recorder) Clusters(ctx context.Context, withTags bool) (_ []model.Cluster, err error) {
 	*r.listing, err = r.Provider.Clusters(ctx, withTags)
 	return *r.listing, err
 }
 
 // Installed is an add-on on a cluster, beside the newest release that supports the cluster.
 type Installed struct {
-	provider.Addon
+	model.Addon
 	Newest string
 }
 
@@ -109,7 +110,7 @@ func (i Installed) Outdated() bool {
 func (r Reading) Installed(outdatedOnly bool) []Installed {
 	var all []Installed
 	for _, addon := range r.Addons {
-		installed := Installed{addon, plan.Newest(plan.Releases(r.Catalog, r.Cluster, addon.Name))}
+		installed := Installed{addon, plan.Newest(plan.Offers(r.Catalog, r.Cluster, addon.Name))}
 		if addon.Installed() && (!outdatedOnly || installed.Outdated()) {
 			all = append(all, installed)
 		}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan/draft"
-	"github.com/refit/refit/internal/provider"
 )
 
 // Fleet asks for what the clusters have now.
@@ -28,7 +28,7 @@ func (c Census) Fleet(name string) (fleet.Fleet, []string, error) {
 	f, warnings, err := draft.Fleet(name, clusters)
 	for _, reading := range c.Readings {
 		for _, addon := range reading.Installed(false) {
-			if addon.Health != provider.Healthy && !addon.NamedOnly {
+			if addon.Health != model.Healthy && !addon.NamedOnly {
 				warnings = append(warnings, fmt.Sprintf("%s on %s is not healthy (%s), so a plan will show it", addon.Name, reading.Cluster.Name, addon.Condition()))
 			}
 		}
@@ -42,7 +42,7 @@ func (r Reading) addonWishes() []fleet.Addon {
 		if !addon.Installed() || addon.NamedOnly {
 			continue
 		}
-		wish := fleet.Addon{Name: addon.Name, Version: addon.Version, Plan: addon.Plan, Repo: addon.Repo, Namespace: addon.Namespace, Release: addon.Release}
+		wish := fleet.Addon{Name: addon.Name, Version: addon.Version, Plan: addon.Size, Repo: addon.Repo, Namespace: addon.Namespace, Release: addon.Release}
 		// A cloud that cannot change a version cannot install a chosen one either.
 		if addon.Version == "" || r.Traits.Immutable != "" {
 			wish.Version = fleet.Present

@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/provider"
-	"github.com/refit/refit/internal/run"
 )
 
 // Plan is what a rollout would do if it started now.
@@ -26,7 +25,7 @@ type Plan struct {
 // Group is the clusters of one provider whose plans read the same.
 type Group struct {
 	// Plan is the first member's. What differs between members is in each Member.
-	Plan plan.Plan
+	Plan model.Plan
 	// Unreadable says why the members have no plan, if so.
 	Unreadable string
 	Members    []Member
@@ -34,7 +33,7 @@ type Group struct {
 
 // Member is one cluster of a Group.
 type Member struct {
-	Cluster   provider.Cluster
+	Cluster   model.Cluster
 	Wave      string
 	Unmanaged []string
 	// Nodes names, by pool, the nodes that differ from the wish.
@@ -49,7 +48,7 @@ type Wave struct {
 
 // Plan reads the selected clusters and plans each. abandoned names, by cluster
 // key, the add-ons that a terminated run is known to have left disabled.
-func (r *Reader) Plan(ctx context.Context, input run.RolloutInput, abandoned map[string][]string) (Plan, error) {
+func (r *Reader) Plan(ctx context.Context, input model.RolloutInput, abandoned map[string][]string) (Plan, error) {
 	inventory, err := observe.Discover(ctx, r.Accounts, input.Fleet, input.OneCluster)
 	if err != nil {
 		return Plan{}, err
@@ -65,16 +64,16 @@ func (r *Reader) Plan(ctx context.Context, input run.RolloutInput, abandoned map
 }
 
 // Assemble plans from one reading of each selected cluster.
-func Assemble(f fleet.Fleet, inventory observe.Inventory, readings []Reading) Plan {
+func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan {
 	selection := inventory.Selection
-	plans := make([]plan.Plan, len(readings))
+	plans := make([]model.Plan, len(readings))
 	candidates := make([]plan.Candidate, len(readings))
 	for i, reading := range readings {
 		if reading.Err == nil {
 			plans[i] = plan.For(selection.Wishes[selection.Clusters[i].Wishes], reading.Facts)
 		}
-		candidates[i] = plan.Candidate{Matches: selection.Clusters[i].Waves, Trials: plans[i].Trials()}
-		if plans[i].Suspect() {
+		candidates[i] = plan.Candidate{Matches: selection.Clusters[i].Waves, Trials: plan.Trials(plans[i])}
+		if plan.Suspect(plans[i]) {
 			candidates[i].Rank = -1
 		}
 	}
@@ -108,7 +107,7 @@ func Assemble(f fleet.Fleet, inventory observe.Inventory, readings []Reading) Pl
 	return p
 }
 
-func memberOf(cluster provider.Cluster, wave string, p plan.Plan) Member {
+func memberOf(cluster model.Cluster, wave string, p model.Plan) Member {
 	member := Member{Cluster: cluster, Wave: wave, Unmanaged: p.Unmanaged, Nodes: map[string]string{}}
 	for _, change := range p.Pools {
 		if change.Nodes != "" {
@@ -177,8 +176,8 @@ func (p Plan) Clean() bool {
 }
 
 // Consents binds a run to this plan. It is never nil, which would bind it to nothing.
-func (p Plan) Consents() []plan.Consent {
-	consents := []plan.Consent{}
+func (p Plan) Consents() []model.Consent {
+	consents := []model.Consent{}
 	for _, group := range p.Groups {
 		if !group.Plan.HasChanges() {
 			continue
@@ -187,7 +186,7 @@ func (p Plan) Consents() []plan.Consent {
 		for i, member := range group.Members {
 			keys[i] = member.Cluster.Key()
 		}
-		consents = append(consents, group.Plan.Consent(keys))
+		consents = append(consents, plan.ConsentTo(group.Plan, keys))
 	}
 	return consents
 }

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/refit/refit/internal/accounts"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
@@ -38,10 +39,10 @@ type Reading struct {
 	Err error
 }
 
-type observer func(context.Context, provider.Provider, plan.Wishes, plan.Facts) (plan.Facts, error)
+type observer func(context.Context, provider.Provider, model.Wishes, plan.Facts) (plan.Facts, error)
 
 // readAll keeps the selection's order. A slow account does not hold up the others.
-func (r *Reader) readAll(ctx context.Context, inventory observe.Inventory, read observer) ([]Reading, error) {
+func (r *Reader) readAll(ctx context.Context, inventory model.Inventory, read observer) ([]Reading, error) {
 	selection := inventory.Selection
 	r.total.Store(int64(len(selection.Clusters)))
 	readings := make([]Reading, len(selection.Clusters))
@@ -59,7 +60,7 @@ func (r *Reader) readAll(ctx context.Context, inventory observe.Inventory, read 
 					return
 				}
 				selected := selection.Clusters[own[n]]
-				known := plan.Facts{Cluster: selected.Cluster, Catalog: observe.SourceOf(inventory.Sources, selected.Cluster).Catalog}
+				known := plan.Facts{Cluster: selected.Cluster, Catalog: model.SourceOf(inventory.Sources, selected.Cluster).Catalog}
 				facts, err := read(ctx, account.Client, selection.Wishes[selected.Wishes], known)
 				readings[own[n]] = Reading{facts, err}
 				r.done.Add(1)

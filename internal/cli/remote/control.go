@@ -9,7 +9,8 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/wait"
 )
 
@@ -17,7 +18,7 @@ import (
 const controlTimeout = 15 * time.Second
 
 // Control sends an operator's word to an open run, and returns the run's answer.
-func (t *Temporal) Control(ctx context.Context, r Rollout, action string, control run.Control) (string, error) {
+func (t *Temporal) Control(ctx context.Context, r Rollout, action string, control model.Control) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, controlTimeout)
 	defer cancel()
 	for {
@@ -28,11 +29,11 @@ func (t *Temporal) Control(ctx context.Context, r Rollout, action string, contro
 			return answer, nil
 		case ctx.Err() != nil:
 			return "", fmt.Errorf("no worker answered, so the %s may or may not take effect: check that `worker` is running, and send it again", action)
-		case run.IsNotFound(err):
+		case store.IsNotFound(err):
 			return "", fmt.Errorf("rollout %s has ended; `starter status %[1]s` shows how", r.Name)
 		case refused && refusal.Type() != overtakenUpdate:
 			return "", errors.New(refusal.Message())
-		case !refused && !passing(err) && !is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err):
+		case !refused && !transient(err) && !is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err):
 			return "", err
 		}
 		_ = wait.For(ctx, pollInterval/2)
@@ -42,9 +43,9 @@ func (t *Temporal) Control(ctx context.Context, r Rollout, action string, contro
 // overtakenUpdate is the server's word for an update whose run closed, perhaps to continue as new.
 const overtakenUpdate = "AcceptedUpdateCompletedWorkflow"
 
-func (t *Temporal) update(ctx context.Context, r Rollout, action string, control run.Control) (answer string, err error) {
+func (t *Temporal) update(ctx context.Context, r Rollout, action string, control model.Control) (answer string, err error) {
 	handle, err := t.conn.Client.UpdateWorkflow(ctx, client.UpdateWorkflowOptions{
-		WorkflowID:          run.RolloutID(r.Name),
+		WorkflowID:          model.RolloutID(r.Name),
 		FirstExecutionRunID: r.RunID,
 		UpdateName:          action,
 		Args:                []any{control},

@@ -8,7 +8,7 @@ import (
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/wait"
 )
 
@@ -39,7 +39,7 @@ func (t *Temporal) Follow(ctx context.Context, r Rollout, show func(Rollout)) (R
 		switch {
 		case ctx.Err() != nil:
 			return r, nil //nolint:nilerr // to stop watching is no failure
-		case passing(err):
+		case transient(err):
 			r.Notice = t.lostServer()
 		case err != nil:
 			return r, err
@@ -60,7 +60,7 @@ func (t *Temporal) lostServer() string {
 
 // refresh reads the same run again, even if a later one has taken over the name.
 func (t *Temporal) refresh(ctx context.Context, r Rollout) (Rollout, error) {
-	described, err := t.describeChain(ctx, run.RolloutID(r.Name), r.RunID, r.latestRunID)
+	described, err := t.describeChain(ctx, model.RolloutID(r.Name), r.RunID, r.latestRunID)
 	if err != nil {
 		return r, err
 	}

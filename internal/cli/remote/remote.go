@@ -133,8 +133,8 @@ func is[E error](err error) bool {
 	return ok
 }
 
-// passing reports whether the error is of a server that is down, restarting or busy.
-func passing(err error) bool {
+// transient reports whether the error is of a server that is down, restarting or busy.
+func transient(err error) bool {
 	if refusal, ok := errors.AsType[serviceerror.ServiceError](err); ok {
 		switch refusal.Status().Code() {
 		case codes.Unavailable, codes.DeadlineExceeded, codes.ResourceExhausted, codes.Internal, codes.Aborted, codes.Canceled:

@@ -9,57 +9,59 @@ import (
 
 	"go.temporal.io/api/serviceerror"
 
-	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 	"github.com/refit/refit/internal/wait"
 )
 
 // Disabled lists the add-ons that Refit disabled and has not seen enabled again.
-func (t *Temporal) Disabled(ctx context.Context) ([]run.Disabled, error) {
-	return run.FindDisabled(ctx, t.conn.Client)
+func (t *Temporal) Disabled(ctx context.Context) ([]model.Disabled, error) {
+	return store.FindDisabled(ctx, t.conn.Client)
 }
 
 // Repair is a repair under way.
 type Repair struct {
 	Link string
 
-	saved   run.Saved
-	request run.Repair
+	saved   model.Saved
+	request model.Repair
 	// workflowID and runID name the chain whose end is the repair's.
 	workflowID, runID string
 }
 
-func addonID(saved run.Saved) string { return run.AddonID(saved.Site.Cluster, saved.Change.Wish.Name) }
+func addonID(saved model.Saved) string {
+	return model.AddonID(saved.Site.Cluster, saved.Change.Wish.Name)
+}
 
 // StartRepair tells an open run what the operator wants, or starts one in place of a terminated run.
-func (t *Temporal) StartRepair(ctx context.Context, d run.Disabled, request run.Repair) (Repair, error) {
+func (t *Temporal) StartRepair(ctx context.Context, d model.Disabled, request model.Repair) (Repair, error) {
 	// The question may have stood for a while.
-	now, err := run.ReadDisabled(ctx, t.conn.Client, addonID(d.Saved))
+	now, err := store.ReadDisabled(ctx, t.conn.Client, addonID(d.Saved))
 	if err != nil {
 		return Repair{}, err
 	}
-	if now == nil || (now.State == run.Abandoned) != (d.State == run.Abandoned) {
+	if now == nil || (now.State == model.Abandoned) != (d.State == model.Abandoned) {
 		return Repair{}, errors.New("the add-on's state has changed meanwhile; `starter repair` shows it")
 	}
 	saved := now.Saved
 	r := Repair{saved: saved, request: request, workflowID: addonID(saved)}
 	switch {
-	case now.State != run.Abandoned:
+	case now.State != model.Abandoned:
 		err = t.signalRepair(ctx, &r)
-	case request.Release:
-		err = t.startRepair(ctx, &r, "release", run.AddonWorkflow, run.AddonInput{Site: saved.Site, Change: saved.Change, Release: true})
+	case request.GiveUp:
+		err = t.startRepair(ctx, &r, "release", model.AddonWorkflow, model.AddonInput{Site: saved.Site, Change: saved.Change, GiveUp: true})
 	default:
-		r.workflowID = run.ClusterID(saved.Site.Cluster)
-		input := run.ClusterInput{Site: saved.Site, Addons: []plan.AddonChange{restoration(saved, request.Version)}, PlannedAt: time.Now()}
-		err = t.startRepair(ctx, &r, "repair", run.ClusterWorkflow, input)
+		r.workflowID = model.ClusterID(saved.Site.Cluster)
+		input := model.ClusterInput{Site: saved.Site, Addons: []model.AddonChange{restoration(saved, request.Version)}, PlannedAt: time.Now()}
+		err = t.startRepair(ctx, &r, "repair", model.ClusterWorkflow, input)
 	}
 	r.Link = t.link(r.workflowID)
 	return r, err
 }
 
 // restoration keeps the wished settings only for the version that they were written for.
-func restoration(saved run.Saved, version string) plan.AddonChange {
+func restoration(saved model.Saved, version string) model.AddonChange {
 	change := saved.Change
 	if version == "" {
 		version = saved.Version
@@ -67,7 +69,7 @@ func restoration(saved run.Saved, version string) plan.AddonChange {
 	if version != change.Wish.Version {
 		change.Wish.Settings, change.Observed.UnmetSettings, change.FollowUp = nil, nil, ""
 	}
-	change.Route, change.After, change.Wish.Version = plan.Restore, nil, version
+	change.Route, change.After, change.Wish.Version = model.Restore, nil, version
 	return change
 }
 
@@ -77,7 +79,7 @@ func (t *Temporal) signalRepair(ctx context.Context, r *Repair) error {
 		return err
 	}
 	r.runID = described.GetWorkflowExecutionInfo().GetFirstRunId()
-	return t.conn.Client.SignalWorkflow(ctx, r.workflowID, "", run.RepairSignal, r.request)
+	return t.conn.Client.SignalWorkflow(ctx, r.workflowID, "", model.RepairSignal, r.request)
 }
 
 func (t *Temporal) startRepair(ctx context.Context, r *Repair, verb, workflowType string, input any) error {
@@ -101,23 +103,23 @@ func (t *Temporal) holder(ctx context.Context, workflowID string) string {
 }
 
 // AwaitRepair follows a repair until it ends, or has tried and is stuck again. It
-// returns the state run.Running if ctx ends first.
-func (t *Temporal) AwaitRepair(ctx context.Context, r Repair, show func(steps []Step, notice string)) (run.ChangeResult, error) {
+// returns the state model.Running if ctx ends first.
+func (t *Temporal) AwaitRepair(ctx context.Context, r Repair, show func(steps []Step, notice string)) (model.ChangeResult, error) {
 	for wait.For(ctx, pollInterval) == nil {
 		result, err := t.lookAtRepair(ctx, r, show)
 		switch {
 		case ctx.Err() != nil:
-		case passing(err):
+		case transient(err):
 			show(nil, t.lostServer())
-		case err != nil || result.State != run.Running:
+		case err != nil || result.State != model.Running:
 			return result, err
 		}
 	}
-	return run.ChangeResult{State: run.Running}, nil
+	return model.ChangeResult{State: model.Running}, nil
 }
 
-func (t *Temporal) lookAtRepair(ctx context.Context, r Repair, show func([]Step, string)) (run.ChangeResult, error) {
-	running := run.ChangeResult{State: run.Running}
+func (t *Temporal) lookAtRepair(ctx context.Context, r Repair, show func([]Step, string)) (model.ChangeResult, error) {
+	running := model.ChangeResult{State: model.Running}
 	own, err := t.describeChain(ctx, r.workflowID, r.runID, r.runID)
 	if err != nil {
 		return running, err
@@ -130,14 +132,14 @@ func (t *Temporal) lookAtRepair(ctx context.Context, r Repair, show func([]Step,
 		show(nil, t.stall(own, time.Time{}))
 		return running, err
 	}
-	var saved run.Saved
-	if err := t.readMemo(addon.GetWorkflowExecutionInfo().GetMemo(), run.SavedMemo, &saved); err != nil {
+	var saved model.Saved
+	if err := t.readMemo(addon.GetWorkflowExecutionInfo().GetMemo(), model.SavedMemo, &saved); err != nil {
 		return running, err
 	}
 	// A round that began before the signal has not tried the chosen version.
 	resting := addon.GetPendingWorkflowTask() == nil && len(addon.GetPendingActivities()) == 0
-	if resting && saved.Stuck != "" && !r.request.Release && (!saved.Gone || strings.Contains(saved.Stuck, r.request.Version)) {
-		return run.ChangeResult{State: run.Failed, Reason: "it is still disabled, and Refit keeps trying: " + saved.Stuck}, nil
+	if resting && saved.Stuck != "" && !r.request.GiveUp && (!saved.Gone || strings.Contains(saved.Stuck, r.request.Version)) {
+		return model.ChangeResult{State: model.Failed, Reason: "it is still disabled, and Refit keeps trying: " + saved.Stuck}, nil
 	}
 	step := t.activityOf(addon)
 	step.Cluster, step.Subject = r.saved.Site.Cluster.Name, r.saved.Change.Wish.Name
@@ -147,37 +149,37 @@ func (t *Temporal) lookAtRepair(ctx context.Context, r Repair, show func([]Step,
 
 // repairResult judges the repair, not the change that got stuck: that one has
 // failed even when the operator got just what they asked for.
-func (t *Temporal) repairResult(ctx context.Context, r Repair, runID string) run.ChangeResult {
+func (t *Temporal) repairResult(ctx context.Context, r Repair, runID string) model.ChangeResult {
 	result := t.changeResult(ctx, r, runID)
-	released := r.request.Release && (result.State == run.Unchanged || strings.HasPrefix(result.Reason, "released by"))
+	released := r.request.GiveUp && (result.State == model.Unchanged || strings.HasPrefix(result.Reason, "released by"))
 	restored := strings.HasSuffix(result.Reason, "is back with the saved settings") && (r.request.Version == "" || r.request.Version == result.Version)
 	switch {
 	case released:
-		return run.ChangeResult{State: run.Changed}
-	case !r.request.Release && (restored || result.State == run.Unchanged):
-		result.State, result.Reason = run.Changed, ""
-	case r.request.Release:
-		result.State, result.Reason = run.Failed, strings.TrimSuffix("its run ended before the release reached it: "+result.Reason, ": ")
+		return model.ChangeResult{State: model.Changed}
+	case !r.request.GiveUp && (restored || result.State == model.Unchanged):
+		result.State, result.Reason = model.Changed, ""
+	case r.request.GiveUp:
+		result.State, result.Reason = model.Failed, strings.TrimSuffix("its run ended before the release reached it: "+result.Reason, ": ")
 	}
 	return result
 }
 
-func (t *Temporal) changeResult(ctx context.Context, r Repair, runID string) (result run.ChangeResult) {
+func (t *Temporal) changeResult(ctx context.Context, r Repair, runID string) (result model.ChangeResult) {
 	closed := t.conn.Client.GetWorkflow(ctx, r.workflowID, runID)
 	if r.workflowID != addonID(r.saved) {
-		var cluster run.ClusterResult
+		var cluster model.ClusterResult
 		err := closed.Get(ctx, &cluster)
-		if cluster = run.ClusterOutcome(cluster, err); len(cluster.Changes) > 0 {
+		if cluster = store.ClusterOutcome(cluster, err); len(cluster.Changes) > 0 {
 			return cluster.Changes[0]
 		}
-		return run.ChangeResult{State: cluster.State, Reason: cluster.Reason}
+		return model.ChangeResult{State: cluster.State, Reason: cluster.Reason}
 	}
 	err := closed.Get(ctx, &result)
 	if err == nil {
 		return result
 	}
-	if recovered, ok := run.ResultOf[run.ChangeResult](err); ok {
+	if recovered, ok := store.ResultOf[model.ChangeResult](err); ok {
 		return recovered
 	}
-	return run.ChangeResult{State: run.Failed, Reason: run.Message(err)}
+	return model.ChangeResult{State: model.Failed, Reason: store.Message(err)}
 }

@@ -13,19 +13,20 @@ import (
 	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 )
 
 // Rollout is one run of a rollout at one moment.
 type Rollout struct {
-	run.Progress
+	model.Progress
 	// RunID is that of the first run of the chain, so continuing as new does not move it.
 	RunID    string
 	Open     bool
 	ClosedAt time.Time
 	// Clusters is every cluster's outcome, once the run has closed with a report.
-	Clusters []run.ClusterReport
+	Clusters []model.ClusterReport
 	Steps    []Step
 	// Notice says why nothing moves, when the cause is Temporal or its workers.
 	Notice string
@@ -47,8 +48,8 @@ func (t *Temporal) Rollout(ctx context.Context, name string) (Rollout, error) {
 }
 
 func (t *Temporal) describeRollout(ctx context.Context, name string) (*description, error) {
-	described, err := t.describe(ctx, run.RolloutID(name), "")
-	if run.IsNotFound(err) {
+	described, err := t.describe(ctx, model.RolloutID(name), "")
+	if store.IsNotFound(err) {
 		return nil, fmt.Errorf("%w %q; `starter status` lists those there are", ErrNoRollout, name)
 	}
 	return described, err
@@ -70,20 +71,20 @@ func (t *Temporal) read(ctx context.Context, described *description) (Rollout, e
 func (t *Temporal) summarise(info *workflowpb.WorkflowExecutionInfo) (Rollout, error) {
 	id := info.GetExecution().GetWorkflowId()
 	r := Rollout{
-		Progress:    run.Progress{Name: run.RolloutName(id), Phase: run.Listing, StartedAt: info.GetStartTime().AsTime()},
+		Progress:    model.Progress{Name: model.RolloutName(id), Phase: model.Listing, StartedAt: info.GetStartTime().AsTime()},
 		RunID:       info.GetFirstRunId(),
 		Open:        isOpen(info.GetStatus()),
 		Link:        t.link(id),
 		latestRunID: info.GetExecution().GetRunId(),
 	}
-	err := cmp.Or(t.readMemo(info.GetMemo(), run.DigestMemo, &r.digest), t.readMemo(info.GetMemo(), run.ProgressMemo, &r.Progress))
+	err := cmp.Or(t.readMemo(info.GetMemo(), model.DigestMemo, &r.digest), t.readMemo(info.GetMemo(), model.ProgressMemo, &r.Progress))
 	if r.Open {
 		return r, err
 	}
 	r.ClosedAt = info.GetCloseTime().AsTime()
-	unfinished := slices.Contains([]run.Phase{run.Listing, run.Surveying, run.Rolling, run.Stopping}, r.Phase)
+	unfinished := slices.Contains([]model.Phase{model.Listing, model.Surveying, model.Rolling, model.Stopping}, r.Phase)
 	if unfinished || info.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
-		r.Phase, r.Waiting, r.Estimate = run.Interrupted, run.Wait{}, time.Time{}
+		r.Phase, r.Waiting, r.Estimate = model.Interrupted, model.Wait{}, time.Time{}
 		r.Reason = "its workflow was terminated; clusters that were changing go on by themselves, and the same command does what is left"
 	}
 	return r, err
@@ -92,26 +93,26 @@ func (t *Temporal) summarise(info *workflowpb.WorkflowExecutionInfo) (Rollout, e
 func (t *Temporal) addReport(ctx context.Context, r *Rollout) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	var report run.Report
-	err := t.conn.Client.GetWorkflow(ctx, run.RolloutID(r.Name), r.latestRunID).Get(ctx, &report)
+	var report model.Report
+	err := t.conn.Client.GetWorkflow(ctx, model.RolloutID(r.Name), r.latestRunID).Get(ctx, &report)
 	if err != nil && !is[*temporal.WorkflowExecutionError](err) {
 		return fmt.Errorf("read the run's result: %w", err)
 	}
 	reported := err == nil
 	if err != nil {
-		report, reported = run.ResultOf[run.Report](err)
+		report, reported = store.ResultOf[model.Report](err)
 	}
 	if reported {
 		r.Progress, r.Clusters = report.Progress, report.Clusters
 	} else if !temporal.IsTerminatedError(err) {
-		r.Reason = run.Message(err)
+		r.Reason = store.Message(err)
 	}
 	return nil
 }
 
 // Rollouts lists the newest run of each rollout: the open ones first, then the latest.
 func (t *Temporal) Rollouts(ctx context.Context) ([]Rollout, error) {
-	runs, err := run.List(ctx, t.conn.Client, fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus != 'ContinuedAsNew'", run.RolloutWorkflow))
+	runs, err := store.List(ctx, t.conn.Client, fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus != 'ContinuedAsNew'", model.RolloutWorkflow))
 	if err != nil {
 		return nil, fmt.Errorf("list the rollouts: %w", err)
 	}
@@ -138,7 +139,7 @@ func (t *Temporal) Rollouts(ctx context.Context) ([]Rollout, error) {
 }
 
 // Attach finds the open run of this very change. An open run of another one is an error.
-func (t *Temporal) Attach(ctx context.Context, input run.RolloutInput) (r Rollout, found bool, err error) {
+func (t *Temporal) Attach(ctx context.Context, input model.RolloutInput) (r Rollout, found bool, err error) {
 	name := input.Fleet.Name
 	described, err := t.describeRollout(ctx, name)
 	if errors.Is(err, ErrNoRollout) || err == nil && !isOpen(described.GetWorkflowExecutionInfo().GetStatus()) {
@@ -156,17 +157,17 @@ func (t *Temporal) Attach(ctx context.Context, input run.RolloutInput) (r Rollou
 }
 
 // Start starts the rollout, or attaches if the same change was started meanwhile.
-func (t *Temporal) Start(ctx context.Context, input run.RolloutInput, by string) (r Rollout, attached bool, err error) {
+func (t *Temporal) Start(ctx context.Context, input model.RolloutInput, by string) (r Rollout, attached bool, err error) {
 	// Once the request is out, Ctrl-C must not leave it unknown whether a run began.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
 	name := input.Fleet.Name
-	options := t.startOptions(run.RolloutID(name), text.Clip(text.Markdown(name+", started by "+by), 200))
-	options.Memo = map[string]any{run.DigestMemo: input.Fleet.Digest()}
+	options := t.startOptions(model.RolloutID(name), text.Clip(text.Markdown(name+", started by "+by), 200))
+	options.Memo = map[string]any{model.DigestMemo: input.Fleet.Digest()}
 	for {
-		started, err := t.conn.Client.ExecuteWorkflow(ctx, options, run.RolloutWorkflow, input)
+		started, err := t.conn.Client.ExecuteWorkflow(ctx, options, model.RolloutWorkflow, input)
 		if err == nil {
-			progress := run.Progress{Name: name, Phase: run.Listing, StartedAt: time.Now()}
+			progress := model.Progress{Name: name, Phase: model.Listing, StartedAt: time.Now()}
 			return Rollout{Progress: progress, RunID: started.GetRunID(), Open: true, Link: t.link(options.ID), latestRunID: started.GetRunID()}, false, nil
 		}
 		if !is[*serviceerror.WorkflowExecutionAlreadyStarted](err) {

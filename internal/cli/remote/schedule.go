@@ -15,7 +15,8 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 	"github.com/refit/refit/internal/wait"
 )
@@ -35,13 +36,13 @@ type Schedule struct {
 var ErrNoSchedule = errors.New("no schedule is named")
 
 func (t *Temporal) handle(ctx context.Context, name string) client.ScheduleHandle {
-	return t.conn.Client.ScheduleClient().GetHandle(ctx, run.ScheduleID(name))
+	return t.conn.Client.ScheduleClient().GetHandle(ctx, model.ScheduleID(name))
 }
 
 // Schedule reads one of Refit's schedules.
 func (t *Temporal) Schedule(ctx context.Context, name string) (Schedule, error) {
 	described, err := t.handle(ctx, name).Describe(ctx)
-	if run.IsNotFound(err) {
+	if store.IsNotFound(err) {
 		return Schedule{}, fmt.Errorf("%w %q; `starter schedule list` shows those there are", ErrNoSchedule, name)
 	}
 	if err != nil {
@@ -58,10 +59,10 @@ func (t *Temporal) Schedule(ctx context.Context, name string) (Schedule, error) 
 }
 
 // storedInput also has the cron line as it was typed, which the server does not keep.
-func (t *Temporal) storedInput(name string, schedule client.Schedule) (input run.RolloutInput, err error) {
+func (t *Temporal) storedInput(name string, schedule client.Schedule) (input model.RolloutInput, err error) {
 	action, ok := schedule.Action.(*client.ScheduleWorkflowAction)
-	if !ok || action.Workflow != run.ScheduledWorkflow || len(action.Args) != 1 {
-		return input, fmt.Errorf("the Temporal schedule %s is not Refit's, and is left alone", run.ScheduleID(name))
+	if !ok || action.Workflow != model.ScheduledWorkflow || len(action.Args) != 1 {
+		return input, fmt.Errorf("the Temporal schedule %s is not Refit's, and is left alone", model.ScheduleID(name))
 	}
 	payload, _ := action.Args[0].(*commonpb.Payload)
 	if err := t.conn.DataConverter.FromPayload(payload, &input); err != nil {
@@ -80,8 +81,8 @@ func (t *Temporal) Schedules(ctx context.Context) ([]Schedule, error) {
 			break
 		}
 		// A schedule that was just created is listed before its workflow type is.
-		name, ours := strings.CutPrefix(entry.ID, run.ScheduleID(""))
-		if !ours || cmp.Or(entry.WorkflowType.Name, run.ScheduledWorkflow) != run.ScheduledWorkflow {
+		name, ours := strings.CutPrefix(entry.ID, model.ScheduleID(""))
+		if !ours || cmp.Or(entry.WorkflowType.Name, model.ScheduledWorkflow) != model.ScheduledWorkflow {
 			continue
 		}
 		schedule, err := t.Schedule(ctx, name)
@@ -100,12 +101,12 @@ func (t *Temporal) Schedules(ctx context.Context) ([]Schedule, error) {
 
 // SetSchedule creates the fleet's schedule, or updates it and keeps any pause.
 func (t *Temporal) SetSchedule(ctx context.Context, f fleet.Fleet) error {
-	id := run.ScheduleID(f.Name)
+	id := model.ScheduleID(f.Name)
 	spec := client.ScheduleSpec{CronExpressions: []string{f.Schedule.Cron}, TimeZoneName: f.Schedule.Timezone}
 	action := func() client.ScheduleAction {
 		return &client.ScheduleWorkflowAction{
-			ID: id, Workflow: run.ScheduledWorkflow, TaskQueue: t.conn.TaskQueue,
-			Args:          []any{run.RolloutInput{Fleet: f, Scheduled: true}},
+			ID: id, Workflow: model.ScheduledWorkflow, TaskQueue: t.conn.TaskQueue,
+			Args:          []any{model.RolloutInput{Fleet: f, Scheduled: true}},
 			StaticSummary: text.Markdown(f.Name) + ", on its schedule",
 		}
 	}
@@ -144,8 +145,8 @@ func (t *Temporal) DeleteSchedule(ctx context.Context, name string) error {
 // TriggerSchedule fires the schedule now. It returns once the new run exists,
 // so that a `watch` straight after cannot find the one before.
 func (t *Temporal) TriggerSchedule(ctx context.Context, name string) (started bool, err error) {
-	before, err := t.describe(ctx, run.RolloutID(name), "")
-	if err != nil && !run.IsNotFound(err) {
+	before, err := t.describe(ctx, model.RolloutID(name), "")
+	if err != nil && !store.IsNotFound(err) {
 		return false, err
 	}
 	err = t.handle(ctx, name).Trigger(ctx, client.ScheduleTriggerOptions{Overlap: enumspb.SCHEDULE_OVERLAP_POLICY_SKIP})
@@ -155,7 +156,7 @@ func (t *Temporal) TriggerSchedule(ctx context.Context, name string) (started bo
 	ctx, cancel := context.WithTimeout(ctx, controlTimeout)
 	defer cancel()
 	for wait.For(ctx, pollInterval/2) == nil {
-		now, err := t.describe(ctx, run.RolloutID(name), "")
+		now, err := t.describe(ctx, model.RolloutID(name), "")
 		if err == nil && now.GetWorkflowExecutionInfo().GetFirstRunId() != before.GetWorkflowExecutionInfo().GetFirstRunId() {
 			return true, nil
 		}

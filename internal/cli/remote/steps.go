@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/observe"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
 // Step is what is being done to one add-on or pool.
@@ -70,7 +71,7 @@ func (t *Temporal) clusterSteps(ctx context.Context, cluster *description, name 
 	return steps, notice
 }
 
-// subjectOf undoes run.AddonID and run.PoolID.
+// subjectOf undoes model.AddonID and model.PoolID.
 func subjectOf(clusterID, childID string) (string, bool) {
 	key := strings.TrimPrefix(clusterID, "cluster") + "/"
 	if pool, ok := strings.CutPrefix(childID, "pool"+key); ok {
@@ -85,7 +86,7 @@ func (t *Temporal) activityOf(change *description) Step {
 		if words, known := activityWords[activity.GetActivityType().GetName()]; known {
 			step.Doing = words
 			if failure := activity.GetLastFailure(); failure != nil {
-				step.Why = run.Message(t.conn.FailureConverter.FailureToError(failure))
+				step.Why = store.Message(t.conn.FailureConverter.FailureToError(failure))
 			}
 		}
 	}
@@ -94,11 +95,11 @@ func (t *Temporal) activityOf(change *description) Step {
 
 func (t *Temporal) stepOf(change *description) Step {
 	step := t.activityOf(change)
-	var saved *run.Saved
-	if err := t.readMemo(change.GetWorkflowExecutionInfo().GetMemo(), run.SavedMemo, &saved); err == nil && saved != nil {
+	var saved *model.Saved
+	if err := t.readMemo(change.GetWorkflowExecutionInfo().GetMemo(), model.SavedMemo, &saved); err == nil && saved != nil {
 		step.Disabled = true
 		if saved.Stuck != "" {
-			step.Doing, step.Why = run.Stuck, saved.Stuck
+			step.Doing, step.Why = model.Stuck, saved.Stuck
 		}
 	}
 	return step

@@ -5,8 +5,7 @@ import (
 
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/remote"
-	"github.com/refit/refit/internal/provider"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 )
 
 // The JSON names in this package are documented in docs/commands.md, and kept for good.
@@ -37,7 +36,7 @@ type clusterJSON struct {
 	Region   string `json:"region,omitempty"`
 }
 
-func clusterOf(c provider.Cluster) clusterJSON {
+func clusterOf(c model.Cluster) clusterJSON {
 	return clusterJSON{c.Provider, c.Account, c.ID, c.Name, c.Region}
 }
 
@@ -95,13 +94,13 @@ type disabledJSON struct {
 	Reason  string      `json:"reason,omitempty"`
 }
 
-func disabledOf(d run.Disabled) disabledJSON {
+func disabledOf(d model.Disabled) disabledJSON {
 	s := d.Saved
 	return disabledJSON{clusterOf(s.Site.Cluster), s.Change.Wish.Name, d.State, s.Since, s.Version, s.Change.Wish.Version, s.Site.Rollout, s.Stuck}
 }
 
 // DisabledJSON is the result of a bare `repair`.
-func DisabledJSON(all []run.Disabled) any {
+func DisabledJSON(all []model.Disabled) any {
 	return struct {
 		header
 		Disabled []disabledJSON `json:"disabled"`
@@ -109,12 +108,12 @@ func DisabledJSON(all []run.Disabled) any {
 }
 
 // RepairJSON is the result of a repair.
-func RepairJSON(d run.Disabled, result run.ChangeResult, message string) any {
+func RepairJSON(d model.Disabled, result model.ChangeResult, message string) any {
 	return struct {
 		header
 		Cluster clusterJSON `json:"cluster"`
 		Addon   string      `json:"addon"`
-		State   run.State   `json:"state"`
+		State   model.State `json:"state"`
 		Enabled string      `json:"enabled,omitempty"`
 		Message string      `json:"message"`
 	}{headed("repair"), clusterOf(d.Saved.Site.Cluster), d.Saved.Change.Wish.Name, result.State, result.Version, message}

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/refit/refit/internal/cli/preview"
-	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/model"
 )
 
 type planJSON struct {
@@ -94,17 +94,17 @@ func groupOf(g preview.Group) groupJSON {
 		Clusters: each(g.Members, func(m preview.Member) memberJSON {
 			return memberJSON{clusterOf(m.Cluster), m.Wave, texts(m.Unmanaged), m.Nodes}
 		}),
-		Addons: each(g.Plan.Addons, func(c plan.AddonChange) addonChangeJSON {
+		Addons: each(g.Plan.Addons, func(c model.AddonChange) addonChangeJSON {
 			return addonChangeJSON{
 				Name: c.Wish.Name, Route: string(c.Route), From: c.Observed.Version, To: c.Wish.Version, Summary: c.Summary(),
 				Via: c.Via, Settings: c.Observed.UnmetSettings, After: c.After, Warnings: c.Warnings, FollowUp: c.FollowUp,
 			}
 		}),
-		Pools: each(g.Plan.Pools, func(c plan.PoolChange) poolChangeJSON {
-			return poolChangeJSON{c.Wish.Name, each(c.Edits, func(e plan.Edit) editJSON { return editJSON{e.Kind, e.From, e.To} }), c.Warnings}
+		Pools: each(g.Plan.Pools, func(c model.PoolChange) poolChangeJSON {
+			return poolChangeJSON{c.Wish.Name, each(c.Edits, func(e model.Edit) editJSON { return editJSON{e.Kind, e.From, e.To} }), c.Warnings}
 		}),
 		Refusals: each(g.Plan.Refusals, remarkOf), Notes: each(g.Plan.Notes, remarkOf), Error: g.Unreadable,
 	}
 }
 
-func remarkOf(r plan.Remark) remarkJSON { return remarkJSON{r.Subject, r.Text} }
+func remarkOf(r model.Remark) remarkJSON { return remarkJSON{r.Subject, r.Text} }

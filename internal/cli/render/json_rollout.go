@@ -4,38 +4,38 @@ import (
 	"time"
 
 	"github.com/refit/refit/internal/cli/remote"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 )
 
 type summaryJSON struct {
-	Name      string     `json:"name"`
-	Open      bool       `json:"open"`
-	Phase     run.Phase  `json:"phase"`
-	Reason    string     `json:"reason,omitempty"`
-	StartedAt time.Time  `json:"startedAt"`
-	ClosedAt  time.Time  `json:"closedAt,omitzero"`
-	Counts    run.Counts `json:"counts"`
-	Waiting   run.Wait   `json:"waiting,omitzero"`
-	Estimate  time.Time  `json:"estimate,omitzero"`
-	URL       string     `json:"url,omitempty"`
+	Name      string       `json:"name"`
+	Open      bool         `json:"open"`
+	Phase     model.Phase  `json:"phase"`
+	Reason    string       `json:"reason,omitempty"`
+	StartedAt time.Time    `json:"startedAt"`
+	ClosedAt  time.Time    `json:"closedAt,omitzero"`
+	Counts    model.Counts `json:"counts"`
+	Waiting   model.Wait   `json:"waiting,omitzero"`
+	Estimate  time.Time    `json:"estimate,omitzero"`
+	URL       string       `json:"url,omitempty"`
 }
 
 type rolloutJSON struct {
 	header
 	summaryJSON
-	RunID    string             `json:"runId"`
-	Notice   string             `json:"notice,omitempty"`
-	Waves    []run.WaveProgress `json:"waves"`
-	Clusters []outcomeJSON      `json:"clusters"`
-	Controls []run.Control      `json:"controls"`
-	Outages  []string           `json:"outages"`
-	Warnings []string           `json:"warnings"`
+	RunID    string               `json:"runId"`
+	Notice   string               `json:"notice,omitempty"`
+	Waves    []model.WaveProgress `json:"waves"`
+	Clusters []outcomeJSON        `json:"clusters"`
+	Controls []model.Control      `json:"controls"`
+	Outages  []string             `json:"outages"`
+	Warnings []string             `json:"warnings"`
 }
 
 type outcomeJSON struct {
 	clusterJSON
 	Wave    string       `json:"wave"`
-	State   run.State    `json:"state"`
+	State   model.State  `json:"state"`
 	Reason  string       `json:"reason,omitempty"`
 	RetryAt time.Time    `json:"retryAt,omitzero"`
 	Changes []changeJSON `json:"changes"`
@@ -44,12 +44,12 @@ type outcomeJSON struct {
 }
 
 type changeJSON struct {
-	Subject  string    `json:"subject"`
-	Summary  string    `json:"summary,omitempty"`
-	State    run.State `json:"state"`
-	Reason   string    `json:"reason,omitempty"`
-	Version  string    `json:"version,omitempty"`
-	FollowUp string    `json:"followUp,omitempty"`
+	Subject  string      `json:"subject"`
+	Summary  string      `json:"summary,omitempty"`
+	State    model.State `json:"state"`
+	Reason   string      `json:"reason,omitempty"`
+	Version  string      `json:"version,omitempty"`
+	FollowUp string      `json:"followUp,omitempty"`
 }
 
 type stepJSON struct {
@@ -65,11 +65,11 @@ func summaryOf(r remote.Rollout) summaryJSON {
 
 // RolloutJSON is the result of `status NAME`, of `watch`, and of the commands that start a run.
 func RolloutJSON(r remote.Rollout) any {
-	outcomeOf := func(c run.ClusterReport) outcomeJSON {
+	outcomeOf := func(c model.ClusterReport) outcomeJSON {
 		outcome := outcomeJSON{
 			clusterJSON: clusterJSON{Provider: c.Provider, Account: c.Account, ID: c.ID, Name: c.Name},
 			Wave:        c.Wave, State: c.State, Reason: c.Reason, RetryAt: c.RetryAt, Notes: each(c.Notes, remarkOf),
-			Changes: each(c.Changes, func(c run.ChangeResult) changeJSON {
+			Changes: each(c.Changes, func(c model.ChangeResult) changeJSON {
 				return changeJSON{c.Subject, c.Summary, c.State, c.Reason, c.Version, c.FollowUp}
 			}),
 		}
@@ -82,13 +82,13 @@ func RolloutJSON(r remote.Rollout) any {
 	}
 	return rolloutJSON{
 		header: headed("rollout"), summaryJSON: summaryOf(r), RunID: r.RunID, Notice: r.Notice,
-		Waves: append([]run.WaveProgress{}, r.Waves...), Clusters: each(reports(r), outcomeOf),
-		Controls: append([]run.Control{}, r.Controls...), Outages: texts(r.Outages), Warnings: texts(r.Warnings),
+		Waves: append([]model.WaveProgress{}, r.Waves...), Clusters: each(reports(r), outcomeOf),
+		Controls: append([]model.Control{}, r.Controls...), Outages: texts(r.Outages), Warnings: texts(r.Warnings),
 	}
 }
 
 // RolloutsJSON is the result of a bare `status`.
-func RolloutsJSON(rollouts []remote.Rollout, stranded []run.Disabled) any {
+func RolloutsJSON(rollouts []remote.Rollout, stranded []model.Disabled) any {
 	return struct {
 		header
 		Rollouts []summaryJSON  `json:"rollouts"`

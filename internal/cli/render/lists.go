@@ -9,8 +9,7 @@ import (
 	"github.com/refit/refit/internal/cli/console"
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/remote"
-	"github.com/refit/refit/internal/provider"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -44,10 +43,10 @@ func Addons(census preview.Census, outdatedOnly bool) console.Page {
 	})
 }
 
-func accountOf(cluster provider.Cluster) string { return cluster.Provider + "/" + cluster.Account }
+func accountOf(cluster model.Cluster) string { return cluster.Provider + "/" + cluster.Account }
 
-func healthOf(addon provider.Addon) string {
-	if addon.Health == provider.Healthy || addon.Status == "" {
+func healthOf(addon model.Addon) string {
+	if addon.Health == model.Healthy || addon.Status == "" {
 		return string(addon.Health)
 	}
 	return fmt.Sprintf("%s (%s)", addon.Health, addon.Status)
@@ -76,7 +75,7 @@ func Gaps(census preview.Census) console.Page {
 }
 
 // Rollouts is one row for each rollout, and a warning of add-ons that need a person.
-func Rollouts(rollouts []remote.Rollout, stranded []run.Disabled, now time.Time) console.Page {
+func Rollouts(rollouts []remote.Rollout, stranded []model.Disabled, now time.Time) console.Page {
 	return paged(func(p *page) {
 		rows := [][]string{{"ROLLOUT", "PHASE", "STARTED", "CLUSTERS"}}
 		for _, r := range rollouts {
@@ -105,7 +104,7 @@ func (p *page) tableOr(rows [][]string, empty string) {
 }
 
 // Disabled lists the add-ons that are disabled, and never their saved options.
-func Disabled(all []run.Disabled, now time.Time) console.Page {
+func Disabled(all []model.Disabled, now time.Time) console.Page {
 	return paged(func(p *page) {
 		rows := [][]string{{"CLUSTER", "ADD-ON", "STATE", "FOR", "WAS", "WANTED", "ROLLOUT"}}
 		for _, d := range all {

@@ -10,7 +10,7 @@ import (
 	"charm.land/lipgloss/v2"
 
 	"github.com/refit/refit/internal/cli/remote"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -53,13 +53,13 @@ func (p *page) clipped(style lipgloss.Style, line string) {
 
 // waveBars shows the waves around the current one, and sums up the rest.
 func (p *page) waveBars(r remote.Rollout) {
-	if r.Phase == run.Surveying {
+	if r.Phase == model.Surveying {
 		read := r.Counts.Total - r.Counts.Unread
-		p.lines = append(p.lines, fmt.Sprintf("reading  %s %d/%d", bar(run.Counts{Total: r.Counts.Total, Unchanged: read}), read, r.Counts.Total))
+		p.lines = append(p.lines, fmt.Sprintf("reading  %s %d/%d", bar(model.Counts{Total: r.Counts.Total, Unchanged: read}), read, r.Counts.Total))
 		return
 	}
-	waves := slices.DeleteFunc(slices.Clone(r.Waves), func(w run.WaveProgress) bool { return w.Counts.Total == 0 })
-	current := max(slices.IndexFunc(waves, func(w run.WaveProgress) bool { return w.Current }), 0)
+	waves := slices.DeleteFunc(slices.Clone(r.Waves), func(w model.WaveProgress) bool { return w.Counts.Total == 0 })
+	current := max(slices.IndexFunc(waves, func(w model.WaveProgress) bool { return w.Current }), 0)
 	first := max(min(current-1, len(waves)-wavesShown), 0)
 	last := min(first+wavesShown, len(waves))
 	names, digits := 0, len(fmt.Sprint(r.Counts.Total))
@@ -78,7 +78,7 @@ func (p *page) waveBars(r remote.Rollout) {
 	p.otherWaves(waves[last:], "later wave")
 }
 
-func (p *page) otherWaves(waves []run.WaveProgress, noun string) {
+func (p *page) otherWaves(waves []model.WaveProgress, noun string) {
 	clusters := 0
 	for _, wave := range waves {
 		clusters += wave.Counts.Total
@@ -89,7 +89,7 @@ func (p *page) otherWaves(waves []run.WaveProgress, noun string) {
 }
 
 // bar tells its parts apart without colour too, and shows one failure in a thousand.
-func bar(c run.Counts) string {
+func bar(c model.Counts) string {
 	cells := func(n int) int { return (n*barWidth + c.Total - 1) / max(c.Total, 1) }
 	failed := cells(c.Failed + c.Blocked)
 	done := min((c.Changed+c.Unchanged+c.Skipped+c.Stopped)*barWidth/max(c.Total, 1), barWidth-failed)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/refit/refit/internal/cli/console"
 	"github.com/refit/refit/internal/cli/preview"
-	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -57,7 +57,7 @@ func (p *page) group(group preview.Group) {
 	p.unmanaged(group.Members)
 }
 
-func (p *page) addonChange(change plan.AddonChange) {
+func (p *page) addonChange(change model.AddonChange) {
 	sign, style := routeSign(change.Route)
 	p.line(2, style, "%s %s: %s", sign, change.Wish.Name, change.Summary())
 	if len(change.After) > 0 {
@@ -71,19 +71,19 @@ func (p *page) addonChange(change plan.AddonChange) {
 	}
 }
 
-func routeSign(route plan.Route) (string, lipgloss.Style) {
+func routeSign(route model.Route) (string, lipgloss.Style) {
 	switch route {
-	case plan.Install, plan.Restore:
+	case model.Install, model.Restore:
 		return "+", good
-	case plan.Remove:
+	case model.Remove:
 		return "-", bad
-	case plan.Reinstall:
+	case model.Reinstall:
 		return "±", caution
 	}
 	return "~", active
 }
 
-func (p *page) poolChange(change plan.PoolChange, members []preview.Member) {
+func (p *page) poolChange(change model.PoolChange, members []preview.Member) {
 	const clustersShown = 3
 	switch {
 	case len(change.Edits) > 0:

@@ -12,7 +12,7 @@ import (
 
 	"github.com/refit/refit/internal/cli/console"
 	"github.com/refit/refit/internal/cli/remote"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -45,7 +45,7 @@ func headline(r remote.Rollout, now time.Time) string {
 	switch {
 	case r.Open:
 		line = fmt.Sprintf("Rollout %s is %s, %s in", r.Name, r.Phase, span(now.Sub(r.StartedAt)))
-	case r.Phase == run.Succeeded:
+	case r.Phase == model.Succeeded:
 		line = fmt.Sprintf("Rollout %s succeeded in %s", r.Name, span(r.ClosedAt.Sub(r.StartedAt)))
 	default:
 		line = fmt.Sprintf("Rollout %s ended as %s after %s", r.Name, r.Phase, span(r.ClosedAt.Sub(r.StartedAt)))
@@ -58,7 +58,7 @@ func headline(r remote.Rollout, now time.Time) string {
 
 // circumstances says why a run stopped or waits, and how long it has left.
 func (p *page) circumstances(r remote.Rollout, now time.Time) {
-	if r.Phase == run.Incomplete {
+	if r.Phase == model.Incomplete {
 		return // its reason is the counts and the outages, which have been shown
 	}
 	for reason := range strings.Lines(r.Reason) {
@@ -85,7 +85,7 @@ func until(t, now time.Time) string {
 	return fmt.Sprintf(", until %s (%s)", moment(t, now), span(t.Sub(now)))
 }
 
-func countsOf(c run.Counts, open bool) string {
+func countsOf(c model.Counts, open bool) string {
 	pending := "pending"
 	if !open {
 		pending = "not started"
@@ -96,11 +96,11 @@ func countsOf(c run.Counts, open bool) string {
 		count{c.SetAside, "set aside"}, count{c.Pending, pending}, count{c.Unread, "unread"})
 }
 
-func phaseStyle(phase run.Phase) lipgloss.Style {
+func phaseStyle(phase model.Phase) lipgloss.Style {
 	switch phase {
-	case run.Succeeded:
+	case model.Succeeded:
 		return good
-	case run.Listing, run.Surveying, run.Rolling:
+	case model.Listing, model.Surveying, model.Rolling:
 		return plain
 	}
 	return bad
@@ -118,7 +118,7 @@ func (p *page) waveTable(r remote.Rollout) {
 	}
 }
 
-func waveState(wave run.WaveProgress, open bool) string {
+func waveState(wave model.WaveProgress, open bool) string {
 	state := countsOf(wave.Counts, open)
 	switch {
 	case wave.ApprovedBy != "":
@@ -131,15 +131,15 @@ func waveState(wave run.WaveProgress, open bool) string {
 
 // outcome is the clusters of which the same can be said.
 type outcome struct {
-	state   run.State
+	state   model.State
 	details []string
 	names   []string
 }
 
-var worstFirst = []run.State{run.Failed, run.Blocked, run.Stopped, run.SetAside, run.Running, run.Changed, run.Skipped, run.Pending, run.Unread, run.Unchanged}
+var worstFirst = []model.State{model.Failed, model.Blocked, model.Stopped, model.SetAside, model.Running, model.Changed, model.Skipped, model.Pending, model.Unread, model.Unchanged}
 
 // reports is every cluster of a closed run, and the samples of an open or terminated one.
-func reports(r remote.Rollout) []run.ClusterReport {
+func reports(r remote.Rollout) []model.ClusterReport {
 	if r.Clusters != nil {
 		return r.Clusters
 	}
@@ -169,7 +169,7 @@ func groupOutcomes(r remote.Rollout) []outcome {
 	return outcomes
 }
 
-func detailsOf(cluster run.ClusterReport) []string {
+func detailsOf(cluster model.ClusterReport) []string {
 	var details []string
 	explained := cluster.Reason == ""
 	for _, change := range cluster.Changes {
@@ -188,9 +188,9 @@ func detailsOf(cluster run.ClusterReport) []string {
 	return details
 }
 
-func changeText(change run.ChangeResult) string {
+func changeText(change model.ChangeResult) string {
 	parts := []string{change.Subject, change.Summary, string(change.State), change.Reason}
-	if change.State == run.Changed && change.Summary != "" {
+	if change.State == model.Changed && change.Summary != "" {
 		parts[2] = ""
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
@@ -218,22 +218,22 @@ func (p *page) outcomes(r remote.Rollout) {
 	}
 }
 
-func stateWord(state run.State) string {
-	if state == run.SetAside {
+func stateWord(state model.State) string {
+	if state == model.SetAside {
 		return "set aside"
 	}
 	return string(state)
 }
 
-func stateStyle(state run.State) lipgloss.Style {
+func stateStyle(state model.State) lipgloss.Style {
 	switch state {
-	case run.Failed, run.Blocked:
+	case model.Failed, model.Blocked:
 		return bad
-	case run.Stopped, run.SetAside:
+	case model.Stopped, model.SetAside:
 		return caution
-	case run.Changed:
+	case model.Changed:
 		return good
-	case run.Running:
+	case model.Running:
 		return active
 	}
 	return plain

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/refit/refit/internal/cli/remote"
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -29,7 +29,7 @@ func (s *Story) Next(r remote.Rollout, now time.Time) []string {
 		lines = append(lines, stamped(event.At, now, event.Text))
 		s.lastEvent = event.Number
 	}
-	if r.Open && r.Phase == run.Surveying && now.Sub(r.StartedAt) > surveyEvery && now.Sub(s.surveyed) > surveyEvery {
+	if r.Open && r.Phase == model.Surveying && now.Sub(r.StartedAt) > surveyEvery && now.Sub(s.surveyed) > surveyEvery {
 		s.surveyed = now
 		lines = append(lines, stamped(now, now, text.Count(r.Counts.Unread, "cluster")+" left to read"))
 	}

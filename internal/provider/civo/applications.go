@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
 )
@@ -36,14 +37,14 @@ func (a application) name(wishes []fleet.Addon) string {
 	return name
 }
 
-func (c *client) Addons(ctx context.Context, cluster provider.Cluster, wishes []fleet.Addon) ([]provider.Addon, error) {
+func (c *client) Addons(ctx context.Context, cluster model.Cluster, wishes []fleet.Addon) ([]model.Addon, error) {
 	live, err := c.read(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	addons := make([]provider.Addon, 0, len(live.Applications))
+	addons := make([]model.Addon, 0, len(live.Applications))
 	for _, app := range live.Applications {
-		addon := provider.Addon{Name: app.name(wishes), Version: app.Version, Plan: app.Plan, Health: provider.Healthy, Status: "installed"}
+		addon := model.Addon{Name: app.name(wishes), Version: app.Version, Size: app.Plan, Health: model.Healthy, Status: "installed"}
 		installed := app.Installed
 		// Civo can leave the flag false for good on a cluster's default applications.
 		if !installed && live.cameWith(app) {
@@ -52,7 +53,7 @@ func (c *client) Addons(ctx context.Context, cluster provider.Cluster, wishes []
 			}
 		}
 		if !installed {
-			addon.Health, addon.Status = provider.Progressing, "installing"
+			addon.Health, addon.Status = model.Progressing, "installing"
 		}
 		addons = append(addons, addon)
 	}
@@ -64,7 +65,7 @@ func (c cluster) cameWith(app application) bool {
 	return c.Ready && !c.BuiltAt.IsZero() && app.UpdatedAt.Before(c.BuiltAt.Add(firstInstalls))
 }
 
-func (c *client) Enable(ctx context.Context, cluster provider.Cluster, write provider.AddonWrite) error {
+func (c *client) Enable(ctx context.Context, cluster model.Cluster, write provider.AddonWrite) error {
 	// Civo takes "name:plan,name,-name", with no way to escape a separator.
 	entry, plan := write.Wish.Name, write.Wish.Plan
 	if entry == "" || strings.ContainsAny(entry, ",:") || strings.HasPrefix(strings.TrimSpace(entry), "-") {
@@ -80,10 +81,10 @@ func (c *client) Enable(ctx context.Context, cluster provider.Cluster, write pro
 	return c.api.Send(ctx, http.MethodPut, clusterPath(cluster), inRegion(cluster.Region), body)
 }
 
-func (*client) Update(context.Context, provider.Cluster, provider.AddonWrite) error {
+func (*client) Update(context.Context, model.Cluster, provider.AddonWrite) error {
 	return &provider.Error{Kind: provider.Unsupported, Message: immutable}
 }
 
-func (*client) Disable(context.Context, provider.Cluster, provider.AddonWrite) error {
+func (*client) Disable(context.Context, model.Cluster, provider.AddonWrite) error {
 	return &provider.Error{Kind: provider.Unsupported, Message: immutable}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
 )
@@ -21,7 +22,7 @@ const DefaultURL = "https://api.civo.com"
 const immutable = "Civo applications cannot be changed or removed once installed; " +
 	"make the change inside the cluster with helm or kubectl and leave it out of the fleet file, or build a new cluster"
 
-var poolTraits = provider.PoolTraits{OwnPrefixes: []string{"kubernetes.civo.com/"}}
+var poolTraits = model.PoolTraits{OwnPrefixes: []string{"kubernetes.civo.com/"}}
 
 // Config is one Civo account.
 type Config struct {
@@ -54,8 +55,8 @@ func New(config Config) provider.Provider {
 	}
 }
 
-func (*client) Traits() provider.Traits {
-	return provider.Traits{Immutable: immutable, Options: []string{"plan"}, Pools: poolTraits}
+func (*client) Traits() model.Traits {
+	return model.Traits{Immutable: immutable, Options: []string{"plan"}, Pools: poolTraits}
 }
 
 func inRegion(region string) url.Values { return url.Values{"region": {region}} }

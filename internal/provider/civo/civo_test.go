@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/civo"
 	"github.com/refit/refit/internal/provider/transport"
@@ -22,7 +23,7 @@ func connect(url, region string) provider.Provider {
 	return civo.New(civo.Config{URL: url, Token: "civo-key", Region: region, HTTP: transport.NewClient(transport.Options{})})
 }
 
-func start(t *testing.T) (*simulator.Simulator, provider.Provider, provider.Cluster) {
+func start(t *testing.T) (*simulator.Simulator, provider.Provider, model.Cluster) {
 	sim, url := simulator.Start(t, simulator.World{
 		Timings: simulator.Timings{Upgrade: time.Minute, PoolLag: time.Minute},
 		Civo: simulator.Civo{
@@ -65,7 +66,7 @@ func TestClustersAcrossRegionsAndPages(t *testing.T) {
 
 	german, err := connect(url, "fra1").Clusters(t.Context(), true)
 	require.NoError(t, err)
-	assert.Equal(t, []provider.Cluster{
+	assert.Equal(t, []model.Cluster{
 		{ID: sim.Cluster("de").ID, Name: "de", Region: "FRA1", Platform: "k3s", Version: "1.30.5", Tags: []string{"env:dev"}},
 	}, german)
 
@@ -79,12 +80,12 @@ func TestInstallIsProgressingUntilCivoSaysOtherwise(t *testing.T) {
 		sim, cloud, cluster := start(t)
 		sim.Advance(time.Hour)
 		require.NoError(t, cloud.Enable(t.Context(), cluster, provider.AddonWrite{Wish: wish}))
-		for _, want := range []provider.Health{provider.Progressing, provider.Healthy} {
+		for _, want := range []model.Health{model.Progressing, model.Healthy} {
 			addons, err := cloud.Addons(t.Context(), cluster, nil)
 			require.NoError(t, err)
-			addon := provider.FindAddon(addons, wish.Name)
+			addon := model.FindAddon(addons, wish.Name)
 			assert.Equal(t, want, addon.Health, wish.Name)
-			assert.Equal(t, wish.Plan, addon.Plan)
+			assert.Equal(t, wish.Plan, addon.Size)
 			sim.Advance(time.Minute)
 		}
 	}
@@ -124,32 +125,32 @@ func TestOnlyDefaultsThatCameWithTheClusterMayMisreport(t *testing.T) {
 		{"name":"metrics-server","installed":false,"updated_at":"2026-03-01T00:00:00Z"},
 		{"name":"mariadb","installed":false,"updated_at":"2026-01-05T10:01:00Z"}]}`,
 		`[{"name":"traefik","default":true},{"name":"metrics-server","default":true},{"name":"mariadb"}]`)
-	addons, err := cloud.Addons(t.Context(), provider.Cluster{ID: "c"}, []fleet.Addon{{Name: "traefik"}})
+	addons, err := cloud.Addons(t.Context(), model.Cluster{ID: "c"}, []fleet.Addon{{Name: "traefik"}})
 	require.NoError(t, err)
-	assert.Equal(t, provider.Healthy, provider.FindAddon(addons, "traefik").Health)
-	assert.Equal(t, provider.Progressing, provider.FindAddon(addons, "metrics-server").Health)
-	assert.Equal(t, provider.Progressing, provider.FindAddon(addons, "mariadb").Health)
+	assert.Equal(t, model.Healthy, model.FindAddon(addons, "traefik").Health)
+	assert.Equal(t, model.Progressing, model.FindAddon(addons, "metrics-server").Health)
+	assert.Equal(t, model.Progressing, model.FindAddon(addons, "mariadb").Health)
 }
 
 func TestNeedsAreMarketplaceNames(t *testing.T) {
 	cloud := canned(t, "", `[{"name":"blog","version":"1","plans":[{"label":"S"}],"dependencies":["MariaDB:5GB","cert","other"]},
 		{"name":"mariadb-operator"},{"name":"mariadb"},{"name":"cert-manager"}]`)
-	catalog, err := cloud.Catalog(t.Context(), provider.Cluster{}, nil)
+	catalog, err := cloud.Catalog(t.Context(), model.Cluster{}, nil)
 	require.NoError(t, err)
-	assert.Equal(t, provider.Release{
-		Name: "blog", Version: "1", Default: true, Plans: []string{"S"}, Needs: []string{"mariadb", "cert-manager", "other"},
+	assert.Equal(t, model.Offer{
+		Name: "blog", Version: "1", Default: true, Sizes: []string{"S"}, Needs: []string{"mariadb", "cert-manager", "other"},
 	}, catalog[0])
 }
 
 func TestPoolIsApplyingUntilObserved(t *testing.T) {
 	sim, cloud, cluster := start(t)
-	read := func() provider.Pool {
+	read := func() model.Pool {
 		pools, err := cloud.Pools(t.Context(), cluster)
 		require.NoError(t, err)
 		return pools[0]
 	}
 	assert.Equal(t, map[string]string{"tier": "web"}, read().Labels)
-	require.NoError(t, cloud.SetPool(t.Context(), cluster, provider.PoolWrite{Current: read(), Labels: map[string]string{}}))
+	require.NoError(t, cloud.SetPool(t.Context(), cluster, model.PoolWrite{Current: read(), Labels: map[string]string{}}))
 	assert.JSONEq(t, `{"region":"`+cluster.Region+`","labels":{}}`, sim.Log()[0].Body)
 	assert.NotEmpty(t, read().Applying)
 

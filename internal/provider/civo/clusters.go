@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
 )
@@ -24,7 +25,7 @@ type cluster struct {
 }
 
 // update lays what Civo says about the cluster over known.
-func (c cluster) update(known provider.Cluster) provider.Cluster {
+func (c cluster) update(known model.Cluster) model.Cluster {
 	known.ID, known.Name, known.Platform, known.Tags = c.ID, c.Name, c.Type, c.Tags
 	known.Version, _, _ = strings.Cut(strings.TrimPrefix(c.Version, "v"), "-")
 	return known
@@ -37,12 +38,12 @@ type region struct {
 	} `json:"features"`
 }
 
-func (c *client) Clusters(ctx context.Context, _ bool) ([]provider.Cluster, error) {
+func (c *client) Clusters(ctx context.Context, _ bool) ([]model.Cluster, error) {
 	regions, err := c.regions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var all []provider.Cluster
+	var all []model.Cluster
 	for _, region := range regions {
 		clusters, err := c.clustersIn(ctx, region)
 		if err != nil {
@@ -74,8 +75,8 @@ func (c *client) regions(ctx context.Context) ([]string, error) {
 	return codes, nil
 }
 
-func (c *client) clustersIn(ctx context.Context, region string) ([]provider.Cluster, error) {
-	var clusters []provider.Cluster
+func (c *client) clustersIn(ctx context.Context, region string) ([]model.Cluster, error) {
+	var clusters []model.Cluster
 	seen := map[string]bool{}
 	for number := 1; ; number++ {
 		query := inRegion(region)
@@ -96,7 +97,7 @@ func (c *client) clustersIn(ctx context.Context, region string) ([]provider.Clus
 			// A cluster created meanwhile pushes another onto the next page too.
 			if !seen[item.ID] {
 				seen[item.ID] = true
-				clusters = append(clusters, item.update(provider.Cluster{Region: region}))
+				clusters = append(clusters, item.update(model.Cluster{Region: region}))
 			}
 		}
 		if len(clusters) == before && *page.Pages > 1 {
@@ -108,15 +109,15 @@ func (c *client) clustersIn(ctx context.Context, region string) ([]provider.Clus
 	}
 }
 
-func (c *client) Refresh(ctx context.Context, known provider.Cluster) (provider.Cluster, error) {
+func (c *client) Refresh(ctx context.Context, known model.Cluster) (model.Cluster, error) {
 	live, err := c.read(ctx, known)
 	if err != nil {
-		return provider.Cluster{}, err
+		return model.Cluster{}, err
 	}
 	return live.update(known), nil
 }
 
-func (c *client) read(ctx context.Context, known provider.Cluster) (cluster, error) {
+func (c *client) read(ctx context.Context, known model.Cluster) (cluster, error) {
 	var live cluster
 	if err := c.api.Get(ctx, clusterPath(known), inRegion(known.Region), &live); err != nil {
 		return cluster{}, err
@@ -127,6 +128,6 @@ func (c *client) read(ctx context.Context, known provider.Cluster) (cluster, err
 	return live, nil
 }
 
-func clusterPath(cluster provider.Cluster, below ...string) rest.Path {
+func clusterPath(cluster model.Cluster, below ...string) rest.Path {
 	return append(rest.Path{"v2", "kubernetes", "clusters", cluster.ID}, below...)
 }

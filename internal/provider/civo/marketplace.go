@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider/rest"
 )
 
@@ -23,7 +23,7 @@ type offer struct {
 	} `json:"plans"`
 }
 
-func (c *client) Catalog(ctx context.Context, _ provider.Cluster, _ []fleet.Addon) (provider.Catalog, error) {
+func (c *client) Catalog(ctx context.Context, _ model.Cluster, _ []fleet.Addon) (model.Catalog, error) {
 	// The marketplace is the same everywhere, but the call needs a region.
 	regions, err := c.regions(ctx)
 	if err != nil {
@@ -33,11 +33,11 @@ func (c *client) Catalog(ctx context.Context, _ provider.Cluster, _ []fleet.Addo
 	if err != nil {
 		return nil, err
 	}
-	catalog := make(provider.Catalog, 0, len(offers))
+	catalog := make(model.Catalog, 0, len(offers))
 	for _, offer := range offers {
-		release := provider.Release{Name: offer.Name, Version: offer.Version, Default: true}
+		release := model.Offer{Name: offer.Name, Version: offer.Version, Default: true}
 		for _, plan := range offer.Plans {
-			release.Plans = append(release.Plans, plan.Label)
+			release.Sizes = append(release.Sizes, plan.Label)
 		}
 		for _, dependency := range offer.Dependencies {
 			release.Needs = append(release.Needs, offers.resolve(dependency))

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
 
 type pool struct {
@@ -17,26 +17,26 @@ type pool struct {
 }
 
 // custom leaves out the keys that are Civo's.
-func (p pool) custom() provider.Pool {
+func (p pool) custom() model.Pool {
 	maps.DeleteFunc(p.Labels, func(key, _ string) bool { return poolTraits.Owns(key) })
 	taints := slices.DeleteFunc(p.Taints, func(t fleet.Taint) bool { return poolTraits.Owns(t.Key) })
-	return provider.Pool{ID: p.ID, Name: p.ID, Labels: p.Labels, Taints: taints}
+	return model.Pool{ID: p.ID, Name: p.ID, Labels: p.Labels, Taints: taints}
 }
 
 // Pools reports what Civo has accepted, so that an edit builds on the last
 // one, and marks a pool as Applying until it is also what Civo observes.
-func (c *client) Pools(ctx context.Context, cluster provider.Cluster) ([]provider.Pool, error) {
+func (c *client) Pools(ctx context.Context, cluster model.Cluster) ([]model.Pool, error) {
 	live, err := c.read(ctx, cluster)
 	if err != nil {
 		return nil, err
 	}
-	var pools []provider.Pool
+	var pools []model.Pool
 	for _, observed := range live.Pools {
 		pools = append(pools, observed.custom())
 	}
 	for _, required := range live.RequiredPools {
 		accepted := required.custom()
-		i := slices.IndexFunc(pools, func(p provider.Pool) bool { return p.ID == accepted.ID })
+		i := slices.IndexFunc(pools, func(p model.Pool) bool { return p.ID == accepted.ID })
 		switch {
 		case i < 0:
 			accepted.Applying = "Civo has yet to create the pool"
@@ -54,7 +54,7 @@ func sameTaints(a, b []fleet.Taint) bool {
 }
 
 // SetPool sends no node count, which could undo an autoscaler's work.
-func (c *client) SetPool(ctx context.Context, cluster provider.Cluster, write provider.PoolWrite) error {
+func (c *client) SetPool(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error {
 	if write.Labels == nil && write.Taints == nil {
 		return nil
 	}

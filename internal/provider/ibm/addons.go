@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/transport"
 )
@@ -34,7 +35,7 @@ type addon struct {
 	Options      string   `json:"options"`
 }
 
-func (c *client) listAddons(ctx context.Context, path string, cluster provider.Cluster) ([]addon, error) {
+func (c *client) listAddons(ctx context.Context, path string, cluster model.Cluster) ([]addon, error) {
 	var listed []addon
 	if err := c.call(ctx, c.containers, request{method: http.MethodGet, path: path, cluster: cluster}, &listed); err != nil {
 		return nil, err
@@ -46,19 +47,19 @@ func (c *client) listAddons(ctx context.Context, path string, cluster provider.C
 }
 
 func (c *client) offered(ctx context.Context) ([]addon, error) {
-	return c.listAddons(ctx, "/v1/addons", provider.Cluster{})
+	return c.listAddons(ctx, "/v1/addons", model.Cluster{})
 }
 
-func (c *client) Catalog(ctx context.Context, _ provider.Cluster, _ []fleet.Addon) (provider.Catalog, error) {
+func (c *client) Catalog(ctx context.Context, _ model.Cluster, _ []fleet.Addon) (model.Catalog, error) {
 	offered, err := c.offered(ctx)
 	if err != nil {
 		return nil, err
 	}
-	catalog := make(provider.Catalog, len(offered))
+	catalog := make(model.Catalog, len(offered))
 	for i, a := range offered {
 		ranges := map[string]string{kubernetes: a.KubeRange, openshift: a.OCPRange}
 		maps.DeleteFunc(ranges, func(_, r string) bool { return r == "" || strings.EqualFold(r, "unsupported") })
-		catalog[i] = provider.Release{
+		catalog[i] = model.Offer{
 			Name:     a.Name,
 			Version:  a.Version,
 			Default:  a.Version == a.DefaultVersion,
@@ -70,14 +71,14 @@ func (c *client) Catalog(ctx context.Context, _ provider.Cluster, _ []fleet.Addo
 	return catalog, nil
 }
 
-func (c *client) Addons(ctx context.Context, cluster provider.Cluster, wishes []fleet.Addon) ([]provider.Addon, error) {
+func (c *client) Addons(ctx context.Context, cluster model.Cluster, wishes []fleet.Addon) ([]model.Addon, error) {
 	listed, err := c.listAddons(ctx, addonsPath, cluster)
 	if err != nil {
 		return nil, err
 	}
-	addons := make([]provider.Addon, len(listed))
+	addons := make([]model.Addon, len(listed))
 	for i, a := range listed {
-		addons[i] = provider.Addon{
+		addons[i] = model.Addon{
 			Name:     a.Name,
 			Version:  a.Version,
 			Health:   a.health(),
@@ -95,23 +96,23 @@ func (c *client) Addons(ctx context.Context, cluster provider.Cluster, wishes []
 	return addons, nil
 }
 
-func (a addon) health() provider.Health {
+func (a addon) health() model.Health {
 	switch strings.ToLower(a.HealthState) {
 	case "normal":
-		return provider.Healthy
+		return model.Healthy
 	case "warning", "critical":
 		if strings.Contains(a.HealthStatus, "H1509") { // the version is unsupported
-			return provider.Failed
+			return model.Broken
 		}
-		return provider.Degraded
+		return model.Degraded
 	default:
-		return provider.Progressing
+		return model.Progressing
 	}
 }
 
 func (a addon) status() string {
 	switch {
-	case a.health() == provider.Healthy:
+	case a.health() == model.Healthy:
 		return ""
 	case a.HealthState == "" || a.HealthStatus == "":
 		return transport.Text(a.HealthState + a.HealthStatus)
@@ -133,7 +134,7 @@ type patchAddon struct {
 	Options string `json:"options,omitempty"`
 }
 
-func (c *client) Enable(ctx context.Context, cluster provider.Cluster, write provider.AddonWrite) error {
+func (c *client) Enable(ctx context.Context, cluster model.Cluster, write provider.AddonWrite) error {
 	options, err := c.installOptions(ctx, write)
 	if err != nil {
 		return err
@@ -142,15 +143,15 @@ func (c *client) Enable(ctx context.Context, cluster provider.Cluster, write pro
 	return c.patch(ctx, cluster, change)
 }
 
-func (c *client) Update(ctx context.Context, cluster provider.Cluster, write provider.AddonWrite) error {
+func (c *client) Update(ctx context.Context, cluster model.Cluster, write provider.AddonWrite) error {
 	return c.patch(ctx, cluster, patch{Update: true, Addons: []patchAddon{{Name: write.Wish.Name, Version: write.Wish.Version}}})
 }
 
-func (c *client) Disable(ctx context.Context, cluster provider.Cluster, write provider.AddonWrite) error {
+func (c *client) Disable(ctx context.Context, cluster model.Cluster, write provider.AddonWrite) error {
 	return c.patch(ctx, cluster, patch{Addons: []patchAddon{{Name: write.Wish.Name, Version: write.Current.Version}}})
 }
 
-func (c *client) patch(ctx context.Context, cluster provider.Cluster, change patch) error {
+func (c *client) patch(ctx context.Context, cluster model.Cluster, change patch) error {
 	changed := change.Addons[0]
 	if changed.Version == "" && (change.Enable || change.Update) {
 		return rejected("%s needs an exact version: IBM's default can be older than the installed one", changed.Name)

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
 
 // The values of Cluster.Platform.
@@ -33,12 +33,12 @@ type cluster struct {
 // leadingVersion finds 4.16.20 in "4.16.20_1545_openshift (pending)".
 var leadingVersion = regexp.MustCompile(`^\d+\.\d+(\.\d+)?`)
 
-func (c cluster) observed() provider.Cluster {
+func (c cluster) observed() model.Cluster {
 	platform := kubernetes
 	if c.Type == openshift || strings.Contains(c.MasterVersion, openshift) {
 		platform = openshift
 	}
-	return provider.Cluster{
+	return model.Cluster{
 		ID:        c.ID,
 		Name:      c.Name,
 		Region:    c.Region,
@@ -55,8 +55,8 @@ var inventories = []request{
 	{method: http.MethodGet, path: "/v2/satellite/getClusters"},
 }
 
-func (c *client) Clusters(ctx context.Context, withTags bool) ([]provider.Cluster, error) {
-	var clusters []provider.Cluster
+func (c *client) Clusters(ctx context.Context, withTags bool) ([]model.Cluster, error) {
+	var clusters []model.Cluster
 	seen := map[string]bool{}
 	for _, inventory := range inventories {
 		var listed []cluster
@@ -86,13 +86,13 @@ func (c *client) Clusters(ctx context.Context, withTags bool) ([]provider.Cluste
 	return clusters, nil
 }
 
-func (c *client) Refresh(ctx context.Context, known provider.Cluster) (provider.Cluster, error) {
+func (c *client) Refresh(ctx context.Context, known model.Cluster) (model.Cluster, error) {
 	var read cluster
 	if err := c.call(ctx, c.containers, readOf(known, "/v2/getCluster"), &read); err != nil {
-		return provider.Cluster{}, err
+		return model.Cluster{}, err
 	}
 	if read.ID == "" {
-		return provider.Cluster{}, c.containers.unreadable()
+		return model.Cluster{}, c.containers.unreadable()
 	}
 	fresh := read.observed()
 	fresh.Provider, fresh.Account, fresh.Tags = known.Provider, known.Account, known.Tags
@@ -100,7 +100,7 @@ func (c *client) Refresh(ctx context.Context, known provider.Cluster) (provider.
 }
 
 // readOf is a read of the v2 API, which takes the cluster in its query.
-func readOf(cluster provider.Cluster, path string) request {
+func readOf(cluster model.Cluster, path string) request {
 	return request{method: http.MethodGet, path: path, cluster: cluster, query: map[string]string{"cluster": cluster.ID}}
 }
 

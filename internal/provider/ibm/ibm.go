@@ -10,6 +10,7 @@ import (
 
 	"github.com/IBM/go-sdk-core/v5/core"
 
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/transport"
 )
@@ -64,7 +65,7 @@ type request struct {
 	path  string
 	query map[string]string
 	// cluster is the one addressed, if any.
-	cluster provider.Cluster
+	cluster model.Cluster
 	body    any
 	// private is text in the body that an error must not repeat.
 	private []string

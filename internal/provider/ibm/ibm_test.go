@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/transport"
 	"github.com/refit/refit/internal/simulator"
@@ -20,7 +21,7 @@ import (
 
 const template = "kind: ConfigMap\ndata:\n  size: 512Gi\n  count: 1.10\n"
 
-func start(t *testing.T, config Config) (*simulator.Simulator, provider.Provider, provider.Cluster) {
+func start(t *testing.T, config Config) (*simulator.Simulator, provider.Provider, model.Cluster) {
 	sim, url := simulator.Start(t, simulator.World{IBM: simulator.IBM{
 		APIKey: "the-key", ProfileID: "Profile-1", CRToken: "the-cr-token",
 		Catalog: []simulator.Release{
@@ -113,7 +114,7 @@ func TestCatalog(t *testing.T) {
 	_, p, shop := start(t, Config{APIKey: "the-key"})
 	catalog, err := p.Catalog(t.Context(), shop, nil)
 	require.NoError(t, err)
-	assert.Contains(t, catalog, provider.Release{
+	assert.Contains(t, catalog, model.Offer{
 		Name: "storage", Version: "1.0", Default: true,
 		Ranges: map[string]string{openshift: ">=4.16.0"}, Settings: []string{"count", "size"},
 	})
@@ -152,13 +153,13 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestHealth(t *testing.T) {
-	for state, want := range map[[2]string]provider.Health{
-		{"normal", "Ready (H1500)"}:         provider.Healthy,
-		{"critical", "Unsupported (H1509)"}: provider.Failed,
-		{"critical", "Not Ready (H1502)"}:   provider.Degraded,
-		{"warning", ""}:                     provider.Degraded,
-		{"updating", ""}:                    provider.Progressing,
-		{"", "Enabling"}:                    provider.Progressing,
+	for state, want := range map[[2]string]model.Health{
+		{"normal", "Ready (H1500)"}:         model.Healthy,
+		{"critical", "Unsupported (H1509)"}: model.Broken,
+		{"critical", "Not Ready (H1502)"}:   model.Degraded,
+		{"warning", ""}:                     model.Degraded,
+		{"updating", ""}:                    model.Progressing,
+		{"", "Enabling"}:                    model.Progressing,
 	} {
 		assert.Equal(t, want, addon{HealthState: state[0], HealthStatus: state[1]}.health(), state)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 )
 
@@ -23,9 +24,9 @@ type pool struct {
 	} `json:"lifecycle"`
 }
 
-func (p pool) observed() provider.Pool {
+func (p pool) observed() model.Pool {
 	maps.DeleteFunc(p.Labels, func(key, _ string) bool { return poolTraits.Owns(key) })
-	observed := provider.Pool{ID: p.ID, Name: p.Name, Labels: p.Labels}
+	observed := model.Pool{ID: p.ID, Name: p.Name, Labels: p.Labels}
 	for _, key := range slices.Sorted(maps.Keys(p.Taints)) {
 		value, effect, both := strings.Cut(p.Taints[key], ":")
 		if !both {
@@ -36,12 +37,12 @@ func (p pool) observed() provider.Pool {
 	return observed
 }
 
-func (c *client) Pools(ctx context.Context, cluster provider.Cluster) ([]provider.Pool, error) {
+func (c *client) Pools(ctx context.Context, cluster model.Cluster) ([]model.Pool, error) {
 	var listed []pool
 	if err := c.call(ctx, c.containers, readOf(cluster, "/v2/getWorkerPools"), &listed); err != nil {
 		return nil, err
 	}
-	var pools []provider.Pool
+	var pools []model.Pool
 	for _, p := range listed {
 		if p.ID == "" {
 			return nil, c.containers.unreadable()
@@ -61,7 +62,7 @@ type poolChange struct {
 	Taints  map[string]string `json:"taints,omitzero"`
 }
 
-func (c *client) SetPool(ctx context.Context, cluster provider.Cluster, write provider.PoolWrite) error {
+func (c *client) SetPool(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error {
 	taints := make(map[string]string, len(write.Taints))
 	for _, taint := range write.Taints {
 		if _, twice := taints[taint.Key]; twice {

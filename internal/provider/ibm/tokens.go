@@ -179,7 +179,7 @@ func (e *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func (t *tokens) refusal(sent *http.Request, got response) *provider.Error {
 	failure := got.describe(t.iam, append(t.secrets(), sentSecrets(sent)...))
-	if failure.Kind.Passing() {
+	if failure.Kind.Transient() {
 		return failure
 	}
 	failure.Kind = provider.Denied

@@ -1,14 +1,14 @@
 package ibm
 
-import "github.com/refit/refit/internal/provider"
+import "github.com/refit/refit/internal/model"
 
-func (*client) Traits() provider.Traits {
-	return provider.Traits{
-		Updates:    provider.ListedUpdates,
-		Settings:   provider.SettingsOnEnable,
+func (*client) Traits() model.Traits {
+	return model.Traits{
+		Updates:    model.ListedUpdates,
+		Settings:   model.SettingsOnEnable,
 		Reinstalls: true,
 		Addons:     knownAddons,
-		OtherAddons: provider.AddonTraits{
+		OtherAddons: model.AddonTraits{
 			Disruption: undocumented,
 			Removal:    undocumented,
 		},
@@ -16,7 +16,7 @@ func (*client) Traits() provider.Traits {
 	}
 }
 
-var poolTraits = provider.PoolTraits{
+var poolTraits = model.PoolTraits{
 	OwnPrefixes:     []string{"ibm-cloud.kubernetes.io/", "kubernetes.io/", "k8s.io/"},
 	Borrowed:        []string{"node-local-dns-enabled"},
 	OneEffectPerKey: true,
@@ -25,7 +25,7 @@ var poolTraits = provider.PoolTraits{
 // undocumented is the warning that IBM gives for any add-on.
 const undocumented = "its data and resources may be deleted"
 
-var knownAddons = map[string]provider.AddonTraits{
+var knownAddons = map[string]model.AddonTraits{
 	"vpc-block-csi-driver": {
 		SafeToReinstall: true,
 		Disruption:      "volumes cannot be created or attached until it is back; their data stays",

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
 )
@@ -33,11 +34,11 @@ type chartUpgrade struct {
 }
 
 // Enable is Update: Rancher's upgrade also installs and, unlike its install, can be repeated.
-func (c *client) Enable(ctx context.Context, cluster provider.Cluster, write provider.AddonWrite) error {
+func (c *client) Enable(ctx context.Context, cluster model.Cluster, write provider.AddonWrite) error {
 	return c.Update(ctx, cluster, write)
 }
 
-func (c *client) Update(ctx context.Context, cluster provider.Cluster, write provider.AddonWrite) error {
+func (c *client) Update(ctx context.Context, cluster model.Cluster, write provider.AddonWrite) error {
 	wish := write.Wish
 	values, err := parseSettings(wish.Settings)
 	if err != nil {
@@ -122,7 +123,7 @@ func (i *index) upgrade(chart, release, version string) chartUpgrade {
 
 // occupant returns the app that an upgrade of target would change, or nil. Helm
 // would readily turn another chart's release into this one, deleting what it ran.
-func (c *client) occupant(ctx context.Context, cluster provider.Cluster, target release, chart string) (*app, error) {
+func (c *client) occupant(ctx context.Context, cluster model.Cluster, target release, chart string) (*app, error) {
 	var found app
 	err := c.api.Get(ctx, inCluster(cluster, appsType, target.namespace, target.name), nil, &found)
 	switch {
@@ -132,18 +133,18 @@ func (c *client) occupant(ctx context.Context, cluster provider.Cluster, target 
 		return nil, err
 	case found.release() != target:
 		return nil, c.api.Unreadable("the app " + target.String())
-	case found.health() == provider.Absent:
+	case found.health() == model.Absent:
 		return nil, nil
 	case found.chart().Name != chart:
 		return nil, rest.Errorf(provider.Rejected, "the release %s belongs to the chart %s: give %s a place of its own with the option namespace or release",
 			target, c.api.Quote(found.chart().Name), chart)
-	case found.health() == provider.Progressing:
+	case found.health() == model.Progressing:
 		return nil, rest.Errorf(provider.Busy, "Helm is still working on %s (%s)", target, found.Spec.Info.Status)
 	}
 	return &found, nil
 }
 
-func (c *client) Disable(ctx context.Context, cluster provider.Cluster, write provider.AddonWrite) error {
+func (c *client) Disable(ctx context.Context, cluster model.Cluster, write provider.AddonWrite) error {
 	current := write.Current
 	if !current.Installed() {
 		return nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
 )
@@ -28,7 +29,7 @@ type subject struct {
 	several bool
 }
 
-func (c *client) Addons(ctx context.Context, cluster provider.Cluster, wishes []fleet.Addon) ([]provider.Addon, error) {
+func (c *client) Addons(ctx context.Context, cluster model.Cluster, wishes []fleet.Addon) ([]model.Addon, error) {
 	held, err := c.readInventory(ctx, cluster, len(wishes) > 0)
 	if err != nil {
 		return nil, err
@@ -37,7 +38,7 @@ func (c *client) Addons(ctx context.Context, cluster provider.Cluster, wishes []
 	if err != nil {
 		return nil, err
 	}
-	var addons []provider.Addon
+	var addons []model.Addon
 	for _, name := range slices.Sorted(maps.Keys(subjects)) {
 		found := subjects[name]
 		if found.app == nil && found.operation == nil {
@@ -54,7 +55,7 @@ func (c *client) Addons(ctx context.Context, cluster provider.Cluster, wishes []
 	return addons, nil
 }
 
-func (c *client) readInventory(ctx context.Context, cluster provider.Cluster, withOperations bool) (inventory, error) {
+func (c *client) readInventory(ctx context.Context, cluster model.Cluster, withOperations bool) (inventory, error) {
 	held := inventory{apps: map[string][]app{}, charts: map[release]string{}}
 	// Operations come first, so that no app is older than an operation seen to have ended.
 	if withOperations {
@@ -69,7 +70,7 @@ func (c *client) readInventory(ctx context.Context, cluster provider.Cluster, wi
 	}
 	slices.SortFunc(apps, func(a, b app) int { return strings.Compare(a.id(), b.id()) })
 	for _, found := range apps {
-		if name := found.chart().Name; found.health() != provider.Absent {
+		if name := found.chart().Name; found.health() != model.Absent {
 			held.apps[name] = append(held.apps[name], found)
 			held.charts[found.release()] = name
 		}
@@ -146,9 +147,9 @@ func (i inventory) newestWithoutApp(wish fleet.Addon) *operation {
 
 // describe makes the further requests that one add-on needs: none, unless it
 // has settings to compare or a failure to explain.
-func (c *client) describe(ctx context.Context, cluster provider.Cluster, found subject) (provider.Addon, error) {
+func (c *client) describe(ctx context.Context, cluster model.Cluster, found subject) (model.Addon, error) {
 	addon := found.addon(time.Now())
-	appFailed := addon.Health == provider.Failed
+	appFailed := addon.Health == model.Broken
 	operationFailed := found.operation != nil && found.operation.failed()
 	wanted, err := parseSettings(found.wish.Settings)
 	if err != nil || len(wanted) == 0 && !appFailed && !operationFailed {
@@ -158,8 +159,8 @@ func (c *client) describe(ctx context.Context, cluster provider.Cluster, found s
 	var live revision
 	if found.app != nil {
 		live, err = c.readRevision(ctx, cluster, found.app.release(), found.app.Spec.Revision)
-		if err != nil && (len(wanted) > 0 || isPassing(err)) {
-			return provider.Addon{}, valuesError(found.app.release(), err)
+		if err != nil && (len(wanted) > 0 || isTransient(err)) {
+			return model.Addon{}, valuesError(found.app.release(), err)
 		}
 		addon.UnmetSettings = unmet(wanted, live.Values)
 	}
@@ -185,8 +186,8 @@ func (c *client) describe(ctx context.Context, cluster provider.Cluster, found s
 	return addon, nil
 }
 
-func (s subject) addon(now time.Time) provider.Addon {
-	addon := provider.Addon{Name: s.wish.Name, Health: provider.Absent}
+func (s subject) addon(now time.Time) model.Addon {
+	addon := model.Addon{Name: s.wish.Name, Health: model.Absent}
 	if s.app != nil {
 		addon = s.app.addon()
 		addon.NamedOnly = addon.NamedOnly || s.several
@@ -199,9 +200,9 @@ func (s subject) addon(now time.Time) provider.Addon {
 	addon.Namespace, addon.Release = op.release().namespace, op.release().name
 	switch {
 	case op.running():
-		addon.Health, addon.Status = provider.Progressing, "Helm operation "+op.id()+" is running"
+		addon.Health, addon.Status = model.Progressing, "Helm operation "+op.id()+" is running"
 	case op.aheadOf(s.app, now):
-		addon.Health, addon.Status = provider.Progressing, "Helm operation "+op.id()+" has ended, and the app has yet to show it"
+		addon.Health, addon.Status = model.Progressing, "Helm operation "+op.id()+" has ended, and the app has yet to show it"
 	}
 	return addon
 }

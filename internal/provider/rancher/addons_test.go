@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/transport"
 	"github.com/refit/refit/internal/simulator"
@@ -25,7 +26,7 @@ type bench struct {
 	*testing.T
 	provider.Provider
 	sim     *simulator.Simulator
-	cluster provider.Cluster
+	cluster model.Cluster
 }
 
 func start(t *testing.T, server simulator.Rancher, clusters ...simulator.Cluster) bench {
@@ -47,10 +48,10 @@ func shop(apps ...simulator.Addon) simulator.Cluster {
 	return simulator.Cluster{Name: "shop", Addons: apps}
 }
 
-func (b bench) read(wish fleet.Addon) provider.Addon {
+func (b bench) read(wish fleet.Addon) model.Addon {
 	addons, err := b.Addons(b.Context(), b.cluster, []fleet.Addon{wish})
 	require.NoError(b, err)
-	return provider.FindAddon(addons, wish.Name)
+	return model.FindAddon(addons, wish.Name)
 }
 
 func (b bench) write(wish fleet.Addon) error {
@@ -72,17 +73,17 @@ func TestInstallPutsCRDsFirstAndUninstallLeavesThem(t *testing.T) {
 	writes := b.sim.Log()
 	require.Len(t, writes, 2)
 	assert.Equal(t, []string{"logging-crd", "logging", "logs"}, []string{writes[0].Addon, writes[1].Addon, writes[1].Namespace})
-	assert.Equal(t, provider.Progressing, b.read(wish).Health)
+	assert.Equal(t, model.Progressing, b.read(wish).Health)
 	requireKind(t, provider.Busy, b.write(wish), "pending-install")
 
 	b.settle()
 	installed := b.read(wish)
-	assert.Equal(t, provider.Healthy, installed.Health)
+	assert.Equal(t, model.Healthy, installed.Health)
 	assert.False(t, installed.NamedOnly)
 
 	require.NoError(t, b.Disable(t.Context(), b.cluster, provider.AddonWrite{Wish: wish, Current: installed}))
 	b.settle()
-	assert.Equal(t, provider.Absent, b.read(wish).Health)
+	assert.Equal(t, model.Absent, b.read(wish).Health)
 	assert.True(t, b.read(fleet.Addon{Name: "logging-crd"}).NamedOnly)
 }
 
@@ -128,7 +129,7 @@ func TestFailedUpgradeGivesHelmsReasonWithoutValues(t *testing.T) {
 		require.NoError(t, b.write(wish))
 		b.settle()
 		failed := b.read(wish)
-		assert.Equal(t, provider.Failed, failed.Health)
+		assert.Equal(t, model.Broken, failed.Health)
 		assert.Contains(t, failed.Status, "context [hidden] exceeded")
 		if !hidden {
 			assert.Contains(t, failed.OperationError, "UPGRADE FAILED: context [hidden] exceeded")
@@ -137,7 +138,7 @@ func TestFailedUpgradeGivesHelmsReasonWithoutValues(t *testing.T) {
 		require.NoError(t, b.write(wish))
 		b.settle()
 		mended := b.read(wish)
-		assert.Equal(t, provider.Healthy, mended.Health)
+		assert.Equal(t, model.Healthy, mended.Health)
 		assert.NotEqual(t, failed.Operation, mended.Operation)
 		assert.Empty(t, mended.OperationError)
 	}
@@ -147,7 +148,7 @@ func TestHelmsReasonIsWithheldWhereValuesCannotBeHidden(t *testing.T) {
 	b := start(t, simulator.Rancher{}, shop(simulator.Addon{Name: "logging", Version: "1.0.0", Health: simulator.Critical}))
 	b.sim.MustInject(simulator.Fault{Kind: simulator.Error, Operation: simulator.OpValues, Status: 403})
 	failed := b.read(fleet.Addon{Name: "logging"})
-	assert.Equal(t, provider.Failed, failed.Health)
+	assert.Equal(t, model.Broken, failed.Health)
 	assert.Contains(t, failed.Status, "see Rancher")
 	assert.NotContains(t, failed.Status, "deadline")
 }
@@ -158,7 +159,7 @@ func TestCatalogAndRefusals(t *testing.T) {
 		{Name: "logging"}, {Name: "redis", Repo: "partners"}, {Name: "old", Repo: "gone", Version: fleet.Absent},
 	})
 	require.NoError(t, err)
-	assert.ElementsMatch(t, provider.Catalog{
+	assert.ElementsMatch(t, model.Catalog{
 		{Name: "logging", Version: "1.0.0"}, {Name: "logging", Version: "2.0.0+up4"}, {Name: "redis", Version: "7.0.0"},
 	}, catalog)
 
@@ -175,7 +176,7 @@ func TestSeveralReleasesOfOneChart(t *testing.T) {
 	_, err := b.Addons(t.Context(), b.cluster, []fleet.Addon{{Name: "redis"}})
 	requireKind(t, provider.Rejected, err, "a/redis, b/redis")
 	assert.Equal(t, "7.0.0", b.read(fleet.Addon{Name: "redis", Namespace: "b"}).Version)
-	assert.Equal(t, provider.Absent, b.read(fleet.Addon{Name: "redis", Namespace: "c"}).Health)
+	assert.Equal(t, model.Absent, b.read(fleet.Addon{Name: "redis", Namespace: "c"}).Health)
 
 	all, err := b.Addons(t.Context(), b.cluster, []fleet.Addon{{Name: fleet.Every}})
 	require.NoError(t, err)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
 
 const appsType = "catalog.cattle.io.apps"
@@ -49,25 +49,25 @@ func (a app) release() release { return release{a.Metadata.Namespace, a.Metadata
 
 func (a app) chart() chart { return a.Spec.Chart.Metadata }
 
-func (a app) health() provider.Health {
+func (a app) health() model.Health {
 	switch a.Spec.Info.Status {
 	case "deployed":
-		return provider.Healthy
+		return model.Healthy
 	case "failed":
-		return provider.Failed
+		return model.Broken
 	case "pending-install", "pending-upgrade", "pending-rollback", "uninstalling":
-		return provider.Progressing
+		return model.Progressing
 	case "uninstalled": // only its history was kept
-		return provider.Absent
+		return model.Absent
 	default:
-		return provider.Degraded
+		return model.Degraded
 	}
 }
 
-func (a app) addon() provider.Addon {
+func (a app) addon() model.Addon {
 	chart := a.chart()
 	repo := cmp.Or(a.Metadata.Labels["catalog.cattle.io/cluster-repo-name"], chart.Annotations.SourceRepo)
-	return provider.Addon{
+	return model.Addon{
 		Name:      chart.Name,
 		Version:   chart.Version,
 		Health:    a.health(),

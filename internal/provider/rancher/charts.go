@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
 )
@@ -35,7 +36,7 @@ type index struct {
 	Entries map[string][]chart `json:"entries"`
 }
 
-func (c *client) readIndex(ctx context.Context, cluster provider.Cluster, repo string) (*index, error) {
+func (c *client) readIndex(ctx context.Context, cluster model.Cluster, repo string) (*index, error) {
 	found := &index{repo: repo}
 	err := c.api.Get(ctx, inCluster(cluster, reposType, repo), url.Values{"link": {"index"}}, found)
 	if isNotFound(err) {
@@ -62,8 +63,8 @@ func (i *index) find(name, version string) (chart, error) {
 	return versions[at], nil
 }
 
-func (c *client) Catalog(ctx context.Context, cluster provider.Cluster, wishes []fleet.Addon) (provider.Catalog, error) {
-	var catalog provider.Catalog
+func (c *client) Catalog(ctx context.Context, cluster model.Cluster, wishes []fleet.Addon) (model.Catalog, error) {
+	var catalog model.Catalog
 	indexes := map[string]*index{}
 	for _, wish := range wishes {
 		// An app can be removed after its repository is gone.
@@ -79,7 +80,7 @@ func (c *client) Catalog(ctx context.Context, cluster provider.Cluster, wishes [
 			indexes[repo] = read
 		}
 		for _, offered := range indexes[repo].Entries[wish.Name] {
-			catalog = append(catalog, provider.Release{Name: wish.Name, Version: offered.Version})
+			catalog = append(catalog, model.Offer{Name: wish.Name, Version: offered.Version})
 		}
 	}
 	return catalog, nil

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider/rest"
 )
 
@@ -25,7 +25,7 @@ type cluster struct {
 }
 
 // update lays what Rancher says about the cluster over known.
-func (c cluster) update(known provider.Cluster) provider.Cluster {
+func (c cluster) update(known model.Cluster) model.Cluster {
 	known.ID, known.Name, known.Platform, known.Scope = c.ID, c.Name, c.Provider, c.Workspace
 	known.NamedOnly = c.ID == managementCluster
 	known.Version = strings.TrimPrefix(c.Version.Git, "v")
@@ -40,8 +40,8 @@ func (c cluster) update(known provider.Cluster) provider.Cluster {
 	return known
 }
 
-func (c *client) Clusters(ctx context.Context, _ bool) ([]provider.Cluster, error) {
-	var clusters []provider.Cluster
+func (c *client) Clusters(ctx context.Context, _ bool) ([]model.Cluster, error) {
+	var clusters []model.Cluster
 	seen := map[string]bool{}
 	query := url.Values{"limit": {"100"}}
 	for {
@@ -63,7 +63,7 @@ func (c *client) Clusters(ctx context.Context, _ bool) ([]provider.Cluster, erro
 		for _, item := range page.Data {
 			if !seen[item.ID] {
 				seen[item.ID] = true
-				clusters = append(clusters, item.update(provider.Cluster{Realm: c.realm}))
+				clusters = append(clusters, item.update(model.Cluster{Realm: c.realm}))
 			}
 		}
 		if page.Pagination.Next == "" {
@@ -78,13 +78,13 @@ func (c *client) Clusters(ctx context.Context, _ bool) ([]provider.Cluster, erro
 	}
 }
 
-func (c *client) Refresh(ctx context.Context, known provider.Cluster) (provider.Cluster, error) {
+func (c *client) Refresh(ctx context.Context, known model.Cluster) (model.Cluster, error) {
 	var live cluster
 	if err := c.api.Get(ctx, rest.Path{"v3", "clusters", known.ID}, nil, &live); err != nil {
-		return provider.Cluster{}, err
+		return model.Cluster{}, err
 	}
 	if live.ID != known.ID {
-		return provider.Cluster{}, c.api.Unreadable("the cluster")
+		return model.Cluster{}, c.api.Unreadable("the cluster")
 	}
 	return live.update(known), nil
 }

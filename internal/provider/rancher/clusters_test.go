@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/simulator"
 )
@@ -63,7 +64,7 @@ func TestIgnoredTokenLeadsToNumberedPages(t *testing.T) {
 			}
 			fmt.Fprintf(w, `{"type":"collection","continue":"more","data":[%s]}`, strings.Join(apps, ","))
 		})
-		addons, err := connect(url).Addons(t.Context(), provider.Cluster{ID: "c"}, nil)
+		addons, err := connect(url).Addons(t.Context(), model.Cluster{ID: "c"}, nil)
 		if !heedsNumbers {
 			requireKind(t, provider.Unavailable, err, "nothing new")
 			continue

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
 
 // marks is the labels and taints of a pool or a node.
@@ -40,7 +40,7 @@ func indexTaint(taints []fleet.Taint, taint fleet.Taint) int {
 }
 
 // removals spares a key that only gets a new value, so that a node is never without it.
-func removals(write provider.PoolWrite) edit {
+func removals(write model.PoolWrite) edit {
 	return func(m marks) marks {
 		m = m.clone()
 		for _, key := range write.DropLabels {
@@ -55,7 +55,7 @@ func removals(write provider.PoolWrite) edit {
 	}
 }
 
-func additions(write provider.PoolWrite) edit {
+func additions(write model.PoolWrite) edit {
 	return func(m marks) marks {
 		m = m.clone()
 		maps.Copy(m.labels, write.Labels)
@@ -71,7 +71,7 @@ func additions(write provider.PoolWrite) edit {
 }
 
 // replacement swaps the custom sets that the write gives, and keeps Rancher's own keys.
-func replacement(write provider.PoolWrite) edit {
+func replacement(write model.PoolWrite) edit {
 	return func(m marks) marks {
 		m = m.clone()
 		if write.Labels != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
 	"github.com/refit/refit/internal/text"
@@ -35,7 +36,7 @@ type machine struct {
 	} `json:"status"`
 }
 
-func (c *client) nodesByPool(ctx context.Context, cluster provider.Cluster, owner provisioning) (map[string][]provider.Node, error) {
+func (c *client) nodesByPool(ctx context.Context, cluster model.Cluster, owner provisioning) (map[string][]model.Node, error) {
 	machines, err := c.machines(ctx, owner)
 	if err != nil {
 		return nil, rest.During("listing the cluster's machines", err)
@@ -52,10 +53,10 @@ func (c *client) nodesByPool(ctx context.Context, cluster provider.Cluster, owne
 		return nil, rest.During("listing the cluster's nodes", err)
 	}
 	slices.SortFunc(nodes, func(a, b node) int { return strings.Compare(a.id(), b.id()) })
-	byPool := map[string][]provider.Node{}
+	byPool := map[string][]model.Node{}
 	for _, n := range nodes {
 		pool := poolOf[n.Metadata.Name]
-		byPool[pool] = append(byPool[pool], provider.Node{Name: n.Metadata.Name, Labels: n.Metadata.Labels, Taints: n.Spec.Taints})
+		byPool[pool] = append(byPool[pool], model.Node{Name: n.Metadata.Name, Labels: n.Metadata.Labels, Taints: n.Spec.Taints})
 	}
 	return byPool, nil
 }
@@ -78,7 +79,7 @@ func (c *client) machines(ctx context.Context, owner provisioning) ([]machine, e
 
 // editNodes spends requests only on nodes that the edit changes, so each call
 // that is cut short leaves less for the next.
-func (c *client) editNodes(ctx context.Context, cluster provider.Cluster, nodes []provider.Node, change edit) error {
+func (c *client) editNodes(ctx context.Context, cluster model.Cluster, nodes []model.Node, change edit) error {
 	for _, n := range nodes {
 		if !change.alters(marks{n.Labels, n.Taints}) {
 			continue
@@ -92,7 +93,7 @@ func (c *client) editNodes(ctx context.Context, cluster provider.Cluster, nodes 
 }
 
 // confirmRemovals reads the nodes back while the pool still has the keys, so that a rerun still knows of them.
-func (c *client) confirmRemovals(ctx context.Context, cluster provider.Cluster, write provider.PoolWrite) error {
+func (c *client) confirmRemovals(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error {
 	var unchanged []string
 	remove := removals(write)
 	for _, n := range write.Current.Nodes {

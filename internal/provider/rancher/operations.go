@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 )
 
 const (
@@ -40,7 +40,7 @@ type operation struct {
 
 // readOperations lists them newest first. Times are in whole seconds, so within
 // one second the operation that was written last counts as newer.
-func (c *client) readOperations(ctx context.Context, cluster provider.Cluster) ([]operation, error) {
+func (c *client) readOperations(ctx context.Context, cluster model.Cluster) ([]operation, error) {
 	operations, err := list[operation](ctx, c.api, inCluster(cluster, operationsType), nil)
 	slices.SortFunc(operations, func(a, b operation) int {
 		// Whatever its age, a running operation has the last word on its release.
@@ -115,7 +115,7 @@ func (o operation) failure() string { return "Helm operation " + o.id() + " fail
 
 // logEnding continues the sentence that failure begins. The failure is known
 // by now, so a log that cannot be read does not fail the reading.
-func (c *client) logEnding(ctx context.Context, cluster provider.Cluster, op operation, blank *strings.Replacer) string {
+func (c *client) logEnding(ctx context.Context, cluster model.Cluster, op operation, blank *strings.Replacer) string {
 	logPath := inCluster(cluster, operationsType, op.Metadata.Namespace, op.Metadata.Name)
 	log, err := c.api.GetText(ctx, logPath, url.Values{"link": {"logs"}})
 	if err != nil {

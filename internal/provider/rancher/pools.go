@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
 )
@@ -42,7 +43,7 @@ func (p provisioning) path() rest.Path {
 }
 
 // readProvisioning returns the object twice: parsed, and whole for an edit.
-func (c *client) readProvisioning(ctx context.Context, cluster provider.Cluster) (provisioning, document, error) {
+func (c *client) readProvisioning(ctx context.Context, cluster model.Cluster) (provisioning, document, error) {
 	// A cluster that Rancher built is named after this object, which spares a listing of the whole fleet.
 	var found provisioning
 	if cluster.Scope != "" {
@@ -50,7 +51,7 @@ func (c *client) readProvisioning(ctx context.Context, cluster provider.Cluster)
 		if err == nil && found.Status.ClusterID == cluster.ID {
 			return found, whole, nil
 		}
-		if err != nil && isPassing(err) {
+		if err != nil && isTransient(err) {
 			return provisioning{}, nil, err
 		}
 	}
@@ -87,7 +88,7 @@ func errNoPools() error {
 		"not for imported, hosted or custom clusters; set labels and taints where this cluster's nodes are made")
 }
 
-func (c *client) Pools(ctx context.Context, cluster provider.Cluster) ([]provider.Pool, error) {
+func (c *client) Pools(ctx context.Context, cluster model.Cluster) ([]model.Pool, error) {
 	live, _, err := c.readProvisioning(ctx, cluster)
 	if err != nil {
 		return nil, err
@@ -99,9 +100,9 @@ func (c *client) Pools(ctx context.Context, cluster provider.Cluster) ([]provide
 	if err != nil {
 		return nil, err
 	}
-	var pools []provider.Pool
+	var pools []model.Pool
 	for _, spec := range live.Spec.RKEConfig.Pools {
-		pool := provider.Pool{
+		pool := model.Pool{
 			ID:       spec.Name,
 			Name:     spec.Name,
 			Labels:   spec.Labels,
@@ -139,7 +140,7 @@ func (c *client) applying(live provisioning) string {
 
 // SetPool takes keys off the nodes before it takes them out of the pool. The
 // other way round, a crash would leave nothing to show that they were the pool's.
-func (c *client) SetPool(ctx context.Context, cluster provider.Cluster, write provider.PoolWrite) error {
+func (c *client) SetPool(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error {
 	if err := c.editNodes(ctx, cluster, write.Current.Nodes, removals(write)); err != nil {
 		return err
 	}
@@ -152,7 +153,7 @@ func (c *client) SetPool(ctx context.Context, cluster provider.Cluster, write pr
 	return c.editNodes(ctx, cluster, write.Current.Nodes, additions(write))
 }
 
-func (c *client) editPool(ctx context.Context, cluster provider.Cluster, write provider.PoolWrite) error {
+func (c *client) editPool(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error {
 	live, whole, err := c.readProvisioning(ctx, cluster)
 	if err != nil {
 		return err

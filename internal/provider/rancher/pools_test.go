@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/simulator"
 )
@@ -20,7 +21,7 @@ func startWithPools(t *testing.T, server simulator.Rancher) bench {
 	return start(t, server, simulator.Cluster{Name: "shop", Pools: pools}, simulator.Cluster{Name: "other", Pools: pools})
 }
 
-func (b bench) pool(name string) provider.Pool {
+func (b bench) pool(name string) model.Pool {
 	pools, err := b.Pools(b.Context(), b.cluster)
 	require.NoError(b, err)
 	for _, pool := range pools {
@@ -29,7 +30,7 @@ func (b bench) pool(name string) provider.Pool {
 		}
 	}
 	b.Fatalf("no pool %s", name)
-	return provider.Pool{}
+	return model.Pool{}
 }
 
 func TestPoolWriteCutShortAnywhereIsFinishedByTheNext(t *testing.T) {
@@ -40,7 +41,7 @@ func TestPoolWriteCutShortAnywhereIsFinishedByTheNext(t *testing.T) {
 		b.sim.MustInject(simulator.Fault{Kind: simulator.Error, Operation: simulator.AnyWrite, Skip: cut, Times: 1})
 		// As the planner does, it knows what to drop only from the pool.
 		set := func() error {
-			write := provider.PoolWrite{Current: b.pool("web"), Labels: map[string]string{"new": "1"}, Taints: taints}
+			write := model.PoolWrite{Current: b.pool("web"), Labels: map[string]string{"new": "1"}, Taints: taints}
 			if write.Current.Labels["old"] != "" {
 				write.DropLabels, write.DropTaints = []string{"old"}, write.Current.Taints
 			}
@@ -71,8 +72,8 @@ func TestPoolWriteCutShortAnywhereIsFinishedByTheNext(t *testing.T) {
 func TestStalePoolWriteIsAConflict(t *testing.T) {
 	b := startWithPools(t, simulator.Rancher{})
 	stale := b.pool("web")
-	require.NoError(t, b.SetPool(t.Context(), b.cluster, provider.PoolWrite{Current: stale, Taints: []fleet.Taint{}}))
-	requireKind(t, provider.Conflict, b.SetPool(t.Context(), b.cluster, provider.PoolWrite{Current: stale, Labels: map[string]string{}}), "changed")
+	require.NoError(t, b.SetPool(t.Context(), b.cluster, model.PoolWrite{Current: stale, Taints: []fleet.Taint{}}))
+	requireKind(t, provider.Conflict, b.SetPool(t.Context(), b.cluster, model.PoolWrite{Current: stale, Labels: map[string]string{}}), "changed")
 	assert.Len(t, b.sim.Log(), 1)
 }
 
@@ -92,8 +93,8 @@ func TestPoolWriteKeepsWhatIsNotOurs(t *testing.T) {
 		}
 		fmt.Fprintf(w, shape, `,"old":"1"`, `,{"key":"old","effect":"NoSchedule"}`)
 	})
-	require.NoError(t, connect(url).SetPool(t.Context(), provider.Cluster{ID: "c", Name: "shop", Scope: "ns"}, provider.PoolWrite{
-		Current: provider.Pool{ID: "web"}, Labels: map[string]string{}, Taints: []fleet.Taint{{Key: "k", Effect: "NoExecute"}},
+	require.NoError(t, connect(url).SetPool(t.Context(), model.Cluster{ID: "c", Name: "shop", Scope: "ns"}, model.PoolWrite{
+		Current: model.Pool{ID: "web"}, Labels: map[string]string{}, Taints: []fleet.Taint{{Key: "k", Effect: "NoExecute"}},
 	}))
 	require.Len(t, sent, 1)
 	assert.Equal(t, fmt.Sprintf(shape, "", ""), <-sent)

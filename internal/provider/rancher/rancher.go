@@ -8,11 +8,12 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
 )
 
-var poolTraits = provider.PoolTraits{
+var poolTraits = model.PoolTraits{
 	// Refit edits nodes here, so what Kubernetes and Rancher put on them is out of bounds.
 	OwnPrefixes: []string{
 		"cattle.io/", "rke.cattle.io/", "kubernetes.io/", "beta.kubernetes.io/", "node.kubernetes.io/",
@@ -56,14 +57,14 @@ func New(config Config) provider.Provider {
 	return c
 }
 
-func (*client) Traits() provider.Traits {
-	return provider.Traits{
-		Updates:           provider.AnyUpdates,
-		Settings:          provider.SettingsOnAnyWrite,
+func (*client) Traits() model.Traits {
+	return model.Traits{
+		Updates:           model.AnyUpdates,
+		Settings:          model.SettingsOnAnyWrite,
 		Operations:        true,
 		CatalogPerCluster: true,
 		Options:           []string{"repo", "namespace", "release"},
-		OtherAddons: provider.AddonTraits{
+		OtherAddons: model.AddonTraits{
 			Removal: "Helm deletes the release with its values and all that it created, volume claims included; a separate CRD release stays",
 		},
 		Pools: poolTraits,
@@ -84,7 +85,7 @@ func explain(status int, body []byte) (provider.Kind, string) {
 }
 
 // inCluster addresses an object of a managed cluster, through Rancher's proxy.
-func inCluster(cluster provider.Cluster, below ...string) rest.Path {
+func inCluster(cluster model.Cluster, below ...string) rest.Path {
 	return append(rest.Path{"k8s", "clusters", cluster.ID, "v1"}, below...)
 }
 
@@ -92,4 +93,4 @@ func isNotFound(err error) bool {
 	return err != nil && provider.Classify(err).Kind == provider.NotFound
 }
 
-func isPassing(err error) bool { return provider.Classify(err).Kind.Passing() }
+func isTransient(err error) bool { return provider.Classify(err).Kind.Transient() }

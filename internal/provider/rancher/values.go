@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
 )
@@ -28,7 +29,7 @@ type revision struct {
 	} `json:"info"`
 }
 
-func (c *client) readRevision(ctx context.Context, cluster provider.Cluster, of release, number int) (revision, error) {
+func (c *client) readRevision(ctx context.Context, cluster model.Cluster, of release, number int) (revision, error) {
 	var secret struct {
 		Data struct {
 			Release *revision `json:"release"`
@@ -47,7 +48,7 @@ func (c *client) readRevision(ctx context.Context, cluster provider.Cluster, of 
 
 // valuesInForce returns what Helm itself would carry forward: the values of
 // the last revision that worked, else those of the newest.
-func (c *client) valuesInForce(ctx context.Context, cluster provider.Cluster, installed app) (document, error) {
+func (c *client) valuesInForce(ctx context.Context, cluster model.Cluster, installed app) (document, error) {
 	newest, err := c.readRevision(ctx, cluster, installed.release(), installed.Spec.Revision)
 	if err != nil {
 		return nil, valuesError(installed.release(), err)

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider/rest"
 )
 
@@ -52,14 +52,14 @@ func TestOperationStandsInForAnAppThatLags(t *testing.T) {
 	for name, test := range map[string]struct {
 		app  *app
 		age  time.Duration
-		want provider.Health
+		want model.Health
 	}{
-		"no app yet":       {nil, time.Second, provider.Progressing},
-		"no app ever":      {nil, time.Minute, provider.Absent},
-		"old version":      {deployed("1.0.0", "null"), time.Second, provider.Progressing},
-		"old revision":     {deployed("2.0.0+up4", `"2026-01-01T00:00:00Z"`), time.Second, provider.Progressing},
-		"caught up":        {deployed("2.0.0+up4", `"2026-01-05T10:00:01Z"`), time.Second, provider.Healthy},
-		"the pod vanished": {deployed("1.0.0", "null"), time.Minute, provider.Healthy},
+		"no app yet":       {nil, time.Second, model.Progressing},
+		"no app ever":      {nil, time.Minute, model.Absent},
+		"old version":      {deployed("1.0.0", "null"), time.Second, model.Progressing},
+		"old revision":     {deployed("2.0.0+up4", `"2026-01-01T00:00:00Z"`), time.Second, model.Progressing},
+		"caught up":        {deployed("2.0.0+up4", `"2026-01-05T10:00:01Z"`), time.Second, model.Healthy},
+		"the pod vanished": {deployed("1.0.0", "null"), time.Minute, model.Healthy},
 	} {
 		assert.Equal(t, test.want, subject{app: test.app, operation: &op}.addon(op.Metadata.Created.Add(test.age)).Health, name)
 	}

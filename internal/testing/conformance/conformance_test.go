@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/simulator"
 )
@@ -19,7 +20,7 @@ func TestEveryPageOfClustersIsListed(t *testing.T) {
 	forEachProvider(t, func(s *subject) {
 		clusters, err := s.Clusters(s.Context(), true)
 		require.NoError(s, err)
-		tagged := slices.DeleteFunc(clusters, func(c provider.Cluster) bool { return !slices.Contains(c.Tags, "team:web") })
+		tagged := slices.DeleteFunc(clusters, func(c model.Cluster) bool { return !slices.Contains(c.Tags, "team:web") })
 		assert.Len(s, tagged, 5)
 
 		fresh, err := s.Refresh(s.Context(), s.cluster)
@@ -33,17 +34,17 @@ func TestEnableReadsBackAndIsHarmlessTwice(t *testing.T) {
 	forEachProvider(t, func(s *subject) {
 		catalog, err := s.Catalog(s.Context(), s.cluster, []fleet.Addon{missing})
 		require.NoError(s, err)
-		assert.True(s, slices.ContainsFunc(catalog, func(r provider.Release) bool { return r.Name == missing.Name }))
+		assert.True(s, slices.ContainsFunc(catalog, func(r model.Offer) bool { return r.Name == missing.Name }))
 
 		write := s.write(missing)
 		require.NoError(s, s.Enable(s.Context(), s.cluster, write))
-		assert.Equal(s, provider.Progressing, s.addon(missing).Health)
+		assert.Equal(s, model.Progressing, s.addon(missing).Health)
 		s.settle()
 		if err := s.Enable(s.Context(), s.cluster, write); err != nil {
 			assert.Equal(s, provider.Conflict, provider.Classify(err).Kind, err)
 		}
 		s.settle()
-		assert.Equal(s, provider.Healthy, s.addon(missing).Health)
+		assert.Equal(s, model.Healthy, s.addon(missing).Health)
 		assert.Equal(s, missing.Version, s.addon(missing).Version)
 		assert.Equal(s, simulator.Normal, s.sim.Cluster("shop").Addon(installed.Name).Health)
 	})
@@ -65,7 +66,7 @@ func TestUpdateAndDisableReadBackOrAreRefused(t *testing.T) {
 		require.NoError(s, updateErr)
 		require.NoError(s, disableErr)
 		assert.Equal(s, installed.Version, updated.Version)
-		assert.Equal(s, provider.Healthy, updated.Health)
+		assert.Equal(s, model.Healthy, updated.Health)
 		assert.False(s, s.addon(installed).Installed())
 	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/accounts"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/simulator"
 )
@@ -44,7 +45,7 @@ type subject struct {
 	cloud   string
 	sim     *simulator.Simulator
 	env     map[string]string
-	cluster provider.Cluster
+	cluster model.Cluster
 	// impostor, once set, answers in place of the simulator.
 	impostor atomic.Pointer[http.HandlerFunc]
 }
@@ -104,17 +105,17 @@ func (s *subject) answer(impostor http.HandlerFunc) { s.impostor.Store(&impostor
 
 func (s *subject) settle() { s.sim.Advance(5 * time.Minute) }
 
-func (s *subject) addon(wish fleet.Addon) provider.Addon {
+func (s *subject) addon(wish fleet.Addon) model.Addon {
 	listed, err := s.Addons(s.Context(), s.cluster, []fleet.Addon{wish})
 	require.NoError(s, err)
-	return provider.FindAddon(listed, wish.Name)
+	return model.FindAddon(listed, wish.Name)
 }
 
 func (s *subject) write(wish fleet.Addon) provider.AddonWrite {
 	return provider.AddonWrite{Wish: wish, Current: s.addon(wish)}
 }
 
-func (s *subject) pool() provider.Pool {
+func (s *subject) pool() model.Pool {
 	pools, err := s.Pools(s.Context(), s.cluster)
 	require.NoError(s, err)
 	require.Len(s, pools, 1)
@@ -123,7 +124,7 @@ func (s *subject) pool() provider.Pool {
 
 func (s *subject) setPool(labels map[string]string, taints []fleet.Taint) error {
 	defer s.settle()
-	return s.SetPool(s.Context(), s.cluster, provider.PoolWrite{Current: s.pool(), Labels: labels, Taints: taints})
+	return s.SetPool(s.Context(), s.cluster, model.PoolWrite{Current: s.pool(), Labels: labels, Taints: taints})
 }
 
 // failures makes every kind of read, each of which must fail without a result.

@@ -9,7 +9,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 
-	"github.com/refit/refit/internal/run"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
 // Dial connects to the rig's server.
@@ -20,10 +20,10 @@ func (r *Rig) Dial(ctx context.Context) (client.Client, error) {
 // AllRuns waits until the listing, which lags, shows no open run, and then returns it.
 func AllRuns(ctx context.Context, c client.Client) (runs []*workflowpb.WorkflowExecutionInfo, err error) {
 	if waited := Until(ctx, func() bool {
-		runs, err = run.List(ctx, c, "ExecutionStatus = 'Running'")
+		runs, err = store.List(ctx, c, "ExecutionStatus = 'Running'")
 		return err != nil || len(runs) == 0
 	}); waited != nil || err != nil {
 		return nil, errors.Join(waited, err)
 	}
-	return run.List(ctx, c, "")
+	return store.List(ctx, c, "")
 }

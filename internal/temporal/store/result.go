@@ -1,9 +1,11 @@
-package run
+package store
 
 import (
 	"errors"
 
 	"go.temporal.io/sdk/temporal"
+
+	"github.com/refit/refit/internal/model"
 )
 
 // Failure closes a workflow as failed, with its result as the error's details.
@@ -37,12 +39,12 @@ func Message(err error) string {
 }
 
 // ClusterOutcome is the result of a closed Cluster workflow, however it closed.
-func ClusterOutcome(result ClusterResult, err error) ClusterResult {
+func ClusterOutcome(result model.ClusterResult, err error) model.ClusterResult {
 	if err == nil {
 		return result
 	}
-	if recovered, ok := ResultOf[ClusterResult](err); ok {
+	if recovered, ok := ResultOf[model.ClusterResult](err); ok {
 		return recovered
 	}
-	return ClusterResult{State: Failed, Reason: Message(err)}
+	return model.ClusterResult{State: model.Failed, Reason: Message(err)}
 }

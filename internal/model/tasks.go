@@ -1,13 +1,9 @@
-// Package task holds the inputs and results of the activities. They are stored
-// in workflow histories, so their JSON is kept for good.
-package task
+package model
 
 import (
 	"time"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/provider"
 )
 
 // An attempt's requests all end within IOTimeout, well before Temporal gives up
@@ -17,7 +13,7 @@ const (
 	AttemptTimeout = 15 * time.Second
 )
 
-// The types of an activity's error, besides a write's provider.Kind.
+// The types of an activity's error, besides a write's Kind.
 const (
 	Waiting    = "Waiting"    // no failure: the activity reads again
 	Unreadable = "Unreadable" // reads kept failing
@@ -25,27 +21,27 @@ const (
 	LostReply  = "LostReply"  // a write may have taken effect
 )
 
-// Addon addresses an add-on.
-type Addon struct {
-	Cluster provider.Cluster `json:"cluster"`
-	Wish    fleet.Addon      `json:"wish"`
+// AddonRef addresses an add-on.
+type AddonRef struct {
+	Cluster Cluster     `json:"cluster"`
+	Wish    fleet.Addon `json:"wish"`
 	// ReadBy is when to give up on reads that fail.
 	ReadBy time.Time `json:"readBy"`
 }
 
 // AddonWrite is a write that goes out only if a fresh read still shows Expected.
 type AddonWrite struct {
-	Addon
-	Expected provider.Addon `json:"expected"`
-	Options  string         `json:"options,omitempty"`
+	AddonRef
+	Expected Addon  `json:"expected"`
+	Options  string `json:"options,omitempty"`
 	// Deadline is when to give up on a cloud that says "not yet".
 	Deadline time.Time `json:"deadline"`
 }
 
 // AddonWritten tells what the fresh read showed, and whether the write followed.
 type AddonWritten struct {
-	Observed provider.Addon `json:"observed"`
-	Sent     bool           `json:"sent"`
+	Observed Addon `json:"observed"`
+	Sent     bool  `json:"sent"`
 }
 
 // Poll paces and bounds a wait.
@@ -59,37 +55,37 @@ type Poll struct {
 
 // Polled is the last read of a wait.
 type Polled struct {
-	Verdict  plan.Verdict   `json:"verdict"`
-	Reason   string         `json:"reason,omitempty"`
-	Observed provider.Addon `json:"observed,omitzero"`
-	Reads    int            `json:"reads"`
+	Verdict  Verdict `json:"verdict"`
+	Reason   string  `json:"reason,omitempty"`
+	Observed Addon   `json:"observed,omitzero"`
+	Reads    int     `json:"reads"`
 }
 
 // AddonPoll is a wait on an add-on.
 type AddonPoll struct {
-	Addon
-	Poll  Poll       `json:"poll"`
-	Watch plan.Watch `json:"watch"`
+	AddonRef
+	Poll  Poll  `json:"poll"`
+	Watch Watch `json:"watch"`
 }
 
-// Pool addresses a worker pool.
-type Pool struct {
-	Cluster  provider.Cluster `json:"cluster"`
-	Wish     fleet.Pool       `json:"wish"`
-	ReadBy   time.Time        `json:"readBy"`
-	Deadline time.Time        `json:"deadline"`
+// PoolRef addresses a worker pool.
+type PoolRef struct {
+	Cluster  Cluster    `json:"cluster"`
+	Wish     fleet.Pool `json:"wish"`
+	ReadBy   time.Time  `json:"readBy"`
+	Deadline time.Time  `json:"deadline"`
 }
 
 // PoolWritten is the wish with the write's removals listed, and whether there was a write.
 type PoolWritten struct {
 	Wish fleet.Pool `json:"wish"`
 	Sent bool       `json:"sent"`
-	// Settled says that the fresh read left nothing to wait for.
-	Settled bool `json:"settled,omitempty"`
+	// AsWished says that the fresh read left nothing to wait for.
+	AsWished bool `json:"settled,omitempty"`
 }
 
 // PoolPoll is a wait on a pool.
 type PoolPoll struct {
-	Pool
+	PoolRef
 	Poll Poll `json:"poll"`
 }

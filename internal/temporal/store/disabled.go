@@ -1,4 +1,4 @@
-package run
+package store
 
 import (
 	"context"
@@ -10,36 +10,25 @@ import (
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
-)
 
-// The states of a Disabled add-on.
-const (
-	Reinstalling = "disabled"  // in the middle of a reinstall
-	Stuck        = "stuck"     // its run is open, and cannot enable it
-	Abandoned    = "abandoned" // its run is closed
+	"github.com/refit/refit/internal/model"
 )
-
-// Disabled is an add-on that Refit disabled and has not seen enabled again.
-type Disabled struct {
-	State string
-	Saved Saved
-}
 
 // FindDisabled lists the disabled add-ons, in a stable order.
-func FindDisabled(ctx context.Context, c client.Client) ([]Disabled, error) {
+func FindDisabled(ctx context.Context, c client.Client) ([]model.Disabled, error) {
 	// No Addon workflow ends by itself with its add-on disabled, unless it took
 	// over from a terminated one. The query needs no custom search attribute.
-	runs, err := List(ctx, c, fmt.Sprintf("WorkflowType = '%s' AND (ExecutionStatus = 'Running' OR ExecutionStatus = 'Terminated')", AddonWorkflow))
+	runs, err := List(ctx, c, fmt.Sprintf("WorkflowType = '%s' AND (ExecutionStatus = 'Running' OR ExecutionStatus = 'Terminated')", model.AddonWorkflow))
 	if err != nil {
 		return nil, fmt.Errorf("list add-on workflows: %w", err)
 	}
 	ids := map[string]bool{}
 	for _, execution := range runs {
-		if execution.GetMemo().GetFields()[SavedMemo] != nil || execution.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
+		if execution.GetMemo().GetFields()[model.SavedMemo] != nil || execution.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
 			ids[execution.GetExecution().GetWorkflowId()] = true
 		}
 	}
-	var found []Disabled
+	var found []model.Disabled
 	for _, id := range slices.Sorted(maps.Keys(ids)) {
 		disabled, err := ReadDisabled(ctx, c, id)
 		if err != nil {
@@ -53,10 +42,10 @@ func FindDisabled(ctx context.Context, c client.Client) ([]Disabled, error) {
 }
 
 // AbandonedByCluster names, by cluster key, the add-ons that terminated runs left disabled.
-func AbandonedByCluster(disabled []Disabled) map[string][]string {
+func AbandonedByCluster(disabled []model.Disabled) map[string][]string {
 	abandoned := map[string][]string{}
 	for _, d := range disabled {
-		if key := d.Saved.Site.Cluster.Key(); d.State == Abandoned {
+		if key := d.Saved.Site.Cluster.Key(); d.State == model.Abandoned {
 			abandoned[key] = append(abandoned[key], d.Saved.Change.Wish.Name)
 		}
 	}
@@ -65,7 +54,7 @@ func AbandonedByCluster(disabled []Disabled) map[string][]string {
 
 // ReadDisabled asks the newest run of an Addon workflow ID. It returns nil if
 // that run has saved nothing, or there is none.
-func ReadDisabled(ctx context.Context, c client.Client, workflowID string) (*Disabled, error) {
+func ReadDisabled(ctx context.Context, c client.Client, workflowID string) (*model.Disabled, error) {
 	described, err := c.DescribeWorkflow(ctx, workflowID, "")
 	if IsNotFound(err) {
 		return nil, nil
@@ -73,17 +62,17 @@ func ReadDisabled(ctx context.Context, c client.Client, workflowID string) (*Dis
 	if err != nil {
 		return nil, fmt.Errorf("describe %s: %w", workflowID, err)
 	}
-	if described.Memo.GetFields()[SavedMemo] == nil {
+	if described.Memo.GetFields()[model.SavedMemo] == nil {
 		return nil, nil
 	}
-	disabled := Disabled{State: Reinstalling}
-	if err := described.GetMemoValue(SavedMemo, &disabled.Saved); err != nil {
+	disabled := model.Disabled{State: model.Reinstalling}
+	if err := described.GetMemoValue(model.SavedMemo, &disabled.Saved); err != nil {
 		return nil, fmt.Errorf("read the saved settings of %s: %w", workflowID, err)
 	}
 	if described.Status != enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING {
-		disabled.State = Abandoned
+		disabled.State = model.Abandoned
 	} else if disabled.Saved.Stuck != "" {
-		disabled.State = Stuck
+		disabled.State = model.Stuck
 	}
 	return &disabled, nil
 }

@@ -1,10 +1,9 @@
-package run
+package model
 
 import (
 	"time"
 
 	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/plan"
 )
 
 // RolloutInput starts a Rollout workflow, and is what a schedule stores.
@@ -15,7 +14,7 @@ type RolloutInput struct {
 	// Scheduled says that nobody has read the plan.
 	Scheduled bool `json:"scheduled,omitempty"`
 	// Confirmed, unless nil, is the plan that an operator said yes to.
-	Confirmed []plan.Consent `json:"confirmed,omitzero"`
+	Confirmed []Consent `json:"confirmed,omitzero"`
 }
 
 // The updates that a rollout takes. Each has a Control for its argument, and
@@ -176,7 +175,7 @@ type ClusterReport struct {
 	Reason     string         `json:"reason,omitempty"`
 	RetryAt    time.Time      `json:"retryAt,omitzero"`
 	Changes    []ChangeResult `json:"changes,omitempty"`
-	Notes      []plan.Remark  `json:"notes,omitempty"`
+	Notes      []Remark       `json:"notes,omitempty"`
 }
 
 // Report is a rollout's result or, when it did not succeed, its error's details.

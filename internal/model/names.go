@@ -1,14 +1,8 @@
-// Package run is what Refit stores in Temporal, and how to find and read it
-// there without a worker. Every name and JSON field in it is kept for good.
-package run
+// Package model is everything that Refit stores in Temporal: facts, plans, inputs
+// and results. It does no I/O, and every name and JSON field in it is kept for good.
+package model
 
-import (
-	"strings"
-
-	"go.temporal.io/sdk/temporal"
-
-	"github.com/refit/refit/internal/provider"
-)
+import "strings"
 
 // Workflow types.
 const (
@@ -27,16 +21,6 @@ const (
 	SavedMemo    = "saved"    // on an add-on that may be disabled: Saved
 )
 
-// Search attributes.
-var (
-	RolloutAttribute  = temporal.NewSearchAttributeKeyKeyword("RefitRollout")
-	ProviderAttribute = temporal.NewSearchAttributeKeyKeyword("RefitProvider")
-	ClusterAttribute  = temporal.NewSearchAttributeKeyKeyword("RefitCluster")
-	AddonAttribute    = temporal.NewSearchAttributeKeyKeyword("RefitAddon")
-
-	SearchAttributes = []temporal.SearchAttributeKeyKeyword{RolloutAttribute, ProviderAttribute, ClusterAttribute, AddonAttribute}
-)
-
 const rolloutPrefix = "rollout/"
 
 // RolloutID is the workflow ID of the named rollout.
@@ -49,15 +33,15 @@ func RolloutName(workflowID string) string { return strings.TrimPrefix(workflowI
 func ScheduleID(name string) string { return "schedule/" + name }
 
 // ClusterID is the workflow ID that serves as the cluster's lock.
-func ClusterID(cluster provider.Cluster) string { return "cluster/" + cluster.Key() }
+func ClusterID(cluster Cluster) string { return "cluster/" + cluster.Key() }
 
 // AddonID is the workflow ID of any change to that add-on.
-func AddonID(cluster provider.Cluster, name string) string {
+func AddonID(cluster Cluster, name string) string {
 	return "addon/" + cluster.Key() + "/" + name
 }
 
 // PoolID is the workflow ID of any change to that pool.
-func PoolID(cluster provider.Cluster, name string) string {
+func PoolID(cluster Cluster, name string) string {
 	return "pool/" + cluster.Key() + "/" + name
 }
 

@@ -1,11 +1,6 @@
-package run
+package model
 
-import (
-	"time"
-
-	"github.com/refit/refit/internal/plan"
-	"github.com/refit/refit/internal/provider"
-)
+import "time"
 
 // Features is what the installation offers, as the worker that listed the clusters found it.
 type Features struct {
@@ -17,8 +12,8 @@ type Features struct {
 
 // Site is the cluster that a change is for, and how to reach it.
 type Site struct {
-	Cluster provider.Cluster `json:"cluster"`
-	Rollout string           `json:"rollout,omitempty"`
+	Cluster Cluster `json:"cluster"`
+	Rollout string  `json:"rollout,omitempty"`
 	// Queue is the EndpointQueue of the cluster's account.
 	Queue string `json:"queue"`
 	// Settle is how long after a write health may be stale, and Grace how long
@@ -30,10 +25,10 @@ type Site struct {
 
 // ClusterInput starts a Cluster workflow.
 type ClusterInput struct {
-	Site      Site               `json:"site"`
-	Addons    []plan.AddonChange `json:"addons,omitempty"`
-	Pools     []plan.PoolChange  `json:"pools,omitempty"`
-	PlannedAt time.Time          `json:"plannedAt"`
+	Site      Site          `json:"site"`
+	Addons    []AddonChange `json:"addons,omitempty"`
+	Pools     []PoolChange  `json:"pools,omitempty"`
+	PlannedAt time.Time     `json:"plannedAt"`
 	// Expected holds, by add-on, how long its change took on earlier clusters.
 	Expected map[string]time.Duration `json:"expected,omitempty"`
 	// Ticket comes back with the result, to tell the rollout which start it answers.
@@ -42,29 +37,29 @@ type ClusterInput struct {
 
 // AddonInput starts an Addon workflow.
 type AddonInput struct {
-	Site      Site             `json:"site"`
-	Change    plan.AddonChange `json:"change"`
-	PlannedAt time.Time        `json:"plannedAt"`
-	Expected  time.Duration    `json:"expected,omitempty"`
+	Site      Site          `json:"site"`
+	Change    AddonChange   `json:"change"`
+	PlannedAt time.Time     `json:"plannedAt"`
+	Expected  time.Duration `json:"expected,omitempty"`
 	// Saved is what an earlier run saved before it disabled the add-on.
 	Saved *Saved `json:"saved,omitempty"`
 	// Continued says that the earlier run was this one, before it continued as new.
 	Continued bool `json:"continued,omitempty"`
-	// Release gives up on what was saved, and changes nothing.
-	Release bool `json:"release,omitempty"`
+	// GiveUp gives up on what was saved, and changes nothing.
+	GiveUp bool `json:"release,omitempty"`
 }
 
 // PoolInput starts a Pool workflow.
 type PoolInput struct {
-	Site   Site            `json:"site"`
-	Change plan.PoolChange `json:"change"`
+	Site   Site       `json:"site"`
+	Change PoolChange `json:"change"`
 }
 
 // Saved is all it takes to bring a disabled add-on back. It stays in the
 // workflow's memo from before the disable until the add-on is listed again.
 type Saved struct {
-	Site   Site             `json:"site"`
-	Change plan.AddonChange `json:"change"`
+	Site   Site        `json:"site"`
+	Change AddonChange `json:"change"`
 	// Version and Options are the add-on's before the disable.
 	Version string    `json:"version"`
 	Options string    `json:"options,omitempty"`
@@ -83,7 +78,7 @@ const RepairSignal = "repair"
 // Repair is an operator's word on a disabled add-on.
 type Repair struct {
 	Version string `json:"version,omitempty"`
-	Release bool   `json:"release,omitempty"`
+	GiveUp  bool   `json:"release,omitempty"`
 	By      string `json:"by"`
 }
 
@@ -110,4 +105,17 @@ type ClusterResult struct {
 	State   State          `json:"state"`
 	Reason  string         `json:"reason,omitempty"`
 	Changes []ChangeResult `json:"changes,omitempty"`
+}
+
+// The states of a Disabled add-on.
+const (
+	Reinstalling = "disabled"  // in the middle of a reinstall
+	Stuck        = "stuck"     // its run is open, and cannot enable it
+	Abandoned    = "abandoned" // its run is closed
+)
+
+// Disabled is an add-on that Refit disabled and has not seen enabled again.
+type Disabled struct {
+	State string
+	Saved Saved
 }

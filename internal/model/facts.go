@@ -1,12 +1,10 @@
-package provider
+package model
 
 import (
 	"cmp"
 
 	"github.com/refit/refit/fleet"
 )
-
-// The JSON names in this file are stored in workflow histories.
 
 // Cluster is a cluster, with all that its provider needs to address it.
 type Cluster struct {
@@ -20,7 +18,7 @@ type Cluster struct {
 	Region string `json:"region,omitempty"`
 	// Scope is the provider's own addressing, such as a resource group.
 	Scope string `json:"scope,omitempty"`
-	// Platform and Version ("1.31.4") select from Release.Ranges.
+	// Platform and Version ("1.31.4") select from Offer.Ranges.
 	Platform string   `json:"platform,omitempty"`
 	Version  string   `json:"version,omitempty"`
 	Tags     []string `json:"tags,omitempty"`
@@ -45,7 +43,7 @@ const (
 	Progressing Health = "progressing" // being installed, updated or removed
 	Healthy     Health = "normal"
 	Degraded    Health = "degraded" // unhealthy, and may recover
-	Failed      Health = "failed"   // unhealthy until someone acts
+	Broken      Health = "failed"   // unhealthy until someone acts
 )
 
 // Addon is an add-on as read from a cluster.
@@ -63,7 +61,7 @@ type Addon struct {
 	// Options is what a disable would lose. It is never logged or shown.
 	Options string `json:"options,omitempty"`
 
-	Plan      string `json:"plan,omitempty"`
+	Size      string `json:"plan,omitempty"`
 	Repo      string `json:"repo,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 	Release   string `json:"release,omitempty"`
@@ -93,11 +91,11 @@ func FindAddon(listed []Addon, name string) Addon {
 	return Addon{Name: name, Health: Absent}
 }
 
-// Catalog is the releases on offer.
-type Catalog []Release
+// Catalog is the versions on offer.
+type Catalog []Offer
 
-// Release is one version of an add-on.
-type Release struct {
+// Offer is one version of an add-on.
+type Offer struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
 	// Default marks the version that the vendor installs when none is named.
@@ -105,11 +103,11 @@ type Release struct {
 	// Ranges holds a semver constraint for each supported Cluster.Platform.
 	// Nil supports every cluster, and empty supports none.
 	Ranges map[string]string `json:"ranges,omitzero"`
-	// Plans, if there are any, must be chosen from.
-	Plans []string `json:"plans,omitempty"`
+	// Sizes, if there are any, must be chosen from.
+	Sizes []string `json:"plans,omitempty"`
 	// Needs names add-ons that must be installed first.
 	Needs []string `json:"needs,omitempty"`
-	// Settings lists the keys that the release takes, under Traits.Settings == SettingsOnEnable.
+	// Settings lists the keys that this version takes, under Traits.Settings == SettingsOnEnable.
 	Settings []string `json:"settings,omitempty"`
 }
 
@@ -132,4 +130,18 @@ type Node struct {
 	Name   string            `json:"name"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []fleet.Taint     `json:"taints,omitempty"`
+}
+
+// PoolWrite is one change to a pool.
+type PoolWrite struct {
+	// Current is the pool as read just before.
+	Current Pool
+	// Labels and Taints are each the whole custom set: nil leaves it alone,
+	// and empty clears it.
+	Labels map[string]string
+	Taints []fleet.Taint
+	// DropLabels and DropTaints must leave the pool's nodes, for a cloud that
+	// does not take them off by itself. Taints are told apart by key and effect.
+	DropLabels []string
+	DropTaints []fleet.Taint
 }

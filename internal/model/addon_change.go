@@ -1,0 +1,130 @@
+package model
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/refit/refit/fleet"
+)
+
+// Route is how an add-on gets to where it is wanted.
+type Route string
+
+// The routes.
+const (
+	Install   Route = "install"
+	Update    Route = "update"    // in place, perhaps through other versions
+	Reinstall Route = "reinstall" // disable, wait until gone, enable
+	Remove    Route = "remove"
+	Await     Route = "await"   // it has its version, and has yet to turn healthy
+	Restore   Route = "restore" // enable what a terminated run left disabled
+)
+
+// AddonChange is the change to one add-on, with all that Next needs to see it through.
+type AddonChange struct {
+	// Wish has an exact version, or fleet.Absent.
+	Wish  fleet.Addon `json:"wish"`
+	Route Route       `json:"route"`
+	// Observed is the add-on when it was planned, without its options.
+	Observed Addon `json:"observed"`
+	// Via lists the versions that an update is expected to pass through, and
+	// Stops those that it may.
+	Via   []string `json:"via,omitempty"`
+	Stops []string `json:"stops,omitempty"`
+	// Asked is fleet.Latest or fleet.Present when the planner chose the version.
+	Asked string `json:"asked,omitempty"`
+	// Optional says that stopping short fails nothing, as under "*".
+	Optional bool `json:"optional,omitempty"`
+	// After names the cluster's other changes that must finish first.
+	After    []string `json:"after,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+	FollowUp string   `json:"followUp,omitempty"`
+	Rules    Rules    `json:"rules,omitzero"`
+}
+
+// Rules is the part of a provider's traits that matters once a change runs.
+type Rules struct {
+	Updates    UpdateRule   `json:"updates,omitempty"`
+	Settings   SettingsRule `json:"settings,omitempty"`
+	Reinstalls bool         `json:"reinstalls,omitempty"`
+	Operations bool         `json:"operations,omitempty"`
+	// Unversioned says that a write cannot name a version, so any may come of it.
+	Unversioned bool `json:"unversioned,omitempty"`
+}
+
+// Summary says what the change does, without naming the add-on.
+func (c AddonChange) Summary() string {
+	from, to := c.Observed.Version, c.Wish.Version
+	versions := from + " → " + to
+	if from == to || from == "" {
+		versions = to
+	}
+	var summary string
+	switch c.Route {
+	case Install:
+		summary = "install " + to
+		if c.Wish.Plan != "" {
+			summary += ", plan " + c.Wish.Plan
+		}
+	case Update:
+		summary = "update in place " + versions
+		if len(c.Via) > 0 {
+			summary += " through " + strings.Join(c.Via, ", ")
+		}
+	case Reinstall:
+		summary = "reinstall " + versions
+	case Remove:
+		summary = strings.TrimSpace("remove " + from)
+	case Await:
+		summary = fmt.Sprintf("wait for %s to turn healthy (now %s)", to, c.Observed.Condition())
+	case Restore:
+		summary = "restore " + to
+	}
+	if c.Route != Remove && len(c.Observed.UnmetSettings) > 0 {
+		summary += ", set " + strings.Join(c.Observed.UnmetSettings, ", ")
+	}
+	return summary
+}
+
+// Action is one thing to do to an add-on.
+type Action string
+
+// The actions.
+const (
+	Done        Action = "done"
+	Refuse      Action = "refuse"
+	AwaitIdle   Action = "awaitIdle" // another change is under way
+	AwaitNormal Action = "awaitNormal"
+	DoEnable    Action = "enable"
+	DoUpdate    Action = "update"
+	DoReinstall Action = "reinstall"
+	DoDisable   Action = "disable"
+)
+
+// Step is an action, with the version it leads to or the reason for it.
+type Step struct {
+	Action  Action
+	Version string
+	Reason  string
+}
+
+// Verdict is what one read says about a change.
+type Verdict string
+
+// The verdicts.
+const (
+	Underway Verdict = "underway"
+	Reached  Verdict = "reached"
+	Doubtful Verdict = "doubtful" // wrong, unless it mends within the grace period
+	Lost     Verdict = "lost"
+)
+
+// Watch is what a write to an add-on should lead to.
+type Watch struct {
+	// Version is empty when any will do.
+	Version string `json:"version,omitempty"`
+	// Settings says that the write carried the wish's settings.
+	Settings bool `json:"settings,omitempty"`
+	// Before is the add-on as read before the write, without its options.
+	Before Addon `json:"before"`
+}

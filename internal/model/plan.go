@@ -1,0 +1,95 @@
+package model
+
+import (
+	"strings"
+
+	"github.com/refit/refit/fleet"
+)
+
+// Wishes is all that the fleet asks of one cluster.
+type Wishes struct {
+	Addons []fleet.Addon `json:"addons,omitempty"`
+	Pools  []fleet.Pool  `json:"pools,omitempty"`
+}
+
+// Plan is what will happen to one cluster. Every difference from the wishes is
+// a change, a refusal, or a note on an add-on that only "*" asked for.
+type Plan struct {
+	Addons    []AddonChange `json:"addons,omitempty"`
+	Pools     []PoolChange  `json:"pools,omitempty"`
+	Refusals  []Remark      `json:"refusals,omitempty"`
+	Notes     []Remark      `json:"notes,omitempty"`
+	Unmanaged []string      `json:"unmanaged,omitempty"`
+}
+
+// HasChanges reports whether there is anything to carry out.
+func (p Plan) HasChanges() bool { return len(p.Addons)+len(p.Pools) > 0 }
+
+// Remark is something to tell the operator about an add-on or a pool.
+type Remark struct {
+	Subject string `json:"subject"`
+	Text    string `json:"text"`
+}
+
+func (r Remark) String() string { return r.Subject + ": " + r.Text }
+
+// PoolChange is the change to one worker pool.
+type PoolChange struct {
+	// Wish names exactly one pool. It lists by name all that the change
+	// removes, so that a retry still looks for those on the nodes.
+	Wish  fleet.Pool `json:"wish"`
+	Edits []Edit     `json:"edits,omitempty"`
+	// Nodes names the nodes that differ from the wish.
+	Nodes    string   `json:"nodes,omitempty"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Subject names the pool in a remark or a result.
+func (c PoolChange) Subject() string { return PoolSubject(c.Wish.Name) }
+
+// Summary says what the change does, without naming the pool.
+func (c PoolChange) Summary() string {
+	var parts []string
+	for _, edit := range c.Edits {
+		parts = append(parts, edit.String())
+	}
+	switch {
+	case len(parts) > 0:
+		return strings.Join(parts, ", ")
+	case c.Nodes != "":
+		return "bring nodes in line with the pool: " + c.Nodes
+	}
+	return "wait for an earlier change to be applied"
+}
+
+// PoolSubject names a pool in a remark or a result.
+func PoolSubject(name string) string { return "pool " + name }
+
+// Edit is one label or taint that is added, changed or removed. From and To are
+// written as kubectl takes them, and one is empty unless it is a change.
+type Edit struct {
+	Kind string `json:"kind"` // "label" or "taint"
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
+}
+
+func (e Edit) String() string {
+	switch {
+	case e.From == "":
+		return "add " + e.Kind + " " + e.To
+	case e.To == "":
+		return "remove " + e.Kind + " " + e.From
+	}
+	return "change " + e.Kind + " " + e.From + " → " + e.To
+}
+
+// Consent is what an operator said yes to for some clusters.
+type Consent struct {
+	// Clusters holds Cluster keys.
+	Clusters []string `json:"clusters,omitempty"`
+	// Versions holds each add-on's target, which is fleet.Absent for a removal.
+	Versions   map[string]string `json:"versions,omitempty"`
+	Reinstalls []string          `json:"reinstalls,omitempty"`
+	// Pools holds each pool's edits.
+	Pools map[string][]Edit `json:"pools,omitempty"`
+}
