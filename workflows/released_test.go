@@ -19,6 +19,7 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/refit/refit/activities"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/temporal/codec"
 	"github.com/refit/refit/internal/testing/released"
@@ -66,12 +67,12 @@ func (f functionTypes) RegisterWorkflowWithOptions(w any, options workflow.Regis
 }
 
 var namedTypes = map[string]reflect.Type{
-	model.DigestMemo:   reflect.TypeFor[string](),
-	model.ProgressMemo: reflect.TypeFor[model.Progress](),
-	model.SavedMemo:    reflect.TypeFor[*model.Saved](),
-	model.RepairSignal: reflect.TypeFor[model.Repair](),
-	finishedSignal:     reflect.TypeFor[model.ClusterResult](),
-	stuckSignal:        reflect.TypeFor[stuckReport](),
+	model.DigestMemo:     reflect.TypeFor[string](),
+	model.ProgressMemo:   reflect.TypeFor[model.Progress](),
+	model.SavedMemo:      reflect.TypeFor[*model.Saved](),
+	model.RepairSignal:   reflect.TypeFor[model.Repair](),
+	model.FinishedSignal: reflect.TypeFor[model.ClusterResult](),
+	model.StuckSignal:    reflect.TypeFor[model.StuckReport](),
 }
 
 // stored checks that today's types hold all of a history's data. A replay alone would pass over a field that is dropped.
@@ -89,7 +90,7 @@ func (s stored) check(history *historypb.History) {
 	results := map[int64]reflect.Type{}
 	for _, event := range history.GetEvents() {
 		if scheduled := event.GetActivityTaskScheduledEventAttributes(); scheduled != nil {
-			method, found := reflect.TypeOf(do).MethodByName(scheduled.GetActivityType().GetName())
+			method, found := reflect.TypeFor[*activities.Activities]().MethodByName(scheduled.GetActivityType().GetName())
 			require.True(s.t, found, "the activity %s is gone", scheduled.GetActivityType().GetName())
 			s.whole(method.Type.In(2), scheduled.GetInput().GetPayloads()...)
 			results[event.GetEventId()] = method.Type.Out(0)

@@ -29,6 +29,7 @@ import (
 	"github.com/refit/refit/internal/provider/ibm"
 	"github.com/refit/refit/internal/simulator"
 	"github.com/refit/refit/internal/temporal/store"
+	v1 "github.com/refit/refit/workflows/internal/v1"
 )
 
 // friday is when every test starts: the week before Berlin's clocks go back.
@@ -173,7 +174,7 @@ func (s *stage) open(now time.Time, workflowID string) {
 
 // apply runs a rollout to its end, through any continue-as-new.
 func (s *stage) apply(in model.RolloutInput) model.Report {
-	next, now := rolloutInput{RolloutInput: in}, friday
+	next, now := v1.RolloutInput{RolloutInput: in}, friday
 	if s.env != nil {
 		now = s.now()
 	}
@@ -184,7 +185,7 @@ func (s *stage) apply(in model.RolloutInput) model.Report {
 		if !ok {
 			return s.report()
 		}
-		next, now = rolloutInput{}, s.now()
+		next, now = v1.RolloutInput{}, s.now()
 		require.NoError(s.t, converter.GetDefaultDataConverter().FromPayloads(continued.Input, &next))
 		require.Less(s.t, s.runs, 2000, "the rollout does not end")
 	}

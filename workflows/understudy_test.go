@@ -12,6 +12,8 @@ import (
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/temporal/store"
+	v1 "github.com/refit/refit/workflows/internal/v1"
 )
 
 // fleetStage tests a rollout's rules. An understudy plays the Cluster workflow,
@@ -61,13 +63,13 @@ func forRule(t *testing.T, clusters []simulator.Cluster, test func(*testing.T, *
 }
 
 func (s *fleetStage) cast() {
-	s.env.RegisterWorkflowWithOptions(rolloutWorkflow, workflow.RegisterOptions{Name: model.RolloutWorkflow})
+	s.env.RegisterWorkflowWithOptions(v1.Rollout, workflow.RegisterOptions{Name: model.RolloutWorkflow})
 	s.env.RegisterWorkflowWithOptions(s.understudy, workflow.RegisterOptions{Name: model.ClusterWorkflow})
 	s.env.OnActivity(s.do.FindClosed, mock.Anything, mock.Anything).Return(s.findClosed)
 	s.env.OnRequestCancelExternalWorkflow(mock.Anything, mock.Anything, mock.Anything).Return(nil)
 	for _, f := range s.flights {
 		if left := f.until() - s.elapsed(); left >= 0 && !f.terminated {
-			s.env.RegisterDelayedCallback(func() { s.env.SignalWorkflow(finishedSignal, f.result) }, left+time.Millisecond)
+			s.env.RegisterDelayedCallback(func() { s.env.SignalWorkflow(model.FinishedSignal, f.result) }, left+time.Millisecond)
 		}
 	}
 }
@@ -91,7 +93,10 @@ func (s *fleetStage) understudy(ctx workflow.Context, in model.ClusterInput) (mo
 	if err := workflow.Sleep(ctx, f.takes); err != nil {
 		return model.ClusterResult{}, err
 	}
-	return closeAs(ctx, f.state, f.result.Reason, f.result)
+	if f.state == model.Changed {
+		return f.result, nil
+	}
+	return f.result, store.Failure(string(f.state), f.result.Reason, f.result)
 }
 
 func (s *fleetStage) findClosed(_ context.Context, runs []model.Execution) ([]model.ClusterResult, error) {

@@ -13,16 +13,17 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/internal/model"
+	v1 "github.com/refit/refit/workflows/internal/v1"
 )
 
 // Register adds every workflow to a worker or a replayer.
 func Register(registry interface {
 	RegisterWorkflowWithOptions(w any, options workflow.RegisterOptions)
 }) {
-	registry.RegisterWorkflowWithOptions(rolloutWorkflow, workflow.RegisterOptions{Name: model.RolloutWorkflow})
-	registry.RegisterWorkflowWithOptions(clusterWorkflow, workflow.RegisterOptions{Name: model.ClusterWorkflow})
-	registry.RegisterWorkflowWithOptions(addonWorkflow, workflow.RegisterOptions{Name: model.AddonWorkflow})
-	registry.RegisterWorkflowWithOptions(poolWorkflow, workflow.RegisterOptions{Name: model.PoolWorkflow})
-	registry.RegisterWorkflowWithOptions(scheduledWorkflow, workflow.RegisterOptions{Name: model.ScheduledWorkflow})
-	registry.RegisterWorkflowWithOptions(notifyWorkflow, workflow.RegisterOptions{Name: model.NotifyWorkflow})
+	registry.RegisterWorkflowWithOptions(v1.Rollout, workflow.RegisterOptions{Name: model.RolloutWorkflow})
+	registry.RegisterWorkflowWithOptions(v1.Cluster, workflow.RegisterOptions{Name: model.ClusterWorkflow})
+	registry.RegisterWorkflowWithOptions(v1.Addon, workflow.RegisterOptions{Name: model.AddonWorkflow})
+	registry.RegisterWorkflowWithOptions(v1.Pool, workflow.RegisterOptions{Name: model.PoolWorkflow})
+	registry.RegisterWorkflowWithOptions(v1.Scheduled, workflow.RegisterOptions{Name: model.ScheduledWorkflow})
+	registry.RegisterWorkflowWithOptions(v1.Notify, workflow.RegisterOptions{Name: model.NotifyWorkflow})
 }

@@ -119,3 +119,19 @@ type Disabled struct {
 	State string
 	Saved Saved
 }
+
+// The signals by which a rollout hears from its descendants.
+const (
+	// FinishedSignal carries a ClusterResult. A rollout has no other way to hear
+	// from a child that it started before it continued as new.
+	FinishedSignal = "clusterFinished"
+	// StuckSignal carries a StuckReport.
+	StuckSignal = "addonStuck"
+)
+
+// StuckReport tells a rollout that an add-on cannot be brought back.
+type StuckReport struct {
+	// Cluster is a Cluster.Key.
+	Cluster string `json:"cluster"`
+	Reason  string `json:"reason"`
+}

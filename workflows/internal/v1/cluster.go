@@ -1,4 +1,4 @@
-package workflows
+package v1
 
 import (
 	"fmt"
@@ -12,10 +12,6 @@ import (
 	"github.com/refit/refit/internal/temporal/store"
 )
 
-// finishedSignal carries a model.ClusterResult to the rollout, which has no other
-// way to hear from a child that it started before it continued as new.
-const finishedSignal = "clusterFinished"
-
 type clusterRun struct {
 	in model.ClusterInput
 	// results has an entry for each add-on and then each pool, pending at first.
@@ -24,9 +20,9 @@ type clusterRun struct {
 	reordered []string
 }
 
-// clusterWorkflow changes one cluster: add-ons side by side, then pools one by
+// Cluster changes one cluster: add-ons side by side, then pools one by
 // one. While it is open, no other rollout can start on that cluster.
-func clusterWorkflow(ctx workflow.Context, in model.ClusterInput) (model.ClusterResult, error) {
+func Cluster(ctx workflow.Context, in model.ClusterInput) (model.ClusterResult, error) {
 	c := clusterRun{in: in}
 	for _, change := range in.Addons {
 		c.results = append(c.results, model.ChangeResult{Subject: change.Wish.Name, Summary: change.Summary(), State: model.Pending})
@@ -41,7 +37,7 @@ func clusterWorkflow(ctx workflow.Context, in model.ClusterInput) (model.Cluster
 	if in.Ticket != "" {
 		ctx, _ := workflow.NewDisconnectedContext(ctx)
 		// A rollout that is gone cannot be told, and need not be.
-		_ = workflow.SignalExternalWorkflow(ctx, model.RolloutID(in.Site.Rollout), "", finishedSignal, result).Get(ctx, nil)
+		_ = workflow.SignalExternalWorkflow(ctx, model.RolloutID(in.Site.Rollout), "", model.FinishedSignal, result).Get(ctx, nil)
 	}
 	return closeAs(ctx, result.State, result.Reason, result)
 }

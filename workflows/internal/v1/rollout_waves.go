@@ -1,4 +1,4 @@
-package workflows
+package v1
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/plan/calendar"
 	"github.com/refit/refit/internal/text"
 )
@@ -48,12 +47,12 @@ func (r *rollout) assign() {
 	}
 	r.assigned = true
 	trials := map[string][]string{"": {"not yet read"}}
-	candidates := make([]plan.Candidate, len(r.Members))
+	candidates := make([]candidate, len(r.Members))
 	for i, m := range r.Members {
-		c := plan.Candidate{Matches: m.Waves, Wave: m.Wave, Placed: m.Touched || m.State == model.Running}
+		c := candidate{Matches: m.Waves, Wave: m.Wave, Placed: m.Touched || m.State == model.Running}
 		if c.Placed || m.State == model.Pending || m.State == model.SetAside {
 			if _, known := trials[m.Plan]; !known {
-				trials[m.Plan] = plan.Trials(r.Plans[m.Plan])
+				trials[m.Plan] = trialsOf(r.Plans[m.Plan])
 			}
 			c.Trials = trials[m.Plan]
 		}
@@ -65,7 +64,7 @@ func (r *rollout) assign() {
 		}
 		candidates[i] = c
 	}
-	plan.AssignWaves(r.waves, candidates, r.Wave)
+	assignWaves(r.waves, candidates, r.Wave)
 	for i, m := range r.Members {
 		m.Wave = candidates[i].Wave
 	}
@@ -139,9 +138,9 @@ func (r *rollout) inWindow(ctx workflow.Context, w int) bool {
 
 // concurrency is how many clusters may change at once during a wave.
 func (r *rollout) concurrency(w int) int {
-	limit := plan.RoundUp(cmp.Or(r.in.Fleet.Rollout.Concurrency, fleet.Amount{Value: defaultConcurrency}), r.needy(everyone))
+	limit := roundUp(cmp.Or(r.in.Fleet.Rollout.Concurrency, fleet.Amount{Value: defaultConcurrency}), r.needy(everyone))
 	if own := r.waves[w].Concurrency; own.Value > 0 {
-		limit = plan.RoundUp(own, r.needy(func(m *member) bool { return m.Wave == w }))
+		limit = roundUp(own, r.needy(func(m *member) bool { return m.Wave == w }))
 	}
 	return min(max(limit, 1), mostRunning)
 }
@@ -159,7 +158,7 @@ func (r *rollout) window() window {
 	for _, m := range r.Members {
 		if m.State == model.Running {
 			w.running++
-			w.reinstalls[model.SourceOf(r.Sources, m.Cluster).Endpoint] += plan.Reinstalls(r.Plans[m.Plan])
+			w.reinstalls[model.SourceOf(r.Sources, m.Cluster).Endpoint] += reinstallsIn(r.Plans[m.Plan])
 		}
 		if m.Suspect && (m.State == model.Running || m.State == model.Pending) {
 			w.suspects[m.Wave]++
@@ -208,7 +207,7 @@ func (r *rollout) fillWindow(ctx workflow.Context) {
 			if retry.IsZero() || m.RetryAt.Before(retry) {
 				retry = m.RetryAt
 			}
-		case window.admits(m, model.SourceOf(r.Sources, m.Cluster), plan.Reinstalls(r.Plans[m.Plan])):
+		case window.admits(m, model.SourceOf(r.Sources, m.Cluster), reinstallsIn(r.Plans[m.Plan])):
 			r.start(ctx, i)
 		}
 	}

@@ -1,4 +1,4 @@
-package workflows
+package v1
 
 import (
 	"time"
@@ -16,8 +16,8 @@ type poolRun struct {
 	wish fleet.Pool
 }
 
-// poolWorkflow sets one pool's labels and taints, and reads them back.
-func poolWorkflow(ctx workflow.Context, in model.PoolInput) (model.ChangeResult, error) {
+// Pool sets one pool's labels and taints, and reads them back.
+func Pool(ctx workflow.Context, in model.PoolInput) (model.ChangeResult, error) {
 	p := poolRun{wish: in.Change.Wish, changeRun: changeRun{
 		site:    in.Site,
 		timeout: poolTimeout,

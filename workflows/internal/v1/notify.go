@@ -1,4 +1,4 @@
-package workflows
+package v1
 
 import (
 	"time"
@@ -21,7 +21,7 @@ func notify(ctx workflow.Context, features model.Features, message string) {
 	}
 }
 
-func notifyWorkflow(ctx workflow.Context, message string) error {
+func Notify(ctx workflow.Context, message string) error {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		Summary:             "post to the webhook",
 		StartToCloseTimeout: model.AttemptTimeout,

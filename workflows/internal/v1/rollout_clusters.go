@@ -1,4 +1,4 @@
-package workflows
+package v1
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 )
@@ -142,13 +141,13 @@ func (r *rollout) conclude(ctx workflow.Context, m *member, state model.State, r
 	if state != model.Failed {
 		return
 	}
-	budget := plan.RoundDown(r.in.Fleet.Rollout.MaxFailures, r.needy(everyone))
+	budget := roundDown(r.in.Fleet.Rollout.MaxFailures, r.needy(everyone))
 	if failed := r.counts().Failed; failed > budget {
 		r.halt(ctx, fmt.Sprintf("%s failed, and maxFailures is %d. %s: %s", text.Count(failed, "cluster"), budget, m.Cluster.Name, reason))
 	}
 }
 
-func (r *rollout) markStuck(ctx workflow.Context, report stuckReport) {
+func (r *rollout) markStuck(ctx workflow.Context, report model.StuckReport) {
 	for _, m := range r.Members {
 		if m.State == model.Running && m.Cluster.Key() == report.Cluster {
 			m.Reason = report.Reason

@@ -1,4 +1,4 @@
-package workflows
+package v1
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package workflows
+package v1
 
 import (
 	"errors"
@@ -11,7 +11,6 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/plan"
 )
 
 // mostSteps ends a tug of war with someone else who keeps changing the add-on.
@@ -33,11 +32,11 @@ type addonRun struct {
 	reads int
 }
 
-// addonWorkflow takes one add-on from wherever it is to where it is wanted.
-func addonWorkflow(ctx workflow.Context, in model.AddonInput) (model.ChangeResult, error) {
+// Addon takes one add-on from wherever it is to where it is wanted.
+func Addon(ctx workflow.Context, in model.AddonInput) (model.ChangeResult, error) {
 	a := addonRun{in: in, change: in.Change, observed: in.Change.Observed, saved: in.Saved, changeRun: changeRun{
 		site:    in.Site,
-		timeout: plan.Timeout(in.Change),
+		timeout: timeoutOf(in.Change),
 		result:  model.ChangeResult{Subject: in.Change.Wish.Name, Summary: in.Change.Summary(), State: model.Unchanged},
 		wrote:   in.Continued,
 	}}
@@ -85,7 +84,7 @@ func (a *addonRun) begin(ctx workflow.Context) error {
 // interruption is only another starting point.
 func (a *addonRun) converge(ctx workflow.Context) error {
 	for range mostSteps {
-		step := plan.Next(a.change, a.observed)
+		step := nextStep(a.change, a.observed)
 		if a.saved != nil && !a.observed.Installed() && a.change.Route != model.Remove {
 			step = model.Step{Action: model.DoReinstall, Version: a.change.Wish.Version}
 		}
@@ -187,7 +186,7 @@ func (a *addonRun) pollFromNow(ctx workflow.Context) model.Poll {
 func (a *addonRun) awaitNormal(ctx workflow.Context, watch model.Watch) error {
 	poll := a.pollFromNow(ctx)
 	poll.Expected = a.in.Expected
-	quiet := max(a.site.Settle, min(plan.PollDelay(0, poll.Expected), a.timeout))
+	quiet := max(a.site.Settle, min(pollDelay(0, poll.Expected), a.timeout))
 	if err := pause(ctx, quiet, "give it time before the first read"); err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package workflows
+package v1
 
 import (
 	"fmt"
@@ -14,9 +14,9 @@ import (
 // latestStart keeps Saturday night's firing from running on Monday, when the workers come back.
 const latestStart = time.Hour
 
-// scheduledWorkflow is one firing of a schedule. It starts the rollout under the
+// Scheduled is one firing of a schedule. It starts the rollout under the
 // ID that a manual run has, so the two cannot overlap.
-func scheduledWorkflow(ctx workflow.Context, in model.RolloutInput) (string, error) {
+func Scheduled(ctx workflow.Context, in model.RolloutInput) (string, error) {
 	name := in.Fleet.Name
 	if late := workflow.Now(ctx).Sub(workflow.GetInfo(ctx).WorkflowStartTime); late > latestStart {
 		return fmt.Sprintf("skipped: no worker ran for %s after the firing", late.Round(time.Minute)), nil

@@ -1,4 +1,4 @@
-package workflows
+package v1
 
 import (
 	"cmp"
@@ -10,14 +10,6 @@ import (
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
-
-// stuckSignal carries a stuckReport from an add-on to its rollout.
-const stuckSignal = "addonStuck"
-
-type stuckReport struct {
-	Cluster string `json:"cluster"`
-	Reason  string `json:"reason"`
-}
 
 // recovery is an addonRun from its disable on: it listens for an operator's
 // repair, and raises the alarm when it is stuck.
@@ -78,7 +70,7 @@ func (r *recovery) stuck(ctx workflow.Context, reason string) {
 	if first {
 		workflow.GetLogger(ctx).Error("add-on is disabled and stuck", "cluster", cluster.Name, "addon", name)
 		// A rollout that is gone cannot be told, and need not be.
-		_ = workflow.SignalExternalWorkflow(ctx, model.RolloutID(r.site.Rollout), "", stuckSignal, stuckReport{cluster.Key(), alarm}).Get(ctx, nil)
+		_ = workflow.SignalExternalWorkflow(ctx, model.RolloutID(r.site.Rollout), "", model.StuckSignal, model.StuckReport{Cluster: cluster.Key(), Reason: alarm}).Get(ctx, nil)
 		notify(ctx, r.site.Features, fmt.Sprintf("Rollout %s, cluster %s: %s", r.site.Rollout, cluster.Name, alarm))
 	}
 }

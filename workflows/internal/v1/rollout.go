@@ -1,4 +1,4 @@
-package workflows
+package v1
 
 import (
 	"cmp"
@@ -11,13 +11,12 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/plan/calendar"
 	"github.com/refit/refit/internal/temporal/store"
 )
 
-// rolloutInput is model.RolloutInput, and what a rollout hands itself when it continues as new.
-type rolloutInput struct {
+// RolloutInput is model.RolloutInput, and what a rollout hands itself when it continues as new.
+type RolloutInput struct {
 	model.RolloutInput
 	State *rolloutState `json:"state,omitempty"`
 }
@@ -47,12 +46,12 @@ type rollout struct {
 	publishAt time.Time
 }
 
-// rolloutWorkflow surveys a fleet, and then changes the clusters that need it, wave by wave.
-func rolloutWorkflow(ctx workflow.Context, in rolloutInput) (model.Report, error) {
+// Rollout surveys a fleet, and then changes the clusters that need it, wave by wave.
+func Rollout(ctx workflow.Context, in RolloutInput) (model.Report, error) {
 	r := &rollout{
 		rolloutState: cmp.Or(in.State, &rolloutState{StartedAt: workflow.Now(ctx)}),
 		in:           in.RolloutInput,
-		waves:        plan.Waves(in.Fleet.Rollout),
+		waves:        wavesOf(in.Fleet.Rollout),
 		outer:        ctx,
 		gates:        map[int]calendar.Gate{},
 	}
@@ -137,7 +136,7 @@ func (r *rollout) wakeAt(ctx workflow.Context, at time.Time, why string) {
 
 // listen takes in what children report.
 func (r *rollout) listen(ctx workflow.Context) {
-	finished, stuck := workflow.GetSignalChannel(ctx, finishedSignal), workflow.GetSignalChannel(ctx, stuckSignal)
+	finished, stuck := workflow.GetSignalChannel(ctx, model.FinishedSignal), workflow.GetSignalChannel(ctx, model.StuckSignal)
 	r.signals = []workflow.ReceiveChannel{finished, stuck}
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		for {
@@ -146,7 +145,7 @@ func (r *rollout) listen(ctx workflow.Context) {
 			if result := (model.ClusterResult{}); finished.ReceiveAsync(&result) {
 				r.settle(ctx, result)
 			}
-			if report := (stuckReport{}); stuck.ReceiveAsync(&report) {
+			if report := (model.StuckReport{}); stuck.ReceiveAsync(&report) {
 				r.markStuck(ctx, report)
 			}
 			r.news = true
@@ -181,7 +180,7 @@ func (r *rollout) announce(ctx workflow.Context, what string) {
 }
 
 func (r *rollout) continueAsNew(ctx workflow.Context) error {
-	next := rolloutInput{RolloutInput: r.in, State: r.rolloutState}
+	next := RolloutInput{RolloutInput: r.in, State: r.rolloutState}
 	if r.Listed {
 		// The members now hold all that these said.
 		next.Fleet.Targets, next.Confirmed = nil, nil

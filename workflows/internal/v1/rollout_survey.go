@@ -1,4 +1,4 @@
-package workflows
+package v1
 
 import (
 	"cmp"
@@ -9,7 +9,6 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 )
@@ -147,7 +146,7 @@ func (r *rollout) surveyBatch(ctx workflow.Context, batch []*member) {
 	var surveyed model.Surveyed
 	step := batching(ctx, r.queueOf(ctx, first), fmt.Sprintf("survey %s, from %s", text.Count(len(batch), "cluster"), first.Name))
 	err := workflow.ExecuteActivity(step, do.SurveyClusters, in).Get(ctx, &surveyed)
-	r.Ceilings = plan.Raise(r.Ceilings, surveyed.Newest)
+	r.Ceilings = raise(r.Ceilings, surveyed.Newest)
 	for i, m := range batch {
 		m.surveying, r.assigned = false, false
 		switch {
@@ -179,7 +178,7 @@ func (r *rollout) takeFinding(ctx workflow.Context, m *member, finding model.Fin
 		r.Plans = map[string]model.Plan{}
 	}
 	r.Plans[finding.PlanKey] = planned
-	m.Plan, m.Suspect, m.Needy = finding.PlanKey, plan.Suspect(planned), planned.HasChanges()
+	m.Plan, m.Suspect, m.Needy = finding.PlanKey, isSuspect(planned), len(planned.Addons)+len(planned.Pools) > 0
 	m.State, m.Reason, m.Since, m.RetryAt = model.Pending, "", time.Time{}, time.Time{}
 	switch {
 	case m.Needy:

@@ -1,4 +1,4 @@
-package workflows
+package v1
 
 import (
 	"cmp"
@@ -11,7 +11,6 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/temporal/store"
 )
 
@@ -48,7 +47,7 @@ func (a *addonRun) prepare(ctx workflow.Context) error {
 	if err := a.check(ctx); err != nil {
 		return err
 	}
-	if plan.Next(a.change, a.observed).Action != model.DoReinstall {
+	if nextStep(a.change, a.observed).Action != model.DoReinstall {
 		return errOvertaken
 	}
 	return ctx.Err()
