@@ -2,7 +2,12 @@
 // and results. It does no I/O, and every name and JSON field in it is kept for good.
 package model
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+
+	"github.com/refit/refit/fleet"
+)
 
 // Workflow types.
 const (
@@ -45,5 +50,23 @@ func PoolID(cluster Cluster, name string) string {
 	return "pool/" + cluster.Key() + "/" + name
 }
 
-// EndpointQueue is the task queue of the activities that spend one endpoint's request budget.
+// formatSuffix marks the task queue that only workers of this format poll. An
+// older worker ignores JSON that it does not know, so it must not get such work.
+const formatSuffix = "@format-2"
+
+// CurrentQueue is where a run puts its children and its questions to Temporal.
+// It takes the configured task queue, or CurrentQueue of that.
+func CurrentQueue(taskQueue string) string { return configuredQueue(taskQueue) + formatSuffix }
+
+// IsCurrentQueue reports whether no older worker can have had a run on this queue.
+func IsCurrentQueue(taskQueue string) bool { return strings.HasSuffix(taskQueue, formatSuffix) }
+
+func configuredQueue(taskQueue string) string { return strings.TrimSuffix(taskQueue, formatSuffix) }
+
+// AccountQueue is the task queue of the activities that call one account's API.
+func AccountQueue(taskQueue, provider, account string) string {
+	return configuredQueue(taskQueue) + "@" + provider + "/" + strings.ToLower(cmp.Or(account, fleet.DefaultAccount))
+}
+
+// EndpointQueue is named after an API's host. The first release's runs call the clouds through it.
 func EndpointQueue(taskQueue, endpointID string) string { return taskQueue + "@" + endpointID }

@@ -2,6 +2,7 @@ package model
 
 import (
 	"strings"
+	"time"
 
 	"github.com/refit/refit/fleet"
 )
@@ -20,6 +21,8 @@ type Plan struct {
 	Refusals  []Remark      `json:"refusals,omitempty"`
 	Notes     []Remark      `json:"notes,omitempty"`
 	Unmanaged []string      `json:"unmanaged,omitempty"`
+	// Wait says why the cluster cannot be changed just now. A run sets it aside, and plans it again.
+	Wait string `json:"wait,omitempty"`
 }
 
 // HasChanges reports whether there is anything to carry out.
@@ -42,6 +45,8 @@ type PoolChange struct {
 	// Nodes names the nodes that differ from the wish.
 	Nodes    string   `json:"nodes,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Timeout is how long the pool has to show the change. Zero is the default.
+	Timeout time.Duration `json:"timeout,omitempty"`
 }
 
 // Subject names the pool in a remark or a result.

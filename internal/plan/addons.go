@@ -51,7 +51,7 @@ func (p *builder) addAddons(written []fleet.Addon, facts Facts) {
 			p.Addons = append(p.Addons, change)
 		}
 	}
-	p.refuseAbandoned(written, facts)
+	p.refuseDisabled(written, facts)
 	p.orderAddons(facts)
 
 	for _, addon := range facts.Addons {
@@ -72,15 +72,15 @@ func AsAsked(p model.Plan, wishes model.Wishes, facts Facts) (names []string) {
 	return names
 }
 
-// refuseAbandoned keeps "*" and ifInstalled from passing over an add-on that is
-// missing only because a run was terminated in the middle of its reinstall.
-func (p *builder) refuseAbandoned(written []fleet.Addon, facts Facts) {
+// refuseDisabled keeps "*" and ifInstalled from passing over an add-on that is
+// missing only because an earlier run has not finished its reinstall.
+func (p *builder) refuseDisabled(written []fleet.Addon, facts Facts) {
 	_, every := findWish(written, fleet.Every)
-	for _, name := range facts.Abandoned {
+	for _, name := range slices.Concat(facts.Abandoned, facts.Disabled) {
 		wish, named := findWish(written, name)
 		passedOver := named && wish.IfInstalled && wish.Version != fleet.Absent || !named && every
 		if passedOver && !model.FindAddon(facts.Addons, name).Installed() {
-			p.refuse(name, "a terminated run left it disabled; bring it back with `starter repair`")
+			p.refuse(name, "an earlier run left it disabled; bring it back with `starter repair`")
 		}
 	}
 }

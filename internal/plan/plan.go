@@ -7,8 +7,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
-	"slices"
 
 	"github.com/refit/refit/internal/model"
 )
@@ -24,6 +22,8 @@ type Facts struct {
 	NoPools string
 	// Abandoned names the add-ons that a terminated run left disabled.
 	Abandoned []string
+	// Disabled names the add-ons that an open run has disabled.
+	Disabled []string
 	// Scheduled says that nobody reads the plan before it runs.
 	Scheduled bool
 	// Pins holds, by add-on, the version that a confirmed plan chose.
@@ -40,37 +40,6 @@ func For(wishes model.Wishes, facts Facts) model.Plan {
 
 // builder collects a plan.
 type builder struct{ model.Plan }
-
-// Suspect reports whether an add-on already has its wanted version but is not
-// healthy, as a failed or unfinished run leaves it.
-func Suspect(p model.Plan) bool {
-	return slices.ContainsFunc(p.Addons, func(c model.AddonChange) bool {
-		return c.Observed.Version == c.Wish.Version && c.Observed.Health != model.Healthy
-	})
-}
-
-// Reinstalls counts the add-ons that the plan disables for a while.
-func Reinstalls(p model.Plan) int {
-	count := 0
-	for _, change := range p.Addons {
-		if change.Route == model.Reinstall {
-			count++
-		}
-	}
-	return count
-}
-
-// Trials names each distinct thing that a canary has to have tried.
-func Trials(p model.Plan) []string {
-	var trials []string
-	for _, change := range p.Addons {
-		trials = append(trials, change.Wish.Name+"@"+change.Wish.Version)
-	}
-	for _, change := range p.Pools {
-		trials = append(trials, fmt.Sprint(change.Edits))
-	}
-	return trials
-}
 
 // Digest is equal for equal plans, so that clusters can share one.
 func Digest(p model.Plan) string {

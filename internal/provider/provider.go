@@ -40,6 +40,12 @@ type Provider interface {
 	SetPool(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error
 }
 
+// OptionsComparer is a Provider whose add-ons have options that a disable loses.
+type OptionsComparer interface {
+	// LostOptions names, sorted, the settings in saved that live lacks or has changed.
+	LostOptions(saved, live string) []string
+}
+
 // AddonWrite is one change to an add-on.
 type AddonWrite struct {
 	// Wish carries the exact version to send, with the settings, plan and location.

@@ -108,6 +108,15 @@ func unmet(options string, settings map[string]json.RawMessage) []string {
 	return keys
 }
 
+func (*client) LostOptions(saved, live string) []string {
+	then, now := optionValues(saved), optionValues(live)
+	maps.DeleteFunc(then, func(key, value string) bool {
+		kept, set := now[key]
+		return set && kept == value
+	})
+	return slices.Sorted(maps.Keys(then))
+}
+
 // asText is a setting as a ConfigMap holds it: 3 is "3", and null is "".
 func asText(value json.RawMessage) string {
 	var text string
