@@ -15,7 +15,7 @@ const (
 
 // Publish adds a version to a cloud's catalog. On Civo it replaces the application's only version.
 func (s *Simulator) Publish(cloud string, release Release) error {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	if err := s.checkCloud(cloud); err != nil {
 		return err
@@ -52,7 +52,7 @@ func (s *Simulator) Publish(cloud string, release Release) error {
 
 // Withdraw takes a version out of a cloud's catalog.
 func (s *Simulator) Withdraw(cloud, name, version string) error {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	if err := s.checkCloud(cloud); err != nil {
 		return err

@@ -36,7 +36,7 @@ var clusterDefaults = map[string]struct {
 
 // AddCluster adds a cluster, or Count of them, to a cloud.
 func (s *Simulator) AddCluster(cloud string, spec Cluster) error {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	if err := s.checkCloud(cloud); err != nil {
 		return err
@@ -168,7 +168,7 @@ func (cl *cluster) snapshot(now time.Time) Cluster {
 
 // State returns what is true of every cluster, whatever stale answer its cloud would give.
 func (s *Simulator) State() []Cluster {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	now := s.now()
 	var state []Cluster
@@ -182,7 +182,7 @@ func (s *Simulator) State() []Cluster {
 
 // Cluster returns what is true of the cluster with that ID or unique name, or the zero Cluster.
 func (s *Simulator) Cluster(ref string) Cluster {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	if cl := s.find("", ref); cl != nil {
 		return cl.snapshot(s.now())

@@ -11,7 +11,7 @@ func noCluster(ref string) error {
 
 // drift changes a cluster behind the clients' backs.
 func (s *Simulator) drift(ref string, change func(*cluster, *Write)) error {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	cl := s.find("", ref)
 	if cl == nil {
@@ -74,7 +74,7 @@ func (s *Simulator) SetClusterState(clusterRef, state string) error {
 
 // ExpireTokens makes IBM refuse every IAM token issued so far.
 func (s *Simulator) ExpireTokens() {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	clear(s.tokens)
 }

@@ -21,6 +21,7 @@ const (
 	Delay       FaultKind = "delay"       // waits before acting; if the client hangs up, nothing happens
 	SlowReply   FaultKind = "slowReply"   // acts, then waits before answering
 	LostReply   FaultKind = "lostReply"   // a write takes effect, then answers as Error does
+	LateWrite   FaultKind = "lateWrite"   // a write is answered Status (504), and takes effect Delay later
 	Dropped     FaultKind = "dropped"     // a write is accepted and has no effect
 	BadVersion  FaultKind = "badVersion"  // an enable or update ends Critical
 	SlowChange  FaultKind = "slowChange"  // a change takes Delay longer
@@ -73,7 +74,7 @@ type armedFault struct {
 }
 
 var (
-	timedKinds = []FaultKind{Delay, SlowReply, SlowChange, StaleHealth}
+	timedKinds = []FaultKind{Delay, SlowReply, LateWrite, SlowChange, StaleHealth}
 	faultKinds = append([]FaultKind{Error, Refuse, Down, LostReply, Dropped, BadVersion}, timedKinds...)
 	operations = []string{
 		AnyRead, AnyWrite, OpEnable, OpUpdate, OpDisable, OpPool, OpNode, OpToken, OpSearch, OpRegions, OpClusters,
@@ -84,13 +85,16 @@ var (
 // Inject arms a fault and returns its ID. One that could never strike is refused, so that a typing
 // mistake does not pass for a test survived.
 func (s *Simulator) Inject(f Fault) (int, error) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	if err := s.checkFault(f); err != nil {
 		return 0, fmt.Errorf("fault: %w", err)
 	}
 	if f.Kind == Refuse {
 		f.Operation, f.Status = cmp.Or(f.Operation, OpEnable), cmp.Or(f.Status, http.StatusBadRequest)
+	}
+	if f.Kind == LateWrite {
+		f.Status = cmp.Or(f.Status, http.StatusGatewayTimeout)
 	}
 	armed := &armedFault{Fault: f, id: s.nextSerial(), ends: s.now().Add(f.For)}
 	s.faults = append(s.faults, armed)
@@ -128,7 +132,7 @@ func (s *Simulator) checkFault(f Fault) error {
 
 // Clear removes the faults with those IDs, or all of them. What they did stays done.
 func (s *Simulator) Clear(ids ...int) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	s.faults = slices.DeleteFunc(s.faults, func(f *armedFault) bool { return len(ids) == 0 || slices.Contains(ids, f.id) })
 }

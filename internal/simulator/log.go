@@ -77,11 +77,16 @@ type Write struct {
 	// Status is what the client was sent: 0 for a cut connection.
 	Status int       `json:"status"`
 	Fault  FaultKind `json:"fault,omitempty"`
+	// Sent is set on the second entry of a late write, which says what it did when it landed.
+	Sent time.Time `json:"sent,omitzero"`
 }
+
+// Requested reports whether the entry is a request as it arrived: no drift, and no late write's landing.
+func (w Write) Requested() bool { return w.Operation != OpDrift && w.Sent.IsZero() }
 
 // Log returns the writes and drifts so far, oldest first.
 func (s *Simulator) Log() []Write {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	return mapped(s.log, func(w *Write) Write { return *w })
 }
@@ -90,7 +95,7 @@ func (s *Simulator) Log() []Write {
 func (s *Simulator) Writes(clusterRef string) []Write {
 	var writes []Write
 	for _, w := range s.Log() {
-		if w.Operation != OpDrift && (clusterRef == "" || w.Cluster == clusterRef || w.ClusterID == clusterRef) {
+		if w.Requested() && (clusterRef == "" || w.Cluster == clusterRef || w.ClusterID == clusterRef) {
 			writes = append(writes, w)
 		}
 	}
@@ -127,7 +132,7 @@ func (n *Counts) add(c *call) {
 
 // Counts returns the requests since the start or ResetCounts.
 func (s *Simulator) Counts() Counts {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	n := s.counts
 	n.ByCloud, n.ByOperation, n.ByRoute = maps.Clone(n.ByCloud), maps.Clone(n.ByOperation), maps.Clone(n.ByRoute)
@@ -137,7 +142,7 @@ func (s *Simulator) Counts() Counts {
 
 // ResetCounts starts the counts again from zero.
 func (s *Simulator) ResetCounts() {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	s.counts = newCounts()
 }

@@ -82,7 +82,7 @@ func (s *Simulator) route(a *api, pattern string, describe func(*call) handler) 
 
 // arrive counts a request and decides how it will be answered, and after what delay.
 func (s *Simulator) arrive(c *call, describe func(*call) handler) (serve handler, delay time.Duration) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	c.now = s.now()
 	if c.api.locate != nil {
@@ -95,6 +95,10 @@ func (s *Simulator) arrive(c *call, describe func(*call) handler) (serve handler
 	s.counts.add(c)
 	if refusal := s.refusal(c); refusal != nil {
 		serve = func(*call) reply { return *refusal }
+	} else if len(c.writes) > 0 {
+		if f := s.strike(c, nil, LateWrite); f != nil {
+			serve = s.postpone(serve, *f)
+		}
 	}
 	if f := s.strike(c, nil, Delay); f != nil {
 		delay = f.Delay
@@ -122,7 +126,7 @@ func (s *Simulator) refusal(c *call) *reply {
 
 // act carries a request out and logs its writes.
 func (s *Simulator) act(c *call, serve handler) (answer reply, delay time.Duration) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	c.now = s.now()
 	request := s.nextSerial()

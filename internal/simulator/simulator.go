@@ -43,6 +43,7 @@ type Simulator struct {
 	tokens   map[string]time.Time // IAM token → expiry
 	admitted []time.Time          // IBM's rate window
 	faults   []*armedFault
+	late     []lateWrite // soonest first
 	serial   int
 	log      []*Write
 	counts   Counts
@@ -196,14 +197,14 @@ func (s *Simulator) Secrets() []string {
 
 // Advance moves the simulator's clock forward, so that a test need not sleep.
 func (s *Simulator) Advance(d time.Duration) {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	s.skipped += max(d, 0)
 }
 
 // Now is the time on the simulator's clock, which the log uses.
 func (s *Simulator) Now() time.Time {
-	s.mu.Lock()
+	s.lock()
 	defer s.mu.Unlock()
 	return s.now()
 }

@@ -87,6 +87,27 @@ func TestAbandonedRequestDoesNothing(t *testing.T) {
 	assert.False(t, c.lastWrite().Applied)
 }
 
+func TestLateWriteLandsAtItsOwnTime(t *testing.T) {
+	c := start(t)
+	c.MustInject(sim.Fault{Kind: sim.LateWrite, Delay: time.Hour, Times: 1})
+	assert.Equal(t, []int{200}, c.statuses(1), "a read does not spend it")
+	assert.Equal(t, 504, c.do("PATCH", shopAddons, updateIstio).status)
+	c.Clear()
+	c.Advance(59 * time.Minute)
+	assert.Equal(t, "1.22", c.Cluster("shop").Addon("istio").Version)
+	c.Advance(12 * time.Minute)
+	istio := c.Cluster("shop").Addon("istio")
+	assert.Equal(t, "1.23 normal", istio.Version+" "+istio.Health)
+
+	log := c.Log()
+	require.Len(t, log, 2)
+	assert.Equal(t, log[:1], c.Writes(""))
+	assert.False(t, log[0].Applied)
+	assert.True(t, log[1].Applied)
+	assert.Equal(t, log[0].At, log[1].Sent)
+	assert.Equal(t, time.Hour, log[1].At.Sub(log[1].Sent))
+}
+
 func TestSeedDecidesChance(t *testing.T) {
 	run := func(seed uint64) ([]int, time.Duration) {
 		c := start(t, func(w *sim.World) { w.Seed, w.Timings.UpgradeMax = seed, time.Hour })
