@@ -133,7 +133,7 @@ func (r *router) move() error {
 			r.change.Route = model.Await
 		}
 		return nil
-	case CompareVersions(wish.Version, r.now.Version) < 0 && wish.Downgrade != fleet.Allow:
+	case Downgrades(r.now.Version, wish.Version) && wish.Downgrade != fleet.Allow:
 		return fmt.Errorf("%s is older than the installed %s; to go back, set `downgrade: allow` or pass --allow-downgrade", wish.Version, r.now.Version)
 	}
 	offer, offered := FindOffer(r.offers, wish.Version)
@@ -219,7 +219,7 @@ func (r *router) chooseTarget() error {
 		return nil
 	}
 	offer, err := r.chooseOffer()
-	if err == nil && CompareVersions(offer.Version, r.now.Version) < 0 {
+	if err == nil && Downgrades(r.now.Version, offer.Version) {
 		r.change.Wish.Version = r.now.Version
 	}
 	return err
@@ -230,7 +230,7 @@ func (r *router) chooseOffer() (model.Offer, error) {
 	version := r.change.Wish.Version
 	if version == fleet.Present || version == fleet.Latest {
 		r.change.Asked = version
-		version = cmp.Or(r.Pins[r.change.Wish.Name], r.vendorDefault(), Newest(r.offers))
+		version = cmp.Or(r.Pins[r.change.Wish.Name], r.vendorDefault(), NewestFrom(r.offers, r.now.Version))
 	}
 	offer, offered := FindOffer(r.offers, version)
 	if !offered {

@@ -1,30 +1,12 @@
 package plan
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/Masterminds/semver/v3"
 
 	"github.com/refit/refit/internal/model"
 )
-
-// CompareVersions orders versions numerically by part, so 1.9 precedes 1.10.
-// Text that is no version at all precedes every version.
-func CompareVersions(a, b string) int {
-	left, leftErr := semver.NewVersion(a)
-	right, rightErr := semver.NewVersion(b)
-	switch {
-	case leftErr != nil && rightErr != nil:
-		return strings.Compare(a, b)
-	case leftErr != nil:
-		return -1
-	case rightErr != nil:
-		return 1
-	}
-	return cmp.Or(left.Compare(right), strings.Compare(a, b))
-}
 
 // Offers lists the add-on's offers that support the cluster, oldest first.
 func Offers(catalog model.Catalog, cluster model.Cluster, name string) []model.Offer {
@@ -38,10 +20,10 @@ func Offers(catalog model.Catalog, cluster model.Cluster, name string) []model.O
 	return offers
 }
 
-// Newest picks the last of Offers that is no pre-offer, or "" if there is none.
+// Newest picks the last of Offers that is no pre-release, or "" if there is none.
 func Newest(offers []model.Offer) string {
 	for _, offer := range slices.Backward(offers) {
-		if version, err := semver.NewVersion(offer.Version); err != nil || version.Prerelease() == "" {
+		if stable(offer.Version) {
 			return offer.Version
 		}
 	}
@@ -49,6 +31,16 @@ func Newest(offers []model.Offer) string {
 		return offers[0].Version
 	}
 	return ""
+}
+
+// NewestFrom is Newest among the offers that are no downgrade from the installed version.
+func NewestFrom(offers []model.Offer, installed string) string {
+	for _, offer := range slices.Backward(offers) {
+		if stable(offer.Version) && !Downgrades(installed, offer.Version) {
+			return offer.Version
+		}
+	}
+	return Newest(offers)
 }
 
 // FindOffer picks one version from Offers.

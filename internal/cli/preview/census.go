@@ -103,14 +103,14 @@ type Installed struct {
 
 // Outdated reports whether a newer release is on offer.
 func (i Installed) Outdated() bool {
-	return i.Version != "" && i.Newest != "" && plan.CompareVersions(i.Newest, i.Version) > 0
+	return i.Version != "" && i.Newest != "" && i.Newest != i.Version && !plan.Downgrades(i.Version, i.Newest)
 }
 
 // Installed lists the cluster's add-ons by name.
 func (r Reading) Installed(outdatedOnly bool) []Installed {
 	var all []Installed
 	for _, addon := range r.Addons {
-		installed := Installed{addon, plan.Newest(plan.Offers(r.Catalog, r.Cluster, addon.Name))}
+		installed := Installed{addon, plan.NewestFrom(plan.Offers(r.Catalog, r.Cluster, addon.Name), addon.Version)}
 		if addon.Installed() && (!outdatedOnly || installed.Outdated()) {
 			all = append(all, installed)
 		}
