@@ -50,9 +50,9 @@ func Digest(p model.Plan) string {
 }
 
 func (p *builder) refuse(subject, reason string) {
-	p.Refusals = append(p.Refusals, model.Remark{subject, reason})
+	p.Refusals = append(p.Refusals, model.Remark{Subject: subject, Text: reason})
 }
 
 func (p *builder) note(subject, text string) {
-	p.Notes = append(p.Notes, model.Remark{subject, text})
+	p.Notes = append(p.Notes, model.Remark{Subject: subject, Text: text})
 }

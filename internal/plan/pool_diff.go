@@ -69,7 +69,7 @@ func (d *PoolDiff) compareLabels(wish fleet.Pool, pool model.Pool, traits model.
 	before := len(d.Edits) + len(d.Nodes)
 	for _, key := range slices.Concat(slices.Sorted(maps.Keys(wanted)), drop) {
 		if from, to := labelText(pool.Labels, key), labelText(wanted, key); from != to {
-			d.Edits = append(d.Edits, model.Edit{"label", from, to})
+			d.Edits = append(d.Edits, model.Edit{Kind: "label", From: from, To: to})
 		}
 	}
 	managed := slices.AppendSeq(slices.Clone(drop), maps.Keys(wish.Labels))
@@ -107,7 +107,7 @@ func (d *PoolDiff) compareTaints(wish fleet.Pool, pool model.Pool, traits model.
 	before := len(d.Edits) + len(d.Nodes)
 	for _, taint := range slices.Concat(wanted, drop) {
 		if from, to := taintText(pool.Taints, taint), taintText(wanted, taint); from != to {
-			d.Edits = append(d.Edits, model.Edit{"taint", from, to})
+			d.Edits = append(d.Edits, model.Edit{Kind: "taint", From: from, To: to})
 		}
 	}
 	managed := slices.Concat(wish.Taints, drop)
