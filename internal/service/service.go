@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/worker"
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 
@@ -25,7 +24,6 @@ import (
 	"github.com/refit/refit/internal/temporal/connect"
 	"github.com/refit/refit/internal/version"
 	"github.com/refit/refit/internal/wait"
-	"github.com/refit/refit/workflows"
 )
 
 // Options configures New. An empty address leaves its listener off.
@@ -131,15 +129,16 @@ func (s *Service) Run(ctx context.Context, hostPort string, ready func()) error 
 
 	working, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	workers, err := s.newWorkers(watching, conn, s.newActivities(ctx, conn), fail)
-	if err != nil {
-		return err
+	if len(s.accounts) == 0 {
+		s.log.Warn("No cloud account is configured, so this worker can change nothing: set IBMCLOUD_API_KEY, CIVO_TOKEN, RANCHER_URL with RANCHER_TOKEN_KEY, or REFIT_ACCOUNTS")
 	}
-	defer stopAll(workers)
-	for _, w := range workers {
-		if err := w.Start(); err != nil {
-			return unlessStopped(ctx, fmt.Errorf("start polling: %w", err))
-		}
+	for _, endpoint := range s.accounts.Endpoints() {
+		s.shareBudget(watching, conn, model.EndpointQueue(conn.TaskQueue, endpoint.ID), endpoint.Budget.Share)
+	}
+	served := newQueues(conn, s.newActivities(ctx, conn), fail)
+	defer served.stop()
+	if err := served.start(s.accounts); err != nil {
+		return unlessStopped(ctx, fmt.Errorf("start polling: %w", err))
 	}
 	if s.sdkMetrics != nil {
 		s.repeat(watching, disabledInterval, func() { s.countDisabled(watching, conn) })
@@ -201,30 +200,4 @@ func (s *Service) newActivities(ctx context.Context, conn *connect.Conn) *activi
 		Indexed:    err == nil,
 		Now:        time.Now,
 	}
-}
-
-// newWorkers returns a worker for the main queue and one for each cloud endpoint.
-func (s *Service) newWorkers(ctx context.Context, conn *connect.Conn, all *activities.Activities, onFatal func(error)) ([]worker.Worker, error) {
-	sizeCache()
-	main := worker.New(conn.Client, conn.TaskQueue, mainOptions(onFatal))
-	workflows.Register(main)
-	main.RegisterActivity(all)
-	workers := []worker.Worker{main}
-
-	endpoints := s.accounts.Endpoints()
-	if len(endpoints) == 0 {
-		s.log.Warn("No cloud account is configured, so this worker can change nothing: set IBMCLOUD_API_KEY, CIVO_TOKEN, RANCHER_URL with RANCHER_TOKEN_KEY, or REFIT_ACCOUNTS")
-	}
-	for _, endpoint := range endpoints {
-		options, err := endpointOptions(endpoint.Budget.AwaitRoom, onFatal)
-		if err != nil {
-			return nil, err
-		}
-		queue := model.EndpointQueue(conn.TaskQueue, endpoint.ID)
-		s.shareBudget(ctx, conn, queue, endpoint.Budget.Share)
-		w := worker.New(conn.Client, queue, options)
-		w.RegisterActivity(all)
-		workers = append(workers, w)
-	}
-	return workers, nil
 }

@@ -39,7 +39,7 @@ func TestCountLive(t *testing.T) {
 
 func TestNoSlotWithoutRoomInTheBudget(t *testing.T) {
 	room := errors.New("stopped while waiting for room")
-	options, err := endpointOptions(func(context.Context) error { return room }, nil)
+	options, err := cloudOptions(1, func(context.Context) error { return room }, nil)
 	require.NoError(t, err)
 	slots := options.Tuner.GetActivityTaskSlotSupplier()
 

@@ -14,43 +14,47 @@ import (
 const (
 	// cachedWorkflows holds a rollout at a concurrency of 500 with a few changes in each cluster.
 	cachedWorkflows = 2048
-	endpointSlots   = 64
+	cloudSlots      = 64
+	// heartbeatGap is well inside the activities' heartbeat timeout, and bounds how late one hears of a cancellation.
+	heartbeatGap = 3 * time.Second
 	// stopTimeout lets running requests finish inside the 30 s that Kubernetes allows by default.
 	stopTimeout = 20 * time.Second
 )
 
 var sizeCache = sync.OnceFunc(func() { worker.SetStickyWorkflowCacheSize(cachedWorkflows) })
 
-func mainOptions(onFatal func(error)) worker.Options {
+func workflowOptions(pollers int, onFatal func(error)) worker.Options {
 	return worker.Options{
 		MaxConcurrentWorkflowTaskExecutionSize: 64,
-		MaxConcurrentWorkflowTaskPollers:       16,
+		MaxConcurrentWorkflowTaskPollers:       pollers,
 		MaxConcurrentActivityExecutionSize:     256,
-		MaxConcurrentActivityTaskPollers:       4,
+		MaxConcurrentActivityTaskPollers:       max(pollers/4, 1),
 		DeadlockDetectionTimeout:               10 * time.Second, // a busy machine stalls for longer than the default second
+		MaxHeartbeatThrottleInterval:           heartbeatGap,
 		WorkerStopTimeout:                      stopTimeout,
 		OnFatalError:                           onFatal,
 	}
 }
 
-func endpointOptions(awaitRoom func(context.Context) error, onFatal func(error)) (worker.Options, error) {
-	slots, slotsErr := worker.NewFixedSizeSlotSupplier(endpointSlots)
+func cloudOptions(pollers int, awaitRoom func(context.Context) error, onFatal func(error)) (worker.Options, error) {
+	slots, slotsErr := worker.NewFixedSizeSlotSupplier(cloudSlots)
 	fixed, tunerErr := worker.NewFixedSizeTuner(worker.FixedSizeTunerOptions{})
 	return worker.Options{
 		DisableWorkflowWorker:            true,
-		MaxConcurrentActivityTaskPollers: 8,
-		Tuner:                            endpointTuner{fixed, budgetedSlots{slots, awaitRoom}},
+		MaxConcurrentActivityTaskPollers: pollers,
+		Tuner:                            budgetedTuner{fixed, budgetedSlots{slots, awaitRoom}},
+		MaxHeartbeatThrottleInterval:     heartbeatGap,
 		WorkerStopTimeout:                stopTimeout,
 		OnFatalError:                     onFatal,
 	}, errors.Join(slotsErr, tunerErr)
 }
 
-type endpointTuner struct {
+type budgetedTuner struct {
 	worker.WorkerTuner
 	activities worker.SlotSupplier
 }
 
-func (t endpointTuner) GetActivityTaskSlotSupplier() worker.SlotSupplier { return t.activities }
+func (t budgetedTuner) GetActivityTaskSlotSupplier() worker.SlotSupplier { return t.activities }
 
 // budgetedSlots takes no task while the endpoint's request budget is spent. The backlog
 // then waits on the server, in order of priority and with no attempt's timeout running.
@@ -76,12 +80,4 @@ func patientPolls(ctx context.Context, method string, request, reply any, conn *
 		options = append(options, grpc.WaitForReady(true))
 	}
 	return invoke(ctx, method, request, reply, conn, options...)
-}
-
-func stopAll(workers []worker.Worker) {
-	var stopping sync.WaitGroup
-	for _, w := range workers {
-		stopping.Go(w.Stop)
-	}
-	stopping.Wait()
 }
