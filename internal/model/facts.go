@@ -24,7 +24,16 @@ type Cluster struct {
 	Tags     []string `json:"tags,omitempty"`
 	// NamedOnly keeps a cluster out of every selection that does not spell its name or ID.
 	NamedOnly bool `json:"namedOnly,omitempty"`
+	// Infrastructure is what the cluster runs on, in the words of AddonTraits.RunsOn.
+	Infrastructure string `json:"infrastructure,omitempty"`
+	// Busy says why the cluster has to be waited for, and Unfit why it cannot be
+	// changed until someone acts. Each is a clause that gives the cloud's word for its state.
+	Busy  string `json:"busy,omitempty"`
+	Unfit string `json:"unfit,omitempty"`
 }
+
+// Ready reports whether the cluster's state allowed changes when it was read.
+func (c Cluster) Ready() bool { return c.Busy == "" && c.Unfit == "" }
 
 // Key identifies the cluster across accounts and renames.
 func (c Cluster) Key() string {
@@ -121,6 +130,8 @@ type Pool struct {
 	Revision string `json:"revision,omitempty"`
 	// Applying says what the cloud still has to do about the last write.
 	Applying string `json:"applying,omitempty"`
+	// Unfit says why the pool cannot be changed, such as that it is being deleted.
+	Unfit string `json:"unfit,omitempty"`
 	// Nodes is filled only where nodes can differ from their pool.
 	Nodes []Node `json:"nodes,omitempty"`
 }

@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // Traits is what a cloud can do, as data for the planner.
 type Traits struct {
@@ -45,26 +48,65 @@ const (
 	SettingsOnAnyWrite SettingsRule = "any"
 )
 
-// AddonTraits is the vendor's word on one add-on. Its texts are clauses that
-// an operator reads in a plan.
+// AddonTraits is the vendor's word on one add-on: a row of its cloud's table.
+// Its texts are clauses that an operator reads in a plan.
 type AddonTraits struct {
+	// RunsOn lists the values of Cluster.Infrastructure that it works on. Empty is all.
+	RunsOn []string `yaml:"runsOn"`
+	// Needs names the add-ons that every version needs.
+	Needs []string  `yaml:"needs"`
+	Steps StepRules `yaml:"steps"`
+	// Milestones are the versions that bring rules of their own, oldest first.
+	Milestones []Milestone `yaml:"milestones"`
+	// OneWay says that it cannot go back to an older version, whatever the operator allows.
+	OneWay bool `yaml:"oneWay"`
 	// SafeToReinstall allows disable and enable without the operator's permission.
-	SafeToReinstall bool `json:"safeToReinstall,omitempty"`
-	// Disruption is what a reinstall interrupts or loses.
-	Disruption string `json:"disruption,omitempty"`
-	// Removal is what removing the add-on destroys.
-	Removal string `json:"removal,omitempty"`
-	// FollowUp is a step inside the cluster that a new version still needs.
-	FollowUp string   `json:"followUp,omitempty"`
-	Needs    []string `json:"needs,omitempty"`
+	SafeToReinstall bool `yaml:"safeToReinstall"`
+	// Disruption is what a reinstall interrupts or loses, and Removal what a removal destroys.
+	Disruption string `yaml:"disruption"`
+	Removal    string `yaml:"removal"`
+	// Preparation is what a person does before a change of version, and FollowUp after it.
+	Preparation string `yaml:"preparation"`
+	FollowUp    string `yaml:"followUp"`
+	// Retired says that the vendor no longer offers it. It may still be installed.
+	Retired bool `yaml:"retired"`
+	// Source says where the vendor documents all this.
+	Source string `yaml:"source"`
 }
 
-// Addon returns what is known about the named add-on.
+// StepRules limit how far one update may go.
+type StepRules struct {
+	// ProductAfter is what precedes the product's own version within a packaged
+	// one, as "+up" does in 103.4.0+up1.7.1. Every rule then reads that part.
+	ProductAfter string `json:"productAfter,omitempty" yaml:"productAfter"`
+	// EveryMinor says that no minor version may be skipped.
+	EveryMinor bool `json:"everyMinor,omitempty" yaml:"everyMinor"`
+	// Attended says that a person has to act between one minor version and the
+	// next, so a run that chooses the version itself takes only one.
+	Attended bool `json:"attended,omitempty" yaml:"attended"`
+}
+
+// Milestone is a version that brings rules of its own.
+type Milestone struct {
+	Version string `yaml:"version"`
+	// Needs names the add-ons that this version and all later ones need.
+	Needs []string `yaml:"needs"`
+	// FollowUp is what a person does after a change that reaches or passes this version.
+	FollowUp string `yaml:"followUp"`
+	// Migration is the vendor's procedure by hand, where nothing else may cross this version.
+	Migration string `yaml:"migration"`
+}
+
+// Addon returns what is known about the named add-on. A row that does not say
+// what a disable does gets the general warning.
 func (t Traits) Addon(name string) AddonTraits {
-	if known, ok := t.Addons[name]; ok {
-		return known
+	known, ok := t.Addons[name]
+	if !ok {
+		return t.OtherAddons
 	}
-	return t.OtherAddons
+	known.Disruption = cmp.Or(known.Disruption, t.OtherAddons.Disruption)
+	known.Removal = cmp.Or(known.Removal, t.OtherAddons.Removal)
+	return known
 }
 
 // PoolTraits is how a cloud treats labels and taints.
