@@ -77,7 +77,7 @@ func (a *Activities) writeAddon(
 	}
 	written := model.AddonWritten{Observed: withoutOptions(now), Sent: guard(in.Expected, now)}
 	if written.Sent {
-		if err := send(client, ctx, in.Cluster, provider.AddonWrite{Wish: in.Wish, Current: now, Options: in.Options}); err != nil {
+		if err := send(client, ctx, in.Cluster, provider.AddonWrite{Wish: in.Wish, Current: now, Options: in.Options, CRDs: in.CRDs}); err != nil {
 			return model.AddonWritten{}, a.writeFailed(ctx, err, in.Deadline)
 		}
 	}

@@ -40,6 +40,9 @@ type AddonChange struct {
 	Warnings []string `json:"warnings,omitempty"`
 	FollowUp string   `json:"followUp,omitempty"`
 	Rules    Rules    `json:"rules,omitzero"`
+	// CRDs are all the CRD charts that its writes may touch. Nil, unlike empty,
+	// says that none were planned, and leaves it to the chart's annotations.
+	CRDs []CRDWrite `json:"crds,omitzero"`
 }
 
 // Rules is the part of a provider's traits that matters once a change runs.

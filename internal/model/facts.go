@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/refit/refit/fleet"
 )
@@ -30,6 +31,9 @@ type Cluster struct {
 	// changed until someone acts. Each is a clause that gives the cloud's word for its state.
 	Busy  string `json:"busy,omitempty"`
 	Unfit string `json:"unfit,omitempty"`
+	// Updating says that it is Busy only with rolling out its own configuration. A pool
+	// may be written meanwhile, as that is also how a change that hangs is taken back.
+	Updating bool `json:"updating,omitempty"`
 }
 
 // Ready reports whether the cluster's state allowed changes when it was read.
@@ -76,6 +80,12 @@ type Addon struct {
 	Release   string `json:"release,omitempty"`
 	// NamedOnly keeps the add-on out of "*": it is the cloud's own, or of unknown origin.
 	NamedOnly bool `json:"namedOnly,omitempty"`
+	// Manager names the controller that keeps it at a version of its own choice.
+	Manager string `json:"manager,omitempty"`
+	// UnknownOrigin says that there is no record of the repository that it came from.
+	UnknownOrigin bool `json:"unknownOrigin,omitempty"`
+	// Unfit says why no write can work until someone acts, and what to do.
+	Unfit string `json:"unfit,omitempty"`
 
 	// Operation identifies the newest write to a wished add-on, under
 	// Traits.Operations, and OperationError says why that write failed. An
@@ -118,6 +128,11 @@ type Offer struct {
 	Needs []string `json:"needs,omitempty"`
 	// Settings lists the keys that this version takes, under Traits.Settings == SettingsOnEnable.
 	Settings []string `json:"settings,omitempty"`
+	// Namespace is where a chart is installed unless the wish says, and CRDs are the charts that go before it.
+	Namespace string     `json:"namespace,omitempty"`
+	CRDs      []CRDChart `json:"crds,omitempty"`
+	// Unfit says why this version is not meant for the cluster that it was read for.
+	Unfit string `json:"unfit,omitempty"`
 }
 
 // Pool is a worker pool. Labels and Taints leave out the cloud's own.
@@ -132,6 +147,8 @@ type Pool struct {
 	Applying string `json:"applying,omitempty"`
 	// Unfit says why the pool cannot be changed, such as that it is being deleted.
 	Unfit string `json:"unfit,omitempty"`
+	// RestartTime is how long to allow for its nodes to restart after a write, where they do.
+	RestartTime time.Duration `json:"restartTime,omitempty"`
 	// Nodes is filled only where nodes can differ from their pool.
 	Nodes []Node `json:"nodes,omitempty"`
 }
@@ -139,6 +156,14 @@ type Pool struct {
 // Node is one machine of a pool, with all of its labels and taints.
 type Node struct {
 	Name   string            `json:"name"`
+	Labels map[string]string `json:"labels,omitempty"`
+	Taints []fleet.Taint     `json:"taints,omitempty"`
+	// Started is what the node was configured with when it last started, where it tells.
+	Started *NodeConfig `json:"started,omitempty"`
+}
+
+// NodeConfig is the labels and taints that a node registers itself with.
+type NodeConfig struct {
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []fleet.Taint     `json:"taints,omitempty"`
 }

@@ -95,6 +95,9 @@ type Consent struct {
 	// Versions holds each add-on's target, which is fleet.Absent for a removal.
 	Versions   map[string]string `json:"versions,omitempty"`
 	Reinstalls []string          `json:"reinstalls,omitempty"`
+	// CRDs holds, by CRD chart, the version that goes with a chart's write. Nil,
+	// unlike empty, comes from a plan that did not show them, and binds none.
+	CRDs map[string]string `json:"crds,omitzero"`
 	// Pools holds each pool's edits.
 	Pools map[string][]Edit `json:"pools,omitempty"`
 }

@@ -34,6 +34,8 @@ type AddonWrite struct {
 	AddonRef
 	Expected Addon  `json:"expected"`
 	Options  string `json:"options,omitempty"`
+	// CRDs is AddonChange.CRDs.
+	CRDs []CRDWrite `json:"crds,omitzero"`
 	// Deadline is when to give up on a cloud that says "not yet".
 	Deadline time.Time `json:"deadline"`
 }

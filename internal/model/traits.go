@@ -18,6 +18,8 @@ type Traits struct {
 	Operations bool `json:"operations,omitempty"`
 	// CatalogPerCluster says that each cluster is offered its own releases.
 	CatalogPerCluster bool `json:"catalogPerCluster,omitempty"`
+	// CRDSetting is the setting that a chart shares with its CRD charts.
+	CRDSetting string `json:"crdSetting,omitempty"`
 	// Options lists the add-on options, beyond the common ones, that are
 	// honoured: "plan", "repo", "namespace" and "release".
 	Options []string `json:"options,omitempty"`
@@ -68,6 +70,10 @@ type AddonTraits struct {
 	// Preparation is what a person does before a change of version, and FollowUp after it.
 	Preparation string `yaml:"preparation"`
 	FollowUp    string `yaml:"followUp"`
+	// Manager names the controller that keeps it at a version of its own choice.
+	Manager string `yaml:"manager"`
+	// Formerly lists the names that it had, which older clusters may still show.
+	Formerly []string `yaml:"formerly"`
 	// Retired says that the vendor no longer offers it. It may still be installed.
 	Retired bool `yaml:"retired"`
 	// Source says where the vendor documents all this.
@@ -118,6 +124,8 @@ type PoolTraits struct {
 	Borrowed []string `json:"borrowed,omitempty"`
 	// OneEffectPerKey says that a taint's key cannot carry two effects.
 	OneEffectPerKey bool `json:"oneEffectPerKey,omitempty"`
+	// KubeletLabels says that labels reach the kubelet's command line unchecked.
+	KubeletLabels bool `json:"kubeletLabels,omitempty"`
 	// Disruption is what a write does to the pool's nodes.
 	Disruption string `json:"disruption,omitempty"`
 }

@@ -55,4 +55,6 @@ type AddonWrite struct {
 	// Options is the Addon.Options of an earlier install, for an enable to
 	// restore. The wish's settings go on top.
 	Options string
+	// CRDs is AddonChange.CRDs.
+	CRDs []model.CRDWrite
 }
