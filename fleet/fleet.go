@@ -93,6 +93,8 @@ type Pool struct {
 	// without an effect stands for every effect of its key.
 	RemoveLabels []string `json:"removeLabels,omitempty"`
 	RemoveTaints []Taint  `json:"removeTaints,omitempty"`
+	// Timeout is how long a pool and its nodes may take to show the change.
+	Timeout Duration `json:"timeout,omitempty"`
 }
 
 // Taint is a Kubernetes node taint.

@@ -102,7 +102,7 @@ func (p Pool) entry() entry {
 		removed := mapped(p.RemoveTaints, func(t Taint) string { return t.String() + "-" })
 		taints = oneLine(listNode(mapped(slices.Concat(mapped(p.Taints, Taint.String), removed), textNode)))
 	}
-	return entry{p.Name, mappingNode(entry{"labels", labels}, entry{"taints", taints}, entry{"keep", optionalTexts(p.Keep)})}
+	return entry{p.Name, mappingNode(entry{"labels", labels}, entry{"taints", taints}, entry{"keep", optionalTexts(p.Keep)}, entry{"timeout", p.Timeout.node()})}
 }
 
 func (r Rollout) node() *yaml.Node {

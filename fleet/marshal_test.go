@@ -145,7 +145,7 @@ var settings = rapid.Custom(func(t *rapid.T) json.RawMessage {
 })
 
 var pools = rapid.Custom(func(t *rapid.T) fleet.Pool {
-	pool := fleet.Pool{Name: texts.Draw(t, "name"), Keep: some(texts).Draw(t, "keep")}
+	pool := fleet.Pool{Name: texts.Draw(t, "name"), Keep: some(texts).Draw(t, "keep"), Timeout: durations.Draw(t, "poolTimeout")}
 	if rapid.Bool().Draw(t, "labelled") {
 		pool.Labels = rapid.MapOfN(names, maybe(names), 0, 3).Draw(t, "labels")
 		pool.RemoveLabels = maybe(rapid.Just([]string{"old"})).Draw(t, "removeLabels")

@@ -137,8 +137,8 @@ func readSettings(v *yamldoc.Value) map[string]json.RawMessage {
 }
 
 func readPool(v *yamldoc.Value) Pool {
-	v.Fields("labels", "taints", "keep")
-	pool := Pool{Name: v.Key(), Keep: v.Get("keep").Texts()}
+	v.Fields("labels", "taints", "keep", "timeout")
+	pool := Pool{Name: v.Key(), Keep: v.Get("keep").Texts(), Timeout: readTimeLimit(v.Get("timeout"))}
 	if labels := v.Get("labels"); labels.Written() {
 		pool.Labels, pool.RemoveLabels = readLabels(labels)
 	}

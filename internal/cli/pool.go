@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,7 +32,9 @@ func newTaintCommand(a *app) *cobra.Command {
 func poolCommand(a *app, parse func([]string) (fleet.Pool, error), cmd *cobra.Command) *cobra.Command {
 	var options oneOffOptions
 	var name string
+	var limit time.Duration
 	options.addFlags(cmd)
+	cmd.Flags().DurationVar(&limit, "pool-timeout", 0, "fail if the pool and its nodes take longer to show the change (default 30m, and more where nodes restart)")
 	cmd.Flags().StringVar(&name, "pool", "", "the worker pool's `name`")
 	cobra.CheckErr(cmd.MarkFlagRequired("pool"))
 	cmd.Args = func(_ *cobra.Command, args []string) error {
@@ -45,7 +48,7 @@ func poolCommand(a *app, parse func([]string) (fleet.Pool, error), cmd *cobra.Co
 		if err != nil {
 			return err
 		}
-		pool.Name, pool.Keep = name, []string{"*"}
+		pool.Name, pool.Keep, pool.Timeout = name, []string{"*"}, fleet.Duration(limit)
 		return a.changeOne(cmd.Context(), options, fleet.Target{Pools: []fleet.Pool{pool}}, "pool", name)
 	}
 	return cmd
