@@ -16,6 +16,9 @@ type story struct {
 	disable      *simulator.Write
 	undoesEnable bool     // the disable met what an enable had just brought
 	tried        []string // versions that enables have named since
+
+	// owed is the add-on as it was disabled, after someone else enabled it without its settings.
+	owed *simulator.Addon
 }
 
 func (t *trial) checkAddons() {
@@ -37,6 +40,10 @@ func (t *trial) checkAddons() {
 }
 
 func (s *story) follow(w simulator.Write) {
+	// The sender of a late write answers for what it met on arrival, and for the harm that it does on landing.
+	if !w.Sent.IsZero() && !w.Applied {
+		return
+	}
 	switch w.Operation {
 	case simulator.OpEnable:
 		s.enable(w)
@@ -45,6 +52,9 @@ func (s *story) follow(w simulator.Write) {
 	case simulator.OpDisable:
 		s.disabled(w)
 	case simulator.OpDrift:
+		if s.disable != nil && len(s.lostSettings(s.disable.Before, w.After)) > 0 {
+			s.owed = &s.disable.Before
+		}
 		s.disable = nil
 	}
 	if w.Applied {
@@ -64,6 +74,9 @@ func (s *story) enable(w simulator.Write) {
 		return
 	}
 	old := s.disable.Before
+	if s.owed != nil {
+		old, s.owed = *s.owed, nil
+	}
 	s.checkSettingsKept(w, old)
 	fellBack := slices.ContainsFunc(s.tried, func(version string) bool { return version != old.Version })
 	if s.undoesEnable && !fellBack && reflect.DeepEqual(settings(old), settings(w.After)) {
@@ -98,6 +111,10 @@ func repeatsUpdate(w simulator.Write) bool {
 }
 
 func (s *story) disabled(w simulator.Write) {
+	if !w.Requested() && !s.removalAsked(w.Addon) {
+		s.disable, s.tried, s.undoesEnable = &w, nil, false
+		return
+	}
 	if s.disable != nil && len(s.tried) > 0 {
 		s.report(NoSecondEnable, w, "a disable was repeated after an enable had been sent")
 	}

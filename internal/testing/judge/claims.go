@@ -12,14 +12,46 @@ import (
 
 func (t *trial) checkClaims() {
 	for _, c := range t.claims {
-		doubt := t.doubtPool
-		if c.Addon != "" {
-			doubt = t.doubtAddon
-		}
-		if why := doubt(c); why != "" {
+		if why := cmp.Or(t.doubt(c), t.leftBehind(c)); why != "" {
 			t.violations = append(t.violations, Violation{NoFalseSuccess, t.cluster.Name, c.subject(), c.At, why})
 		}
 	}
+}
+
+// doubt says why a claim was false, or nothing.
+func (t *trial) doubt(c Claim) string {
+	if c.Addon != "" {
+		return t.doubtAddon(c)
+	}
+	return t.doubtPool(c)
+}
+
+// leftBehind says what harm a success hid: a disable that was still to land, or settings that never came back.
+func (t *trial) leftBehind(c Claim) string {
+	if c.Addon == "" || c.Absent {
+		return ""
+	}
+	var owed, last simulator.Write
+	for _, w := range t.history(c.Addon, "") {
+		if !w.Applied || !happened(cmp.Or(w.Sent, w.At), c.At) {
+			continue
+		}
+		if w.Operation == simulator.OpDisable && (owed.At.IsZero() || len(t.lostSettings(owed.Before, w.Before)) == 0) {
+			owed = w
+		}
+		last = w
+	}
+	switch {
+	case owed.At.IsZero() || t.removalAsked(c.Addon):
+		return ""
+	case last.Operation != simulator.OpDisable:
+		if lost := t.lostSettings(owed.Before, last.After); len(lost) > 0 {
+			return "it had come back without " + strings.Join(lost, ", ")
+		}
+	case !last.Requested() && !last.Sent.Before(c.Since):
+		return "a disable that had been answered with an error landed and left it off"
+	}
+	return ""
 }
 
 // covers reports whether the state that a write met counts towards the claim.
@@ -27,7 +59,6 @@ func (c Claim) covers(w simulator.Write) bool {
 	return !c.Since.IsZero() && w.At.After(c.Since) && !w.At.After(c.At)
 }
 
-// doubtAddon says why a claim was false, or nothing.
 func (t *trial) doubtAddon(c Claim) string {
 	state, untouched := t.cluster.Addon(c.Addon), true
 	var change simulator.Write

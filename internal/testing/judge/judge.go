@@ -20,6 +20,11 @@ const (
 	NoSecondEnable      Promise = "no second enable"
 	NoTwoWriters        Promise = "no two writers"
 	NoFalseSuccess      Promise = "no success that was not real"
+
+	GatesFailClosed      Promise = "gates fail closed"
+	WithinThePlan        Promise = "within the confirmed plan"
+	UnknownUndoesNothing Promise = "unknown undoes nothing"
+	AbortStopsHarm       Promise = "an abort stops new harm"
 )
 
 // Evidence is all that the judge knows. Take Log and Final once every run has closed.
@@ -27,6 +32,8 @@ type Evidence struct {
 	Log    []simulator.Write
 	Final  []simulator.Cluster
 	Claims []Claim
+	// Rollouts let the judge check gates, aborts and confirmed plans. List every run that wrote to what they wish.
+	Rollouts []Rollout
 
 	// Removals are the add-ons that a run was asked to remove. A Claim of Absent counts as one.
 	Removals []Removal
@@ -116,6 +123,7 @@ func Check(evidence Evidence) []Violation {
 		t.checkClaims()
 		violations = append(violations, t.violations...)
 	}
+	violations = append(violations, checkRollouts(evidence, byRef)...)
 	slices.SortStableFunc(violations, func(a, b Violation) int { return a.At.Compare(b.At) })
 	return violations
 }

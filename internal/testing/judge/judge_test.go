@@ -1,10 +1,6 @@
 package judge_test
 
 import (
-	"encoding/json"
-	"fmt"
-	"net/http/httptest"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,127 +11,13 @@ import (
 	"github.com/refit/refit/internal/testing/judge"
 )
 
-const (
-	saved   = "data:\n  class: gold\n  size: 3\n"
-	dns     = "ibm-cloud.kubernetes.io/node-local-dns-enabled"
-	rancher = "/k8s/clusters/c-m-00000001/v1/"
-)
-
-type labels = map[string]string
-
-// play acts out a client, good or bad, against a real simulator, so the logs are ones it can write.
-type play struct {
-	*sim.Simulator
-	judge.Evidence
-	t       *testing.T
-	started time.Time
-}
-
-func newPlay(t *testing.T) *play {
-	s, err := sim.New(sim.World{
-		Timings: sim.Timings{Upgrade: time.Minute, Removal: time.Minute},
-		IBM: sim.IBM{
-			APIKey: "key",
-			Catalog: []sim.Release{
-				{Name: "driver", Version: "1"}, {Name: "driver", Version: "2"}, {Name: "tool", Version: "1"},
-				{Name: "istio", Version: "2", From: []string{"1"}}, {Name: "istio", Version: "3", From: []string{"2"}},
-			},
-			Clusters: []sim.Cluster{{
-				Name:   "shop",
-				Addons: []sim.Addon{{Name: "driver", Version: "1", Options: saved}, {Name: "istio", Version: "1"}},
-				Pools:  []sim.Pool{{Name: "edge", Labels: labels{"a": "1"}}, {Name: "dns", Labels: labels{dns: "true"}}},
-			}},
-		},
-		Rancher: sim.Rancher{
-			Token:   "token",
-			Catalog: []sim.Release{{Name: "app", Version: "2"}},
-			Clusters: []sim.Cluster{{
-				Name:   "farm",
-				Addons: []sim.Addon{{Name: "app", Version: "1", Values: map[string]any{"debug": false, sim.PlantedKey: "x"}}},
-				Pools:  []sim.Pool{{Name: "web", Size: 1, Labels: labels{"a": "1"}}},
-			}},
-		},
-	})
-	require.NoError(t, err)
-	return &play{Simulator: s, t: t, started: s.Now()}
-}
-
-func (p *play) request(method, path, token, contentType, body string) string {
-	p.Advance(time.Millisecond)
-	r := httptest.NewRequestWithContext(p.t.Context(), method, path, strings.NewReader(body))
-	r.Header.Set("Authorization", "Bearer "+token)
-	r.Header.Set("Content-Type", contentType)
-	w := httptest.NewRecorder()
-	p.ServeHTTP(w, r)
-	return w.Body.String()
-}
-
-func (p *play) ibm(method, path, body string) {
-	var grant struct {
-		Token string `json:"access_token"`
-	}
-	reply := p.request("POST", "/identity/token", "", "application/x-www-form-urlencoded", "grant_type=urn:ibm:params:oauth:grant-type:apikey&apikey=key")
-	require.NoError(p.t, json.Unmarshal([]byte(reply), &grant))
-	p.request(method, "/global"+path, grant.Token, "application/json", body)
-}
-
-func (p *play) patch(flag, name, version, options string) *play {
-	p.ibm("PATCH", "/v1/clusters/shop/addons", fmt.Sprintf(`{"addons":[{"name":%q,"version":%q,"options":%q}],%s}`, name, version, options, flag))
-	return p
-}
-
-func (p *play) enable(name, version, options string) *play {
-	return p.patch(`"enable":true`, name, version, options)
-}
-func (p *play) update(version string) *play { return p.patch(`"update":true`, "istio", version, "") }
-func (p *play) disable() *play              { return p.patch(`"enable":false`, "driver", "", "") }
-func (p *play) wait() *play                 { p.Advance(2 * time.Minute); return p }
-func (p *play) fault(f sim.Fault) *play     { p.MustInject(f); return p }
-
-func (p *play) label(pool, labels string) *play {
-	p.ibm("POST", "/v2/setWorkerPoolLabels", fmt.Sprintf(`{"cluster":"shop","workerpool":%q,"labels":%s}`, pool, labels))
-	return p
-}
-
-func (p *play) helm(values string) *play {
-	p.request("POST", rancher+"catalog.cattle.io.clusterrepos/rancher-charts?action=upgrade", "token", "application/json",
-		`{"charts":[{"chartName":"app","releaseName":"app","version":"2","values":`+values+`}]}`)
-	return p
-}
-
-// edit reads a Rancher object, replaces some of its text and puts it back.
-func (p *play) edit(path, old, replacement string) *play {
-	object := p.request("GET", path, "token", "", "")
-	require.Contains(p.t, object, old)
-	p.request("PUT", path, "token", "application/json", strings.Replace(object, old, replacement, 1))
-	return p
-}
-
-func (p *play) editPool(old, replacement string) *play {
-	return p.edit("/v1/provisioning.cattle.io.clusters/fleet-default/farm", old, replacement)
-}
-
-func (p *play) claim(c judge.Claim) *play {
-	p.Advance(time.Millisecond)
-	if c.At = p.Now(); c.Cluster == "" {
-		c.Cluster = "shop"
-	}
-	if c.Run != "" {
-		c.Since = p.started
-	}
-	p.Claims = append(p.Claims, c)
-	return p
-}
-
-func (p *play) verdict() []judge.Violation {
-	p.Evidence.Log, p.Final = p.Simulator.Log(), p.State()
-	return judge.Check(p.Evidence)
-}
-
 var (
 	driver2 = judge.Claim{Addon: "driver", Version: "2"}
 	istio2  = judge.Claim{Addon: "istio", Version: "2"}
 	bareWeb = judge.Claim{Cluster: "farm", Pool: "web", Labels: labels{}}
+
+	plainDriver = sim.Addon{Name: "driver", Version: "2", Options: "data: {class: standard}"}
+	lateDisable = sim.Fault{Kind: sim.LateWrite, Operation: sim.OpDisable, Times: 1, Delay: 5 * time.Minute}
 )
 
 func TestLegalLogsPass(t *testing.T) {
@@ -157,6 +39,13 @@ func TestLegalLogsPass(t *testing.T) {
 		"falling back": func(p *play) {
 			p.disable().wait().enable("driver", "2", saved).wait().fault(sim.Fault{Kind: sim.Refuse, Version: "1"})
 			p.disable().wait().enable("driver", "1", saved).enable("driver", "2", saved)
+		},
+		"a late disable is made good": func(p *play) {
+			p.fault(lateDisable).disable().disable().wait().enable("driver", "2", saved).wait().wait().wait()
+			p.enable("driver", "2", saved).wait().claim(driver2)
+		},
+		"settings come back after an enable by hand": func(p *play) {
+			p.disable().wait().byHand(plainDriver).disable().wait().enable("driver", "2", saved).wait().claim(driver2)
 		},
 		"asked removal": func(p *play) {
 			p.Removals = []judge.Removal{{Addon: "driver"}}
@@ -192,11 +81,17 @@ func TestEachPromiseCanBeBroken(t *testing.T) {
 			"no enable":      func(p *play) { p.disable().wait() },
 			"enable refused": func(p *play) { p.fault(sim.Fault{Kind: sim.Refuse}).disable().wait().enable("driver", "2", saved) },
 			"enable dropped": func(p *play) { p.disable().wait().fault(sim.Fault{Kind: sim.Dropped}).enable("driver", "2", saved) },
-			"flag lost":      func(p *play) { p.patch(`"enable":false`, "istio", "2", "") },
+			"late disable": func(p *play) {
+				p.fault(lateDisable).disable().disable().wait().enable("driver", "2", saved).wait().wait()
+			},
+			"flag lost": func(p *play) { p.patch(`"enable":false`, "istio", "2", "") },
 		},
 		judge.NoSettingsLost: {
-			"no options":      func(p *play) { p.disable().wait().enable("driver", "2", "") },
-			"option changed":  func(p *play) { p.disable().wait().enable("driver", "2", "data: {class: gold, size: 4}") },
+			"no options":     func(p *play) { p.disable().wait().enable("driver", "2", "") },
+			"option changed": func(p *play) { p.disable().wait().enable("driver", "2", "data: {class: gold, size: 4}") },
+			"the defaults are saved": func(p *play) {
+				p.disable().wait().byHand(plainDriver).disable().wait().enable("driver", "2", plainDriver.Options)
+			},
 			"values replaced": func(p *play) { p.helm(`{"debug":false}`) },
 			"DNS label":       func(p *play) { p.label("dns", `{"b":"2"}`) },
 			"field dropped":   func(p *play) { p.editPool(`"cni":"calico",`, "") },
@@ -226,6 +121,11 @@ func TestEachPromiseCanBeBroken(t *testing.T) {
 			},
 		},
 		judge.NoFalseSuccess: {
+			"enabled by hand": func(p *play) { p.disable().wait().byHand(plainDriver).claim(driver2) },
+			"a disable still to land": func(p *play) {
+				p.fault(lateDisable).disable().disable().wait().enable("driver", "2", saved).wait().claim(driver2)
+				p.wait().wait().enable("driver", "2", saved)
+			},
 			"too early":       func(p *play) { p.update("2").claim(istio2).wait() },
 			"before a write":  func(p *play) { p.claim(istio2).update("2").wait() },
 			"never written":   func(p *play) { p.claim(istio2) },

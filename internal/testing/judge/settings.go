@@ -46,14 +46,17 @@ func unmet(wanted, actual map[string]string) []string {
 }
 
 func (t *trial) checkSettingsKept(w simulator.Write, old simulator.Addon) {
-	now := settings(w.After)
-	lost := slices.DeleteFunc(unmet(settings(old), now), func(key string) bool {
-		_, stillSet := now[key]
-		return stillSet && t.changeAsked(w.Addon, key)
-	})
-	if len(lost) > 0 {
+	if lost := t.lostSettings(old, w.After); len(lost) > 0 {
 		t.report(NoSettingsLost, w, "the %s to %s lost %s", w.Operation, w.Version, strings.Join(lost, ", "))
 	}
+}
+
+func (t *trial) lostSettings(old, current simulator.Addon) []string {
+	now := settings(current)
+	return slices.DeleteFunc(unmet(settings(old), now), func(key string) bool {
+		_, stillSet := now[key]
+		return stillSet && t.changeAsked(old.Name, key)
+	})
 }
 
 func (t *trial) changeAsked(addon, key string) bool {
