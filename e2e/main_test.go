@@ -11,7 +11,10 @@ import (
 	"github.com/refit/refit/internal/testing/rig"
 )
 
-var bin = flag.String("bin", "", "use the programs in this folder, and build none")
+var (
+	bin     = flag.String("bin", "", "use the programs in this folder, and build none")
+	encrypt = flag.Bool("encrypt", false, "tell the stories with REFIT_CODEC_KEYS set")
+)
 
 func TestMain(m *testing.M) {
 	// Stories mostly wait, so more of them than there are cores can run at once.

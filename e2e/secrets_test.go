@@ -59,6 +59,7 @@ func TestNoCredentialIsStoredOrShown(t *testing.T) {
     - {name: shop, addons: [`+oldDriver+`, `+oldIstio+`], `+markedPool+`}`+civoWorld+`
     - {name: blog, addons: [{name: mariadb, version: 11.6.2, plan: 5GB}], `+markedPool+`}`+rancherWorld+`
     - {name: factory, `+oldLogging+`, `+markedPool+`}`)
+	s.unencrypted()
 	s.Setenv("REFIT_WEBHOOK_URL="+s.CloudURL+"/hooks/"+webhookSecret, "TEMPORAL_API_KEY="+temporalKey, "TEMPORAL_TLS=false")
 	s.standalone("--no-worker")
 	worker := s.worker("--log-level", "debug")
@@ -106,6 +107,7 @@ func TestEncryptionAndKeyRotation(t *testing.T) {
 	t.Parallel()
 	const complaint = "complaint-90be41"
 	s := newStory(t, shopWorld)
+	s.unencrypted()
 	server := s.standalone()
 	rekey := func(keys ...string) {
 		_, err := server.Stop(s.soon())

@@ -48,8 +48,20 @@ func newStoryAt(t *testing.T, world, address string) *story {
 		}
 	}
 	s.must(s.UseAccounts(accounts))
+	if *encrypt {
+		s.encrypted()
+	}
 	return s
 }
+
+// encrypted gives a key to the programs started from now on.
+func (s *story) encrypted() *story {
+	s.Setenv("REFIT_CODEC_KEYS=" + codecKey("story"))
+	return s
+}
+
+// unencrypted is for a story that needs plain data, whatever -encrypt says.
+func (s *story) unencrypted() { s.Setenv("REFIT_CODEC_KEYS=") }
 
 // chapter runs beside the story's other chapters, on the same programs.
 func (s *story) chapter(name string, tell func(*story)) {
