@@ -8,6 +8,8 @@ type Inventory struct {
 	Sources   []Source  `json:"sources,omitempty"`
 	// Outages says which accounts could not be listed, and why.
 	Outages []string `json:"outages,omitempty"`
+	// Transient says that some outage may pass by itself.
+	Transient bool `json:"transient,omitempty"`
 }
 
 // Source is one account, with its catalog frozen.
