@@ -148,7 +148,7 @@ func (s *Service) Run(ctx context.Context, hostPort string, ready func()) error 
 		zap.String("namespace", conn.Namespace), zap.String("taskQueue", conn.TaskQueue), zap.Bool("encrypting", conn.Codec.Encrypts()))
 	ready()
 
-	<-working.Done()
+	s.serveStranded(working, served) // until the worker stops
 	s.polling.Store(false)
 	s.log.Info("Stopping; open runs go on with the next worker")
 	return unlessStopped(ctx, context.Cause(working))

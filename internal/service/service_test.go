@@ -14,6 +14,7 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
+	"github.com/refit/refit/internal/accounts"
 	"github.com/refit/refit/internal/model"
 )
 
@@ -107,5 +108,14 @@ func TestMetricsHaveTheNamesThatAlertsUse(t *testing.T) {
 		`refit_addons_disabled{state="abandoned"} 0`,
 	} {
 		assert.Contains(t, page, "\n"+line+"\n")
+	}
+}
+
+func TestOnlyAConfiguredProvidersEndpointQueueIsTakenOver(t *testing.T) {
+	ibm := &accounts.Endpoint{ID: "ibm-aac29062", Provider: "ibm"}
+	configured := accounts.Set{{Provider: "ibm", Name: "default", Endpoint: ibm}}
+	assert.Same(t, ibm, successor(configured, "refit", "refit@ibm-0badc0de"))
+	for _, queue := range []string{"refit@civo-0badc0de", "other@ibm-0badc0de", model.AccountQueue("refit", "ibm", "gone"), model.CurrentQueue("refit")} {
+		assert.Nil(t, successor(configured, "refit", queue), queue)
 	}
 }
