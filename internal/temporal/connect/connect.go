@@ -113,7 +113,7 @@ func clientOptions(options Options, payloads *codec.Codec) (client.Options, erro
 	settings.FailureConverter = payloads.FailureConverter()
 	settings.ConnectionOptions.DialOptions = []grpc.DialOption{
 		grpc.WithConnectParams(reconnect),
-		grpc.WithChainUnaryInterceptor(payloads.GuardTasks),
+		grpc.WithChainUnaryInterceptor(dropUnsendableHint, payloads.GuardTasks),
 		grpc.WithChainUnaryInterceptor(options.Interceptors...),
 	}
 	return settings, nil

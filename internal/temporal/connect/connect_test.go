@@ -2,6 +2,7 @@ package connect
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"path/filepath"
 	"testing"
@@ -11,6 +12,9 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
 )
 
 type frontend struct {
@@ -25,6 +29,26 @@ func (frontend) DescribeNamespace(_ context.Context, request *workflowservice.De
 		return nil, serviceerror.ToStatus(serviceerror.NewPermissionDenied("denied", "")).Err()
 	default:
 		return nil, serviceerror.ToStatus(serviceerror.NewNamespaceNotFound(name)).Err()
+	}
+}
+
+// SignalWorkflowExecution fails with what reached it: the workflow ID, and the routing hints.
+func (frontend) SignalWorkflowExecution(ctx context.Context, request *workflowservice.SignalWorkflowExecutionRequest) (*workflowservice.SignalWorkflowExecutionResponse, error) {
+	received := fmt.Sprint(request.GetWorkflowExecution().GetWorkflowId(), metadata.ValueFromIncomingContext(ctx, resourceHeader))
+	return nil, status.Error(codes.NotFound, received)
+}
+
+func TestAnyWorkflowIDReachesTheServer(t *testing.T) {
+	serve(t)
+	conn, err := Dial(t.Context(), Options{})
+	require.NoError(t, err)
+	defer conn.Close()
+	for id, want := range map[string]string{
+		"pool/edge":  "pool/edge[workflow:pool/edge]",
+		"pool/größe": "pool/größe[]",
+		"pool/a\tb":  "pool/a\tb[]",
+	} {
+		assert.EqualError(t, conn.Client.SignalWorkflow(t.Context(), id, "", "any", nil), want)
 	}
 }
 
