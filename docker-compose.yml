@@ -107,6 +107,7 @@ services:
       TEMPORAL_ADDRESS: temporal:7233
       TEMPORAL_CSRF_COOKIE_INSECURE: "true" # plain HTTP, on loopback
       TEMPORAL_DISABLE_NEWS_FETCH: "true"
+      TEMPORAL_WORKFLOW_RESET_DISABLED: "true" # a reset repeats writes, and cuts a run off from its children
       TEMPORAL_CODEC_ENDPOINT:
     ports:
       - 127.0.0.1:8233:8080

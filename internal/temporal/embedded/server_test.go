@@ -105,7 +105,7 @@ func TestRunsAndSchedulesGoOnAfterARestartOnOtherPorts(t *testing.T) {
 	assert.Equal(t, 30*24*time.Hour, described.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration())
 }
 
-func TestWebUIMakesNoOutsideCalls(t *testing.T) {
+func TestWebUIMakesNoOutsideCallsAndOffersNoReset(t *testing.T) {
 	server := start(t, t.TempDir())
 	defer func() { assert.NoError(t, server.Stop()) }()
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, server.UIURL+"/api/v1/settings", nil)
@@ -115,10 +115,12 @@ func TestWebUIMakesNoOutsideCalls(t *testing.T) {
 	defer response.Body.Close()
 	var settings struct {
 		DisableNewsFetch, NotifyOnNewVersion bool
+		WorkflowResetDisabled                bool
 		Codec                                struct{ Endpoint string }
 	}
 	require.NoError(t, json.NewDecoder(response.Body).Decode(&settings))
 	assert.True(t, settings.DisableNewsFetch)
+	assert.True(t, settings.WorkflowResetDisabled)
 	assert.False(t, settings.NotifyOnNewVersion)
 	assert.Regexp(t, `^http://127\.0\.0\.1:\d+$`, settings.Codec.Endpoint)
 }

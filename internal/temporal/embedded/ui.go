@@ -34,7 +34,9 @@ func startUI(p *ports, payloads *codec.Codec) *webUI {
 			CORS:                uiconfig.CORS{AllowOrigins: origins, CookieInsecure: true},
 			DisableNewsFetch:    true,
 			NotifyOnNewVersion:  false,
-			HideLogs:            true,
+			// A reset repeats writes, and cuts a run off from its children.
+			WorkflowResetDisabled: true,
+			HideLogs:              true,
 		})),
 	}
 	release(p.ui)
