@@ -41,7 +41,8 @@ func jsonCommands(release string) map[string][]string {
 // Each folder holds a closed run, a paused schedule, and a run between its disable and its enable.
 func TestReleasedDataFoldersOpen(t *testing.T) {
 	t.Parallel()
-	for _, release := range released.Folders(t, releases) {
+	for _, path := range released.Find(t, releases, "data.zip") {
+		release := filepath.Dir(path)
 		t.Run(filepath.Base(release), func(t *testing.T) {
 			world, err := os.ReadFile(filepath.Join(release, "world.yaml"))
 			require.NoError(t, err)

@@ -15,6 +15,7 @@ import (
 	historypb "go.temporal.io/api/history/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -26,36 +27,44 @@ import (
 )
 
 func TestReleasedHistories(t *testing.T) {
-	payloads, err := codec.New("")
+	const root = "../testdata/released"
+	for _, path := range released.Find(t, root, "histories.zip", "*/histories.zip") {
+		t.Run(strings.TrimPrefix(filepath.Dir(path), root+"/"), func(t *testing.T) { replayAll(t, path) })
+	}
+}
+
+func replayAll(t *testing.T, path string) {
+	payloads, err := codec.New(released.Keys(t, path))
 	require.NoError(t, err)
+	witness := &released.Witness{}
 	replayer, err := worker.NewWorkflowReplayerWithOptions(worker.WorkflowReplayerOptions{
 		DataConverter: payloads.DataConverter(), FailureConverter: payloads.FailureConverter(), DisableDeadlockDetection: true,
+		Interceptors: []interceptor.WorkerInterceptor{witness},
 	})
 	require.NoError(t, err)
 	functions := functionTypes{}
 	Register(replayer)
 	Register(functions)
 
-	for _, release := range released.Folders(t, "../testdata/released") {
-		histories, err := zip.OpenReader(filepath.Join(release, "histories.zip"))
-		require.NoError(t, err)
-		defer histories.Close()
-		require.NotEmpty(t, histories.File)
-		for _, file := range histories.File {
-			t.Run(filepath.Base(release)+"/"+file.Name, func(t *testing.T) {
-				content, err := file.Open()
-				require.NoError(t, err)
-				defer content.Close()
-				history, err := client.HistoryFromJSON(content, client.HistoryJSONOptions{})
-				require.NoError(t, err)
+	histories, err := zip.OpenReader(path)
+	require.NoError(t, err)
+	defer histories.Close()
+	require.NotEmpty(t, histories.File)
+	for _, file := range histories.File {
+		t.Run(file.Name, func(t *testing.T) {
+			content, err := file.Open()
+			require.NoError(t, err)
+			defer content.Close()
+			history, err := client.HistoryFromJSON(content, client.HistoryJSONOptions{})
+			require.NoError(t, err)
 
-				_, name, _ := strings.Cut(strings.TrimSuffix(file.Name, ".json"), "/")
-				id, runID, _ := strings.Cut(name, "@")
-				assert.NoError(t, replayer.ReplayWorkflowHistoryWithOptions(log.NewStructuredLogger(slog.New(slog.DiscardHandler)), history,
-					worker.ReplayWorkflowHistoryOptions{OriginalExecution: workflow.Execution{ID: id, RunID: runID}}))
-				stored{t, payloads.DataConverter(), functions}.check(history)
-			})
-		}
+			_, name, _ := strings.Cut(strings.TrimSuffix(file.Name, ".json"), "/")
+			id, runID, _ := strings.Cut(name, "@")
+			assert.NoError(t, replayer.ReplayWorkflowHistoryWithOptions(log.NewStructuredLogger(slog.New(slog.DiscardHandler)), history,
+				worker.ReplayWorkflowHistoryOptions{OriginalExecution: workflow.Execution{ID: id, RunID: runID}}))
+			assert.Empty(t, witness.Departures(history, payloads.DataConverter()))
+			stored{t, payloads.DataConverter(), functions}.check(history)
+		})
 	}
 }
 
@@ -97,7 +106,9 @@ func (s stored) check(history *historypb.History) {
 		}
 		completed, signaled := event.GetActivityTaskCompletedEventAttributes(), event.GetWorkflowExecutionSignaledEventAttributes()
 		s.whole(results[completed.GetScheduledEventId()], completed.GetResult().GetPayloads()...)
-		s.whole(namedTypes[signaled.GetSignalName()], signaled.GetInput().GetPayloads()...)
+		if signaled.GetSignalName() != released.PaddingSignal {
+			s.whole(namedTypes[signaled.GetSignalName()], signaled.GetInput().GetPayloads()...)
+		}
 		s.memo(event.GetWorkflowPropertiesModifiedEventAttributes().GetUpsertedMemo())
 		s.whole(signature.Out(0), event.GetWorkflowExecutionCompletedEventAttributes().GetResult().GetPayloads()...)
 		s.whole(signature.Out(0), event.GetWorkflowExecutionCanceledEventAttributes().GetDetails().GetPayloads()...)

@@ -4,9 +4,18 @@ package released
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
+)
+
+const (
+	// KeysFile holds the REFIT_CODEC_KEYS of the fixtures beside it.
+	KeysFile = "codec-keys"
+	// PaddingSignal is heard by no workflow. The recorder sends it to make a history long.
+	PaddingSignal = "padding"
 )
 
 // Folders lists the fixtures of each release.
@@ -17,6 +26,29 @@ func Folders(t *testing.T, root string) []string {
 		t.Fatalf("%s holds no release", root)
 	}
 	return folders
+}
+
+// Find lists the fixtures that match any of the patterns, in every release's folder.
+func Find(t *testing.T, root string, patterns ...string) (paths []string) {
+	t.Helper()
+	for _, pattern := range patterns {
+		matches, _ := filepath.Glob(filepath.Join(root, "*", pattern))
+		if len(matches) == 0 {
+			t.Fatalf("no release in %s has %s", root, pattern)
+		}
+		paths = append(paths, matches...)
+	}
+	return paths
+}
+
+// Keys returns the keys that a fixture was recorded with, or nothing if it is not encrypted.
+func Keys(t *testing.T, fixture string) string {
+	t.Helper()
+	keys, err := os.ReadFile(filepath.Join(filepath.Dir(fixture), KeysFile))
+	if err != nil && !os.IsNotExist(err) {
+		t.Fatal(err)
+	}
+	return strings.TrimSpace(string(keys))
 }
 
 // Losses names each value of the earlier JSON that the later one lacks or has changed.
