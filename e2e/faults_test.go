@@ -89,7 +89,8 @@ func faultWorld(seed uint64, clustersEach int) string {
 		cloud("civo", civo, "addons: []", "") + cloud("rancher", rancher, oldLogging, "")
 }
 
-func version(round int) string { return fmt.Sprintf("1.%d.0", round) }
+// version moves by patches, which no vendor's rule on minor versions holds up.
+func version(round int) string { return fmt.Sprintf("1.0.%d", round) }
 
 // wishes is what each of the two rollouts asks of each cloud, as claims that a success would make.
 func wishes(round int) map[string]map[string][]judge.Claim {

@@ -66,7 +66,7 @@ func TestIBMFieldCases(t *testing.T) {
 	s.chapter("a caller that gave up never meets already exists", impatientCase)
 	s.chapter("labels are replaced", labelsCase)
 	s.chapter("an update goes step by step", func(s *story) {
-		s.starter(0, "upgrade", "istio", "--cluster", "steps", "--yes")
+		s.starter(0, "upgrade", "istio", "--cluster", "steps", "--version", "1.12", "--yes")
 		s.wrote("steps", "update istio 1.11", "update istio 1.12")
 	})
 	s.chapter("a new cluster is waited for", newClusterCase)

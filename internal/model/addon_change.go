@@ -27,6 +27,8 @@ type AddonChange struct {
 	Route Route       `json:"route"`
 	// Observed is the add-on when it was planned, without its options.
 	Observed Addon `json:"observed"`
+	// Spelling is the catalog's text for the observed version, if that differs.
+	Spelling string `json:"spelling,omitempty"`
 	// Via lists the versions that an update is expected to pass through, and
 	// Stops those that it may.
 	Via   []string `json:"via,omitempty"`
@@ -53,11 +55,21 @@ type Rules struct {
 	Operations bool         `json:"operations,omitempty"`
 	// Unversioned says that a write cannot name a version, so any may come of it.
 	Unversioned bool `json:"unversioned,omitempty"`
+	// EveryMinor says that no update may skip a minor version.
+	EveryMinor bool `json:"everyMinor,omitempty"`
+}
+
+// CatalogSpelling is the text by which a version that was read from the cluster is enabled again.
+func (c AddonChange) CatalogSpelling(version string) string {
+	if version == c.Observed.Version && c.Spelling != "" {
+		return c.Spelling
+	}
+	return version
 }
 
 // Summary says what the change does, without naming the add-on.
 func (c AddonChange) Summary() string {
-	from, to := c.Observed.Version, c.Wish.Version
+	from, to := c.CatalogSpelling(c.Observed.Version), c.Wish.Version
 	versions := from + " → " + to
 	if from == to || from == "" {
 		versions = to

@@ -67,6 +67,8 @@ type Addon struct {
 	Health  Health `json:"health"`
 	// Status is the cloud's own wording of the health.
 	Status string `json:"status,omitempty"`
+	// HealthLags says that Broken may still be the verdict on an earlier version, so one read proves nothing.
+	HealthLags bool `json:"healthLags,omitempty"`
 	// Upgrades are the versions that one update can reach, under Traits.Updates == ListedUpdates.
 	Upgrades []string `json:"upgrades,omitempty"`
 	// UnmetSettings are the wish's setting keys, sorted, whose live value differs.
@@ -141,6 +143,8 @@ type Pool struct {
 	Name   string            `json:"name"`
 	Labels map[string]string `json:"labels,omitempty"`
 	Taints []fleet.Taint     `json:"taints,omitempty"`
+	// CloudLabels are those of the cloud's own that a write has to send back, or lose.
+	CloudLabels map[string]string `json:"cloudLabels,omitempty"`
 	// Revision makes a write fail with Conflict if the pool changed since this read.
 	Revision string `json:"revision,omitempty"`
 	// Applying says what the cloud still has to do about the last write.

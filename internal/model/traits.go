@@ -67,6 +67,11 @@ type AddonTraits struct {
 	// Disruption is what a reinstall interrupts or loses, and Removal what a removal destroys.
 	Disruption string `yaml:"disruption"`
 	Removal    string `yaml:"removal"`
+	// RequiredSettings must be given for an install, and FixedSettings cannot be changed after it.
+	RequiredSettings []string `yaml:"requiredSettings"`
+	FixedSettings    []string `yaml:"fixedSettings"`
+	// ConfigMap is where it is configured inside the cluster, if the cloud's API takes no settings for it.
+	ConfigMap string `yaml:"configMap"`
 	// Preparation is what a person does before a change of version, and FollowUp after it.
 	Preparation string `yaml:"preparation"`
 	FollowUp    string `yaml:"followUp"`
@@ -80,16 +85,13 @@ type AddonTraits struct {
 	Source string `yaml:"source"`
 }
 
-// StepRules limit how far one update may go.
+// StepRules limit how far one update may go. Of a package, they read the version of the product inside.
 type StepRules struct {
-	// ProductAfter is what precedes the product's own version within a packaged
-	// one, as "+up" does in 103.4.0+up1.7.1. Every rule then reads that part.
-	ProductAfter string `json:"productAfter,omitempty" yaml:"productAfter"`
 	// EveryMinor says that no minor version may be skipped.
-	EveryMinor bool `json:"everyMinor,omitempty" yaml:"everyMinor"`
+	EveryMinor bool `yaml:"everyMinor"`
 	// Attended says that a person has to act between one minor version and the
 	// next, so a run that chooses the version itself takes only one.
-	Attended bool `json:"attended,omitempty" yaml:"attended"`
+	Attended bool `yaml:"attended"`
 }
 
 // Milestone is a version that brings rules of its own.
@@ -122,6 +124,8 @@ type PoolTraits struct {
 	// Borrowed holds parts of keys that users may set despite OwnPrefixes.
 	// Such a key stays unless it is listed or removed by name.
 	Borrowed []string `json:"borrowed,omitempty"`
+	// EitherLabel holds two keys that no pool may have together.
+	EitherLabel []string `json:"eitherLabel,omitempty"`
 	// OneEffectPerKey says that a taint's key cannot carry two effects.
 	OneEffectPerKey bool `json:"oneEffectPerKey,omitempty"`
 	// KubeletLabels says that labels reach the kubelet's command line unchecked.

@@ -1,6 +1,7 @@
 package observe
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,11 +13,18 @@ import (
 
 // Observe completes facts with what the wishes need read from facts.Cluster.
 // facts.Catalog is the account's frozen one, and is read here where each
-// cluster has its own.
+// cluster has its own. A cluster that was listed as not ready is read again.
 func Observe(ctx context.Context, client provider.Provider, wishes model.Wishes, facts plan.Facts) (plan.Facts, error) {
+	if !facts.Cluster.Ready() {
+		fresh, err := Refresh(ctx, client, facts.Cluster)
+		if err != nil {
+			return facts, blameState(facts.Cluster, err)
+		}
+		facts.Cluster = fresh
+	}
 	facts, err := ObserveState(ctx, client, wishes, facts)
 	if err != nil || !facts.Traits.CatalogPerCluster {
-		return facts, err
+		return facts, blameState(facts.Cluster, err)
 	}
 	wanted := slices.DeleteFunc(plan.Expand(wishes.Addons, facts.Addons), func(w fleet.Addon) bool { return w.Version == fleet.Absent })
 	if len(wanted) > 0 {
@@ -24,7 +32,28 @@ func Observe(ctx context.Context, client provider.Provider, wishes model.Wishes,
 			return client.Catalog(ctx, facts.Cluster, wanted)
 		})
 	}
-	return facts, err
+	return facts, blameState(facts.Cluster, err)
+}
+
+// Refresh reads a cluster's present version and state.
+func Refresh(ctx context.Context, client provider.Provider, cluster model.Cluster) (model.Cluster, error) {
+	return persist(ctx, func(ctx context.Context) (model.Cluster, error) { return client.Refresh(ctx, cluster) })
+}
+
+// blameState explains a failed read by the cluster's state, where that is not
+// ready. The state then also decides whether to try again.
+func blameState(cluster model.Cluster, err error) error {
+	if err == nil || cluster.Ready() {
+		return err
+	}
+	failure := *provider.Classify(err)
+	failure.Message = cmp.Or(cluster.Unfit, cluster.Busy) + "; " + failure.Message
+	if cluster.Unfit != "" {
+		failure.Kind = provider.Rejected
+	} else if !failure.Kind.Transient() {
+		failure.Kind = provider.Busy
+	}
+	return &failure
 }
 
 // ObserveState is Observe without the catalog.

@@ -31,6 +31,7 @@ func Timeout(c model.AddonChange) time.Duration {
 // Next chooses what to do from where the add-on is now, which may not be where
 // it was planned from. It never takes a harsher route than the planned one.
 func Next(c model.AddonChange, now model.Addon) model.Step {
+	now.Version = respell(now.Version, c.Wish.Version)
 	switch {
 	case c.Route == model.Remove:
 		return nextToRemove(c, now)
@@ -61,7 +62,7 @@ func nextToRemove(c model.AddonChange, now model.Addon) model.Step {
 
 // overtaken reports whether someone else has moved the add-on past its target.
 func overtaken(c model.AddonChange, now model.Addon) bool {
-	return CompareVersions(now.Version, c.Wish.Version) > 0 && CompareVersions(now.Version, c.Observed.Version) > 0
+	return Downgrades(now.Version, c.Wish.Version) && Downgrades(now.Version, c.Observed.Version)
 }
 
 func nextAtVersion(c model.AddonChange, now model.Addon) model.Step {
@@ -90,7 +91,13 @@ func nextVersion(c model.AddonChange, now model.Addon) model.Step {
 	}
 	stop := nextStop(c, now)
 	settingsWait := len(now.UnmetSettings) > 0 && c.Rules.Settings != model.SettingsOnAnyWrite
+	leavesMinor := c.Rules.EveryMinor && minorOf(now.Version).before(minorOf(stop))
 	switch {
+	case leavesMinor && c.Rules.Operations && now.Health == model.Broken:
+		// Its update to this minor version failed, so going on would skip it.
+		return model.Step{Action: model.DoUpdate, Version: now.Version}
+	case leavesMinor && now.Health != model.Healthy && now.Version != c.Observed.Version:
+		return model.Step{Action: model.AwaitNormal, Version: now.Version}
 	case c.Route == model.Reinstall && (stop == "" || settingsWait):
 		return model.Step{Action: model.DoReinstall, Version: c.Wish.Version}
 	case stop != "":
@@ -103,20 +110,16 @@ func nextVersion(c model.AddonChange, now model.Addon) model.Step {
 	return model.Step{Action: model.Refuse, Reason: reason}
 }
 
-// nextStop is the furthest version on the way that one update reaches, if any.
+// nextStop is the furthest version on the way that one update may reach, if any.
 func nextStop(c model.AddonChange, now model.Addon) string {
 	target := c.Wish.Version
-	switch c.Rules.Updates {
-	case model.AnyUpdates:
-		return target
-	case model.ListedUpdates:
-		if slices.Contains(now.Upgrades, target) {
-			return target
-		}
-		for _, stop := range slices.Backward(c.Stops) {
-			if slices.Contains(now.Upgrades, stop) && between(now.Version, stop, target) {
-				return stop
-			}
+	way := append(slices.Clone(c.Stops), target)
+	for _, stop := range slices.Backward(way) {
+		offered := c.Rules.Updates == model.AnyUpdates ||
+			c.Rules.Updates == model.ListedUpdates && slices.Contains(now.Upgrades, respell(stop, now.Upgrades...))
+		ahead := stop == target || !SameVersion(stop, now.Version) && !Downgrades(now.Version, stop)
+		if offered && ahead && (!c.Rules.EveryMinor || !skipsMinor(now.Version, stop, way)) {
+			return stop
 		}
 	}
 	return ""

@@ -41,7 +41,10 @@ func (p *builder) addAddons(written []fleet.Addon, facts Facts) {
 	wishes := Expand(written, facts.Addons)
 	for _, wish := range wishes {
 		_, named := findWish(written, wish.Name)
-		change, err := routeAddon(wish, !named, facts)
+		change, note, err := routeAddon(wish, !named, facts)
+		if err == nil && note != "" {
+			p.note(wish.Name, note)
+		}
 		switch {
 		case err != nil && named:
 			p.refuse(wish.Name, err.Error())

@@ -61,7 +61,7 @@ func (p *builder) obstruction(change model.AddonChange, facts Facts) string {
 	for _, name := range needs(change, facts) {
 		route := p.addon(name).Route
 		if route == model.Remove || route == "" && !model.FindAddon(facts.Addons, name).Installed() {
-			return fmt.Sprintf("it needs %s; list that as present too", name)
+			return fmt.Sprintf("it needs %s; list that as present too, or install it first", name)
 		}
 	}
 	if change.Route == model.Remove || change.Route == model.Reinstall {
@@ -99,13 +99,23 @@ func needs(change model.AddonChange, facts Facts) []string {
 		return nil
 	}
 	offer, _ := FindOffer(Offers(facts.Catalog, facts.Cluster, change.Wish.Name), change.Wish.Version)
-	return slices.Concat(facts.Traits.Addon(change.Wish.Name).Needs, offer.Needs)
+	return slices.Concat(documentedNeeds(facts.Traits.Addon(change.Wish.Name), change.Wish.Version), offer.Needs)
+}
+
+func documentedNeeds(vendor model.AddonTraits, version string) []string {
+	names := slices.Clone(vendor.Needs)
+	for _, milestone := range vendor.Milestones {
+		if reaches(version, milestone) {
+			names = append(names, milestone.Needs...)
+		}
+	}
+	return names
 }
 
 func dependents(name string, facts Facts) []string {
 	var names []string
 	for _, addon := range facts.Addons {
-		if addon.Installed() && slices.Contains(facts.Traits.Addon(addon.Name).Needs, name) {
+		if addon.Installed() && slices.Contains(documentedNeeds(facts.Traits.Addon(addon.Name), addon.Version), name) {
 			names = append(names, addon.Name)
 		}
 	}

@@ -28,6 +28,9 @@ type Facts struct {
 	Scheduled bool
 	// Pins holds, by add-on, the version that a confirmed plan chose.
 	Pins map[string]string
+	// Aimed holds, by add-on, the version that this rollout has already set out
+	// for on this cluster, in this run or in unfinished ones before it.
+	Aimed map[string]string
 }
 
 // For plans one cluster.
@@ -35,6 +38,7 @@ func For(wishes model.Wishes, facts Facts) model.Plan {
 	var p builder
 	p.addAddons(wishes.Addons, facts)
 	p.addPools(wishes.Pools, facts)
+	p.heedState(facts.Cluster)
 	return p.Plan
 }
 

@@ -36,7 +36,14 @@ func (p *builder) addPools(wishes []fleet.Pool, facts Facts) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(matched)) {
 		pool, _ := FindPool(facts.Pools, name)
-		p.addPool(matched[name], pool, facts.Traits.Pools)
+		switch {
+		case pool.Unfit == "":
+			p.addPool(matched[name], pool, facts.Traits.Pools)
+		case glob.IsPattern(matched[name].Name):
+			p.note(model.PoolSubject(name), "left out: "+pool.Unfit)
+		default:
+			p.refuse(model.PoolSubject(name), pool.Unfit)
+		}
 	}
 }
 
@@ -57,6 +64,10 @@ func (p *builder) addPool(wish fleet.Pool, pool model.Pool, traits model.PoolTra
 	}
 	diff := DiffPool(wish, pool, traits)
 	if diff.Empty() && pool.Applying == "" {
+		return
+	}
+	if either := traits.EitherLabel; len(either) == 2 && diff.Write.Labels[either[0]] != "" && diff.Write.Labels[either[1]] != "" {
+		p.refuse(model.PoolSubject(pool.Name), fmt.Sprintf("a pool may have the label %s or %s, but not both; set one to null", either[0], either[1]))
 		return
 	}
 	change := model.PoolChange{Wish: diff.Remember(wish), Edits: diff.Edits, Nodes: diff.NodeList()}

@@ -19,11 +19,13 @@ type router struct {
 	now    model.Addon
 	vendor model.AddonTraits
 	offers []model.Offer
+	// note says why the add-on stops short of what is on offer.
+	note string
 }
 
 // routeAddon returns a change with no route when there is nothing to do, and
-// the reason for a refusal as its error.
-func routeAddon(wish fleet.Addon, optional bool, facts Facts) (model.AddonChange, error) {
+// the reason for a refusal as its error. The note says what is left for later.
+func routeAddon(wish fleet.Addon, optional bool, facts Facts) (change model.AddonChange, note string, err error) {
 	now := model.FindAddon(facts.Addons, wish.Name)
 	r := router{
 		Facts:  facts,
@@ -32,10 +34,11 @@ func routeAddon(wish fleet.Addon, optional bool, facts Facts) (model.AddonChange
 		vendor: facts.Traits.Addon(wish.Name),
 		offers: Offers(facts.Catalog, facts.Cluster, wish.Name),
 	}
+	r.change.Rules.EveryMinor = r.vendor.Steps.EveryMinor
+	r.adoptCatalogSpelling()
 	if err := cmp.Or(r.checkOptions(), r.checkSpelling()); err != nil {
-		return model.AddonChange{}, err
+		return model.AddonChange{}, "", err
 	}
-	var err error
 	switch {
 	case wish.Version == fleet.Absent:
 		err = r.remove()
@@ -44,7 +47,16 @@ func routeAddon(wish fleet.Addon, optional bool, facts Facts) (model.AddonChange
 	case !wish.IfInstalled:
 		err = r.install()
 	}
-	return r.change, err
+	return r.change, r.note, err
+}
+
+// adoptCatalogSpelling lets the rest of the router compare versions as texts.
+func (r *router) adoptCatalogSpelling() {
+	offered := versionsOf(r.offers)
+	if spelled := respell(r.now.Version, offered...); spelled != r.now.Version {
+		r.now.Version, r.change.Spelling = spelled, spelled
+	}
+	r.change.Wish.Version = respell(r.change.Wish.Version, append(offered, r.now.Version)...)
 }
 
 // shareable drops what is secret or particular to one cluster.
@@ -100,6 +112,9 @@ func (r *router) remove() error {
 }
 
 func (r *router) install() error {
+	if err := r.checkInfrastructure(); err != nil {
+		return err
+	}
 	offer, err := r.chooseOffer()
 	if err != nil {
 		return err
@@ -108,6 +123,8 @@ func (r *router) install() error {
 	r.change.Observed.UnmetSettings = slices.Sorted(maps.Keys(r.change.Wish.Settings))
 	if slices.Contains(r.Abandoned, offer.Name) {
 		r.warn("a terminated run left it disabled; its saved settings go back in")
+	} else if err := r.checkRequiredSettings(); err != nil && !slices.Contains(r.Disabled, offer.Name) {
+		return err
 	}
 	return cmp.Or(r.chooseSize(offer), r.checkSettings(offer))
 }
@@ -119,34 +136,58 @@ func (r *router) move() error {
 	}
 	wish := r.change.Wish
 	otherVersion := wish.Version != r.now.Version
-	otherSize := wish.Plan != "" && !strings.EqualFold(wish.Plan, r.now.Size)
+	otherSize := wish.Plan != "" && r.now.Size != "" && !strings.EqualFold(wish.Plan, r.now.Size)
 	mend := r.Traits.Operations && r.now.Health == model.Broken
 	switch {
 	case (otherVersion || otherSize) && r.Traits.Immutable != "":
 		return fmt.Errorf("%s is installed: %s", strings.TrimSpace(r.now.Version+" "+r.now.Size), r.Traits.Immutable)
 	case !otherVersion && !mend && len(r.now.UnmetSettings) == 0:
-		if slices.Contains(r.Abandoned, wish.Name) {
-			r.change.Route = model.Restore
-			r.warn("a terminated run disabled it, so it may be on its way out; if it goes, it is enabled with its saved settings")
-		} else if r.now.Health != model.Healthy {
-			r.change.Route = model.Await
-		}
+		r.stay()
 		return nil
-	case Downgrades(r.now.Version, wish.Version) && wish.Downgrade != fleet.Allow:
-		return fmt.Errorf("%s is older than the installed %s; to go back, set `downgrade: allow` or pass --allow-downgrade", wish.Version, r.now.Version)
+	}
+	if err := r.checkDirection(); err != nil {
+		return err
 	}
 	offer, offered := FindOffer(r.offers, wish.Version)
 	if !offered {
 		return r.notOffered(wish.Version)
 	}
-	if otherVersion {
-		r.change.FollowUp = r.vendor.FollowUp
+	if err := cmp.Or(r.checkMigration(r.now.Version, wish.Version), r.checkSettings(offer)); err != nil {
+		return err
 	}
-	if r.update() {
+	if err := r.chooseRoute(); err != nil {
+		return err
+	}
+	if otherVersion {
+		r.addManualWork()
+	}
+	return nil
+}
+
+// stay plans for an add-on that has its version and its settings.
+func (r *router) stay() {
+	if slices.Contains(r.Abandoned, r.now.Name) {
+		r.change.Route = model.Restore
+		r.warn("a terminated run disabled it, so it may be on its way out; if it goes, it is enabled with its saved settings")
+	} else if r.now.Health != model.Healthy {
+		r.change.Route = model.Await
+	}
+}
+
+func (r *router) chooseRoute() error {
+	target := r.change.Wish.Version
+	required, gap := r.stopsTo(target)
+	if gap != nil {
+		return r.reinstall(gap.Error(), true)
+	}
+	if r.update(required) {
 		return nil
 	}
-	err := cmp.Or(r.reinstall(), r.checkSettings(offer))
-	if err != nil && r.now.Health == model.Progressing && len(r.now.UnmetSettings) == 0 && r.change.Rules.Updates != "" {
+	if len(r.now.UnmetSettings) > 0 {
+		return r.reinstall("settings are only taken by an enable ("+strings.Join(r.now.UnmetSettings, ", ")+")", len(required) > 0)
+	}
+	err := r.reinstall(fmt.Sprintf("no update in place leads from %s to %s", r.now.Version, target), len(required) > 0)
+	if err != nil && r.now.Health == model.Progressing && r.change.Rules.Updates != "" {
 		// Which updates are on offer is known only once the running change has ended.
 		r.change.Route, r.change.Warnings = model.Update, []string{"another change is under way; the route is chosen when it ends"}
 		return nil
@@ -154,9 +195,10 @@ func (r *router) move() error {
 	return err
 }
 
-// update takes the route in place, if there is one.
-func (r *router) update() bool {
+// update takes the route in place, if there is one. required are the stops that the vendor demands.
+func (r *router) update(required []string) bool {
 	target := r.change.Wish.Version
+	r.change.Stops = required
 	if r.Traits.Updates == model.ListedUpdates {
 		r.change.Stops = slices.DeleteFunc(versionsOf(r.offers), func(v string) bool { return !between(r.now.Version, v, target) })
 	}
@@ -174,17 +216,23 @@ func (r *router) update() bool {
 	return true
 }
 
-func (r *router) reinstall() error {
+// reinstall takes the route by disable and enable, if it may. need says why no gentler one will do.
+func (r *router) reinstall(need string, skipsStops bool) error {
 	wish := r.change.Wish
 	_, wayBack := FindOffer(r.offers, r.now.Version)
-	need := fmt.Sprintf("no update in place leads from %s to %s", r.now.Version, wish.Version)
-	if len(r.now.UnmetSettings) > 0 {
-		need = "settings are only taken by an enable (" + strings.Join(r.now.UnmetSettings, ", ") + ")"
+	if err := r.checkInfrastructure(); err != nil {
+		return err
 	}
-	const permit = "to go ahead, set `reinstall: allow` or pass --allow-reinstall"
+	permit := "to go ahead, set `reinstall: allow` or pass --allow-reinstall"
+	if missing := r.missingNeeds(); len(missing) > 0 {
+		permit += ", and have " + strings.Join(missing, " and ") + " installed, which " + wish.Version + " needs"
+	}
 	switch {
 	case !r.Traits.Reinstalls:
 		return errors.New(need)
+	case skipsStops && r.vendor.OneWay:
+		// What cannot go back keeps data, and a disable does not make that fit for a later version.
+		return fmt.Errorf("%s; not even a reinstall may skip a minor version of it", need)
 	case wish.Reinstall == fleet.Never:
 		return fmt.Errorf("%s, and the file says `reinstall: never`", need)
 	case wish.Reinstall == fleet.Allow:
@@ -199,6 +247,12 @@ func (r *router) reinstall() error {
 		r.warn("no way back: " + r.now.Version + " has left the catalog")
 	}
 	return nil
+}
+
+func (r *router) missingNeeds() []string {
+	return slices.DeleteFunc(documentedNeeds(r.vendor, r.change.Wish.Version), func(name string) bool {
+		return model.FindAddon(r.Addons, name).Installed()
+	})
 }
 
 func (r *router) warn(warning string) {

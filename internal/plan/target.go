@@ -23,10 +23,13 @@ func (r *router) chooseTarget() error {
 		return nil
 	}
 	offer, err := r.chooseOffer()
-	if err == nil && Downgrades(r.now.Version, offer.Version) {
+	if err != nil {
+		return err
+	}
+	if Downgrades(r.now.Version, offer.Version) {
 		r.change.Wish.Version = r.now.Version
 	}
-	return err
+	return r.limitLatest()
 }
 
 // chooseOffer resolves the wished version in the catalog.
@@ -65,6 +68,9 @@ func (r *router) notOffered(version string) error {
 		names = append(names, offer.Name)
 	}
 	slices.Sort(names)
+	if r.vendor.Retired && !slices.Contains(names, name) {
+		return errors.New("its vendor has retired it, and it is no longer in the catalog")
+	}
 	if slices.Contains(names, name) {
 		return fmt.Errorf("no version supports %s %s", r.Cluster.Platform, r.Cluster.Version)
 	}

@@ -11,7 +11,7 @@ import (
 // healthy, as a failed or unfinished run leaves it.
 func Suspect(p model.Plan) bool {
 	return slices.ContainsFunc(p.Addons, func(c model.AddonChange) bool {
-		return c.Observed.Version == c.Wish.Version && c.Observed.Health != model.Healthy
+		return SameVersion(c.Observed.Version, c.Wish.Version) && c.Observed.Health != model.Healthy
 	})
 }
 

@@ -45,6 +45,7 @@ func NewestFrom(offers []model.Offer, installed string) string {
 
 // FindOffer picks one version from Offers.
 func FindOffer(offers []model.Offer, version string) (model.Offer, bool) {
+	version = respell(version, versionsOf(offers)...)
 	at := slices.IndexFunc(offers, func(r model.Offer) bool { return r.Version == version })
 	if at < 0 {
 		return model.Offer{}, false

@@ -11,7 +11,9 @@ import (
 // Judge says whether the write has succeeded, and if not, why. The caller has
 // already waited for stale health to pass.
 func Judge(w model.Watch, now model.Addon) (model.Verdict, string) {
-	overtaken := CompareVersions(now.Version, w.Version) > 0 && CompareVersions(now.Version, w.Before.Version) > 0
+	moved := now.Version != w.Before.Version
+	now.Version = respell(now.Version, w.Version)
+	overtaken := CompareVersions(now.Version, w.Version) > 0 && moved && CompareVersions(now.Version, w.Before.Version) > 0
 	arrived := w.Version == "" || now.Version == w.Version || overtaken
 	state := strings.TrimSpace(now.Version + " is " + string(now.Health))
 	if now.Status != "" {
@@ -24,9 +26,9 @@ func Judge(w model.Watch, now model.Addon) (model.Verdict, string) {
 		return model.Doubtful, "it is not listed on the cluster"
 	case now.Health == model.Progressing:
 		return model.Underway, "not healthy yet: " + now.Condition()
-	case !arrived && (now.Health == model.Healthy || w.Before.Health != model.Healthy):
+	case !arrived && (now.Health == model.Healthy || w.Before.Health != model.Healthy || now.HealthLags):
 		return model.Underway, fmt.Sprintf("still at %s, not yet %s", now.Version, w.Version)
-	case now.Health == model.Broken && (w.Before.Health != model.Broken || now.Version != w.Before.Version):
+	case now.Health == model.Broken && !now.HealthLags && (w.Before.Health != model.Broken || moved):
 		return model.Lost, state
 	case now.Health != model.Healthy:
 		return model.Doubtful, state

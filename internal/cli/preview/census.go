@@ -103,7 +103,7 @@ type Installed struct {
 
 // Outdated reports whether a newer release is on offer.
 func (i Installed) Outdated() bool {
-	return i.Version != "" && i.Newest != "" && i.Newest != i.Version && !plan.Downgrades(i.Version, i.Newest)
+	return i.Version != "" && i.Newest != "" && !plan.SameVersion(i.Newest, i.Version) && !plan.Downgrades(i.Version, i.Newest)
 }
 
 // Installed lists the cluster's add-ons by name.

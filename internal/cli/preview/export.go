@@ -53,9 +53,11 @@ func (r Reading) addonWishes() []fleet.Addon {
 }
 
 func (r Reading) poolWishes() []fleet.Pool {
-	wishes := make([]fleet.Pool, len(r.Pools))
-	for i, pool := range r.Pools {
-		wishes[i] = fleet.Pool{Name: pool.Name, Labels: pool.Labels, Taints: pool.Taints}
+	var wishes []fleet.Pool
+	for _, pool := range r.Pools {
+		if pool.Unfit == "" {
+			wishes = append(wishes, fleet.Pool{Name: pool.Name, Labels: pool.Labels, Taints: pool.Taints})
+		}
 	}
 	return wishes
 }

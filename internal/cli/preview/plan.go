@@ -120,7 +120,7 @@ func memberOf(cluster model.Cluster, wave string, p model.Plan) Member {
 // likeness covers all that is shown of a group, and all that a Consent holds.
 func (g Group) likeness() string {
 	var key strings.Builder
-	fmt.Fprintf(&key, "%q%q%q", g.Unreadable, g.Plan.Refusals, g.Plan.Notes)
+	fmt.Fprintf(&key, "%q%q%q%q", g.Unreadable, g.Plan.Wait, g.Plan.Refusals, g.Plan.Notes)
 	for _, c := range g.Plan.Addons {
 		fmt.Fprintf(&key, "%q%q%q%q%q%q", c.Wish.Name, c.Wish.Version, c.Summary(), c.Warnings, c.FollowUp, c.After)
 	}
@@ -143,9 +143,10 @@ func (g Group) urgency() int {
 	return 0
 }
 
-// Tally counts clusters. One that has both a change and a refusal counts under both.
+// Tally counts clusters. One that has both a change and a refusal counts under both,
+// and one that is waited for also counts under what is planned for it.
 type Tally struct {
-	Total, Changing, Unchanged, Refused, Unreadable int
+	Total, Changing, Unchanged, Refused, Unreadable, Waiting int
 }
 
 // Tally counts the plan's clusters.
@@ -156,6 +157,9 @@ func (p Plan) Tally() Tally {
 		tally.Total += n
 		if group.Plan.HasChanges() {
 			tally.Changing += n
+		}
+		if group.Plan.Wait != "" {
+			tally.Waiting += n
 		}
 		switch {
 		case group.Unreadable != "":

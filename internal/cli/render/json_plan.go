@@ -23,6 +23,7 @@ type tallyJSON struct {
 	Unchanged  int `json:"unchanged"`
 	Refused    int `json:"refused"`
 	Unreadable int `json:"unreadable"`
+	Waiting    int `json:"waiting"`
 }
 
 type groupJSON struct {
@@ -31,6 +32,7 @@ type groupJSON struct {
 	Pools    []poolChangeJSON  `json:"pools"`
 	Refusals []remarkJSON      `json:"refusals"`
 	Notes    []remarkJSON      `json:"notes"`
+	Wait     string            `json:"wait,omitempty"`
 	Error    string            `json:"error,omitempty"`
 }
 
@@ -103,7 +105,7 @@ func groupOf(g preview.Group) groupJSON {
 		Pools: each(g.Plan.Pools, func(c model.PoolChange) poolChangeJSON {
 			return poolChangeJSON{c.Wish.Name, each(c.Edits, func(e model.Edit) editJSON { return editJSON{e.Kind, e.From, e.To} }), c.Warnings}
 		}),
-		Refusals: each(g.Plan.Refusals, remarkOf), Notes: each(g.Plan.Notes, remarkOf), Error: g.Unreadable,
+		Refusals: each(g.Plan.Refusals, remarkOf), Notes: each(g.Plan.Notes, remarkOf), Wait: g.Plan.Wait, Error: g.Unreadable,
 	}
 }
 

@@ -42,6 +42,9 @@ func (p *page) group(group preview.Group) {
 	case !group.Plan.HasChanges() && len(group.Plan.Refusals) == 0:
 		p.line(2, plain, "= nothing to change")
 	}
+	if group.Plan.Wait != "" {
+		p.line(2, caution, "waits: %s; a run tries again later", group.Plan.Wait)
+	}
 	for _, change := range group.Plan.Addons {
 		p.addonChange(change)
 	}
@@ -155,6 +158,6 @@ func (p *page) planSummary(planned preview.Plan) {
 	default:
 		p.line(0, strong, "Plan for %s, of %s: %s.", planned.Name, text.Count(tally.Total, "cluster"), counted(
 			count{tally.Changing, "to change"}, count{tally.Unchanged, "already as asked"},
-			count{tally.Refused, "with refusals"}, count{tally.Unreadable, "unreadable"}))
+			count{tally.Refused, "with refusals"}, count{tally.Unreadable, "unreadable"}, count{tally.Waiting, "not ready yet"}))
 	}
 }

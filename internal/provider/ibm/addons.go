@@ -64,7 +64,6 @@ func (c *client) Catalog(ctx context.Context, _ model.Cluster, _ []fleet.Addon) 
 			Version:  a.Version,
 			Default:  a.Version == a.DefaultVersion,
 			Ranges:   ranges,
-			Needs:    knownAddons[a.Name].Needs,
 			Settings: slices.Sorted(maps.Keys(optionValues(a.Template.Content))),
 		}
 	}
@@ -85,6 +84,8 @@ func (c *client) Addons(ctx context.Context, cluster model.Cluster, wishes []fle
 			Status:   a.status(),
 			Upgrades: a.Upgrades,
 			Options:  a.Options,
+			// The code for an unsupported version can outlast the update that ends it.
+			HealthLags: a.health() == model.Broken,
 		}
 		for _, wish := range wishes {
 			if wish.Name == a.Name {

@@ -1,10 +1,10 @@
 # What IBM documents about its add-ons. The keys are those of model.AddonTraits.
 # A source names topics of IBM's documentation for Kubernetes Service or OpenShift.
-# An infrastructure is ruled out only where IBM says so, and a reinstall or removal
-# without a text of its own gets IBM's general warning.
+# A reinstall or removal without a text of its own gets IBM's general warning.
 
 acm:
   runsOn: [vpc-gen2]
+  requiredSettings: [billingPlan, isLicenseAccepted]
   removal: its data and resources may be deleted; IBM says to delete the acmhub resource first
   source: acm-addon
 
@@ -22,6 +22,7 @@ cluster-autoscaler:
   safeToReinstall: true
   disruption: scaling in progress fails, and resumes when it is back
   removal: pools stop scaling; IBM says to turn their scaling off in iks-ca-configmap first
+  configMap: iks-ca-configmap
   source: cluster-scaling-install-addon, the add-on's change log
 
 debug-tool:
@@ -64,7 +65,8 @@ istio:
         mark its resources as Helm's, enable 1.24)
   disruption: the mesh goes down, and your resources in istio-system are deleted
   removal: the mesh and your resources in istio-system are deleted
-  followUp: restart the workloads in the mesh and any custom gateways, so that they get the new sidecars
+  followUp: restart the meshed workloads and custom gateways for their new sidecars
+  configMap: managed-istio-custom
   source: cs_istio_update, managed-addons
 
 istio-extras:
@@ -100,8 +102,9 @@ openshift-data-foundation:
   disruption: the storage operator goes away, so no new workload can use its storage until it is back
   removal: the storage operator is deleted, so no new workload can use its storage; volume data stays
   preparation: update the master, then each storage worker in turn (scale its Ceph pods down, drain it, replace it)
-  followUp: "set ocsUpgrade: true on the OcsCluster resource, to upgrade the storage cluster itself"
-  source: openshift-storage-update-vpc
+  followUp: "upgrade the storage cluster itself, with ocsUpgrade: true on the OcsCluster resource"
+  fixedSettings: [addSingleReplicaPool, clusterEncryption, disableNoobaaLB, encryptionInTransit, ignoreNoobaa, taintNodes]
+  source: openshift-storage-update-vpc, openshift_storage_parameters
 
 static-route:
   disruption: routes and StaticRoute resources may be lost, cutting the traffic that uses them
@@ -114,6 +117,7 @@ vpc-block-csi-driver:
   disruption: volumes cannot be created or attached until it is back; their data stays
   removal: block volumes can no longer be created or attached; their data stays
   followUp: check that the default storage class is still the one that you want
+  configMap: addon-vpc-block-csi-driver-configmap
   source: storage-block-vpc
 
 vpc-file-csi-driver:
@@ -124,4 +128,5 @@ vpc-file-csi-driver:
       followUp: move to the new storage classes, as the old ones can no longer create or expand shares
   disruption: the encryption-in-transit packages leave the workers, which puts encrypted mounts at risk
   removal: file shares can no longer be mounted, and the encryption-in-transit packages leave the workers
+  configMap: addon-vpc-file-csi-driver-configmap
   source: storage-file-vpc-install, storage-file-vpc-managing

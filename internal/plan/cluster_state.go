@@ -1,0 +1,37 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/refit/refit/internal/model"
+)
+
+const clusterSubject = "cluster"
+
+// heedState holds back all that is planned for a cluster whose state allows no change.
+func (p *builder) heedState(cluster model.Cluster) {
+	hasWork := p.HasChanges() || len(p.Refusals) > 0
+	switch {
+	case cluster.Unfit != "" && hasWork:
+		// What was read from it may itself come of its state, so that is the one reason given.
+		p.Plan = model.Plan{Unmanaged: p.Unmanaged}
+		p.refuse(clusterSubject, cluster.Unfit)
+	case cluster.Unfit != "":
+		p.note(clusterSubject, cluster.Unfit)
+	case cluster.Updating && len(p.Addons) == 0:
+		// Writing a pool is also how a change that hangs is taken back.
+	case hasWork:
+		p.Wait = cluster.Busy
+	}
+}
+
+// checkInfrastructure comes before any enable. An update in place needs none, as the add-on evidently runs there.
+func (r *router) checkInfrastructure() error {
+	runsOn, here := r.vendor.RunsOn, r.Cluster.Infrastructure
+	if len(runsOn) == 0 || here == "" || slices.Contains(runsOn, here) {
+		return nil
+	}
+	return fmt.Errorf("it runs only on %s infrastructure, and this cluster is on %s", strings.Join(runsOn, " and "), here)
+}

@@ -1,0 +1,170 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
+)
+
+// AttendedSteps names the add-ons that `latest` takes to their next minor version
+// in this plan, after which a person has to act. For these, Facts.Aimed matters.
+func AttendedSteps(p model.Plan, traits model.Traits) (names []string) {
+	for _, c := range p.Addons {
+		steps := c.Observed.Version != "" && minorOf(c.Observed.Version).before(minorOf(c.Wish.Version))
+		if steps && c.Asked == fleet.Latest && traits.Addon(c.Wish.Name).Steps.Attended {
+			names = append(names, c.Wish.Name)
+		}
+	}
+	return names
+}
+
+// limitLatest brings the target of `latest` down to what the vendor's step rules let one run do.
+func (r *router) limitLatest() error {
+	target := r.change.Wish.Version
+	if r.now.Version == "" || !minorOf(r.now.Version).before(minorOf(target)) {
+		return nil
+	}
+	if r.vendor.Steps.Attended {
+		return r.takeOneMinor()
+	}
+	if stops, gap := r.stopsTo(target); gap != nil && len(stops) > 0 {
+		r.change.Wish.Version = stops[len(stops)-1]
+		r.note = fmt.Sprintf("held back from %s: %v", target, gap)
+	}
+	return nil
+}
+
+// takeOneMinor ends the route where a person has to act, and says what comes next.
+func (r *router) takeOneMinor() error {
+	step := r.nextMinor(r.now.Version, r.change.Wish.Version)
+	if err := r.checkMigration(r.now.Version, step); err != nil {
+		return err
+	}
+	unattended := r.Scheduled && r.change.Optional
+	why := r.reasonToStay(unattended)
+	if why == "" {
+		r.change.Wish.Version = step
+		r.announceAfter(step)
+		return nil
+	}
+	why = fmt.Sprintf("%s is offered, but %s", step, why)
+	r.change.Wish.Version = cmp.Or(r.newestOf(minorOf(r.now.Version), r.now.Version, step), r.now.Version)
+	if unattended && r.change.Wish.Version == r.now.Version {
+		return errors.New(why) // it is left out altogether, so that not even its health can fail the run
+	}
+	r.note = "held back: " + why
+	return nil
+}
+
+// reasonToStay says why the add-on keeps its minor version in this run, if it does.
+func (r *router) reasonToStay(unattended bool) string {
+	name := r.change.Wish.Name
+	aimed, tried := r.Aimed[name]
+	switch {
+	case unattended:
+		return fmt.Sprintf("a schedule's \"*\" takes no step after which a person has to %s; run `starter upgrade %s`, or list it by name", r.vendor.FollowUp, name)
+	case tried && !minorOf(r.now.Version).before(minorOf(aimed)):
+		return fmt.Sprintf("this rollout took it to %s and has not succeeded since; first %s, then run again once it has, or ask for the version by number",
+			r.now.Version, r.vendor.FollowUp)
+	case r.now.Health == model.Progressing:
+		return "another change is under way, after which a person may have to " + r.vendor.FollowUp
+	case r.now.Health == model.Degraded && r.Scheduled:
+		return r.now.Version + " is not healthy, and a schedule takes no further step from there"
+	}
+	return ""
+}
+
+func (r *router) announceAfter(step string) {
+	newest := NewestFrom(r.offers, step)
+	if !minorOf(step).before(minorOf(newest)) {
+		return
+	}
+	next := r.nextMinor(step, newest)
+	r.note = fmt.Sprintf("a run takes one minor version, so it stops at %s, short of %s; before the next step, to %s, %s", step, newest, next, r.vendor.FollowUp)
+	if err := r.checkMigration(step, next); err != nil {
+		r.note = fmt.Sprintf("it stops at %s, short of %s: %v", step, newest, err)
+	}
+}
+
+// nextMinor is the newest offer of the first minor version after from's, on the way to target.
+func (r *router) nextMinor(from, target string) string {
+	next := target
+	for _, offer := range r.offers {
+		if minor := minorOf(offer.Version); minorOf(from).before(minor) && minor.before(minorOf(next)) {
+			next = cmp.Or(r.newestOf(minor, from, target), next)
+		}
+	}
+	return next
+}
+
+// newestOf is the newest stable offer of a minor version that lies on the way from one version to another, if any.
+func (r *router) newestOf(minor minorVersion, from, to string) string {
+	for _, version := range slices.Backward(versionsOf(r.offers)) {
+		if minorOf(version) == minor && stable(version) && !Downgrades(from, version) && !Downgrades(version, to) {
+			return version
+		}
+	}
+	return ""
+}
+
+// stopsTo lists the versions that the vendor requires on the way to target. If
+// one is not on offer, it lists those before it, with an error.
+func (r *router) stopsTo(target string) (stops []string, err error) {
+	if !r.vendor.Steps.EveryMinor || r.now.Version == "" {
+		return nil, nil
+	}
+	versions := versionsOf(r.offers)
+	for at := r.now.Version; skipsMinor(at, target, versions); stops = append(stops, at) {
+		required := minorOf(at).towards(versions)
+		if at = r.newestOf(required, at, target); at == "" {
+			return stops, fmt.Errorf("no minor version may be skipped, and this cluster is offered no %s on the way to %s", required, target)
+		}
+	}
+	return stops, nil
+}
+
+func (r *router) checkMigration(from, to string) error {
+	for _, milestone := range r.vendor.Milestones {
+		if milestone.Migration != "" && from != "" && reaches(from, milestone) != reaches(to, milestone) {
+			return fmt.Errorf("%s to %s is not done automatically, as getting to %s takes %s", from, to, milestone.Version, milestone.Migration)
+		}
+	}
+	return nil
+}
+
+func (r *router) checkDirection() error {
+	wish := r.change.Wish
+	switch {
+	case !Downgrades(r.now.Version, wish.Version):
+		return nil
+	case r.vendor.OneWay:
+		return fmt.Errorf("%s is older than the installed %s, and its vendor supports no downgrade", wish.Version, r.now.Version)
+	case wish.Downgrade != fleet.Allow:
+		return fmt.Errorf("%s is older than the installed %s; to go back, set `downgrade: allow` or pass --allow-downgrade", wish.Version, r.now.Version)
+	}
+	return nil
+}
+
+// addManualWork says what a person does before, between and after the steps to another version.
+func (r *router) addManualWork() {
+	from, to := r.now.Version, r.change.Wish.Version
+	if r.vendor.Preparation != "" {
+		r.warn("do this first: " + r.vendor.Preparation)
+	}
+	if stops, _ := r.stopsTo(to); r.vendor.Steps.Attended && r.change.Route == model.Update && len(stops) > 0 {
+		r.warn(fmt.Sprintf("it does not pause at %s, where a person should %s; to pause, ask for one minor version at a time",
+			strings.Join(stops, " or "), r.vendor.FollowUp))
+	}
+	followUps := []string{r.vendor.FollowUp}
+	for _, milestone := range r.vendor.Milestones {
+		if !reaches(from, milestone) && reaches(to, milestone) {
+			followUps = append(followUps, milestone.FollowUp)
+		}
+	}
+	r.change.FollowUp = strings.Join(slices.DeleteFunc(followUps, func(s string) bool { return s == "" }), "; ")
+}
