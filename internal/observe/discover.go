@@ -45,7 +45,8 @@ func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet, oneCl
 	for i, name := range named {
 		if failures[i] != nil {
 			inventory.Outages = append(inventory.Outages, fmt.Sprintf("%s account %s: %v", name.provider, name.account, failures[i]))
-		} else {
+		}
+		if failures[i] == nil || len(listings[i].Clusters) > 0 {
 			inventory.Sources = append(inventory.Sources, sources[i])
 		}
 	}
@@ -86,6 +87,7 @@ func namedAccounts(configured accounts.Set, f fleet.Fleet) []accountName {
 	return names
 }
 
+// list returns an error beside the clusters when it could find only some of them.
 func list(ctx context.Context, account accounts.Account, f fleet.Fleet) (model.Source, []model.Cluster, error) {
 	var wished []string
 	withTags := slices.ContainsFunc(f.Rollout.Waves, func(w fleet.Wave) bool { return len(w.Select.Tags) > 0 })
@@ -97,10 +99,7 @@ func list(ctx context.Context, account accounts.Account, f fleet.Fleet) (model.S
 			}
 		}
 	}
-	clusters, err := persist(ctx, func(ctx context.Context) ([]model.Cluster, error) { return account.Client.Clusters(ctx, withTags) })
-	if err != nil {
-		return model.Source{}, nil, err
-	}
+	clusters, outage := persist(ctx, func(ctx context.Context) ([]model.Cluster, error) { return account.Client.Clusters(ctx, withTags) })
 	for i := range clusters {
 		clusters[i].Provider, clusters[i].Account = account.Provider, account.Name
 	}
@@ -119,7 +118,7 @@ func list(ctx context.Context, account accounts.Account, f fleet.Fleet) (model.S
 		}
 		source.Catalog = narrow(catalog, wished)
 	}
-	return source, clusters, nil
+	return source, clusters, outage
 }
 
 // narrow keeps the catalog small, since it travels with every batch. A name that

@@ -15,10 +15,11 @@ type Provider interface {
 	// Traits states what this cloud can do. It makes no request.
 	Traits() model.Traits
 
-	// Clusters lists all of the account's clusters, or fails: a partial list
-	// would read as "no such cluster". Tags may be left out unless asked for.
+	// Clusters lists the account's clusters. If any may be missing it gives an
+	// error, beside those that it did find: a partial list alone would read as
+	// "no such cluster". Tags may be left out unless asked for.
 	Clusters(ctx context.Context, withTags bool) ([]model.Cluster, error)
-	// Refresh reads a cluster again, for its present version.
+	// Refresh reads a cluster again, for its present version and state.
 	Refresh(ctx context.Context, cluster model.Cluster) (model.Cluster, error)
 
 	// Catalog lists the releases on offer. Unless Traits.CatalogPerCluster, it

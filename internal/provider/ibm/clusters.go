@@ -1,12 +1,18 @@
 package ibm
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/provider/transport"
 )
 
 // The values of Cluster.Platform.
@@ -21,13 +27,18 @@ const (
 )
 
 type cluster struct {
-	ID            string `json:"id"`
-	Name          string `json:"name"`
-	Region        string `json:"region"`
-	ResourceGroup string `json:"resourceGroup"`
-	Type          string `json:"type"`
-	State         string `json:"state"`
-	MasterVersion string `json:"masterKubeVersion"`
+	ID             string `json:"id"`
+	Name           string `json:"name"`
+	Region         string `json:"region"`
+	ResourceGroup  string `json:"resourceGroup"`
+	Type           string `json:"type"`
+	State          string `json:"state"`
+	MasterVersion  string `json:"masterKubeVersion"`
+	Infrastructure string `json:"provider"`
+	// Lifecycle comes only with a single cluster, not in a list.
+	Lifecycle struct {
+		MasterHealth string `json:"masterHealth"`
+	} `json:"lifecycle"`
 }
 
 // leadingVersion finds 4.16.20 in "4.16.20_1545_openshift (pending)".
@@ -38,52 +49,89 @@ func (c cluster) observed() model.Cluster {
 	if c.Type == openshift || strings.Contains(c.MasterVersion, openshift) {
 		platform = openshift
 	}
+	busy, unfit := c.readiness()
 	return model.Cluster{
-		ID:        c.ID,
-		Name:      c.Name,
-		Region:    c.Region,
-		Scope:     c.ResourceGroup,
-		Platform:  platform,
-		Version:   leadingVersion.FindString(c.MasterVersion),
-		NamedOnly: c.State == "deleting",
+		ID:             c.ID,
+		Name:           c.Name,
+		Region:         c.Region,
+		Scope:          c.ResourceGroup,
+		Platform:       platform,
+		Version:        leadingVersion.FindString(c.MasterVersion),
+		NamedOnly:      c.State == "deleting",
+		Infrastructure: transport.Text(c.Infrastructure),
+		Busy:           busy,
+		Unfit:          unfit,
 	}
 }
 
-var inventories = []request{
-	{method: http.MethodGet, path: "/v2/classic/getClusters"},
-	{method: http.MethodGet, path: "/v2/vpc/getClusters", query: map[string]string{"provider": "vpc-gen2"}},
-	{method: http.MethodGet, path: "/v2/satellite/getClusters"},
+// inventories are the lists that together hold every cluster.
+var inventories = []struct {
+	name string
+	request
+}{
+	{"classic", request{method: http.MethodGet, path: "/v2/classic/getClusters"}},
+	{"VPC", request{method: http.MethodGet, path: "/v2/vpc/getClusters", query: map[string]string{"provider": "vpc-gen2"}}},
+	{"Satellite", request{method: http.MethodGet, path: "/v2/satellite/getClusters"}},
 }
 
+// Clusters reads the lists and the tags side by side, so that a list that hangs uses up no other's time.
 func (c *client) Clusters(ctx context.Context, withTags bool) ([]model.Cluster, error) {
+	var (
+		lists    = make([][]cluster, len(inventories))
+		failures = make([]error, len(inventories))
+		tags     map[string][]string
+		tagsErr  error
+		reads    sync.WaitGroup
+	)
+	for i, inventory := range inventories {
+		reads.Go(func() { lists[i], failures[i] = c.listClusters(ctx, inventory.request) })
+	}
+	if withTags {
+		reads.Go(func() { tags, tagsErr = c.tags(ctx) })
+	}
+	reads.Wait()
+
 	var clusters []model.Cluster
 	seen := map[string]bool{}
-	for _, inventory := range inventories {
-		var listed []cluster
-		if err := c.call(ctx, c.containers, inventory, &listed); err != nil {
-			return nil, err
+	for _, one := range slices.Concat(lists...) {
+		if !seen[one.ID] && one.State != "deleted" {
+			observed := one.observed()
+			observed.Tags = tags[one.ID]
+			clusters = append(clusters, observed)
 		}
-		for _, one := range listed {
-			if one.ID == "" {
-				return nil, c.containers.unreadable()
-			}
-			if !seen[one.ID] && one.State != "deleted" {
-				clusters = append(clusters, one.observed())
-			}
-			seen[one.ID] = true
-		}
+		seen[one.ID] = true
 	}
-	if !withTags || len(clusters) == 0 {
-		return clusters, nil
+	if tagsErr != nil && len(clusters) > 0 {
+		return nil, tagsErr // without its tags, a cluster could land in the wrong wave
 	}
-	tags, err := c.tags(ctx)
-	if err != nil {
+	return clusters, missingLists(failures)
+}
+
+func (c *client) listClusters(ctx context.Context, r request) ([]cluster, error) {
+	var listed []cluster
+	if err := c.call(ctx, c.containers, r, &listed); err != nil {
 		return nil, err
 	}
-	for i := range clusters {
-		clusters[i].Tags = tags[clusters[i].ID]
+	if slices.ContainsFunc(listed, func(one cluster) bool { return one.ID == "" }) {
+		return nil, c.containers.unreadable()
 	}
-	return clusters, nil
+	return listed, nil
+}
+
+// missingLists is the first of the inventories' failures. Unless all failed, it says which did.
+func missingLists(failures []error) error {
+	var missing []string
+	for i, err := range failures {
+		if err != nil {
+			missing = append(missing, inventories[i].name)
+		}
+	}
+	if len(missing) == 0 || len(missing) == len(inventories) {
+		return failures[0]
+	}
+	failure := *provider.Classify(cmp.Or(failures...))
+	failure.Message = fmt.Sprintf("its %s clusters could not be listed: %s", strings.Join(missing, " and "), failure.Message)
+	return &failure
 }
 
 func (c *client) Refresh(ctx context.Context, known model.Cluster) (model.Cluster, error) {

@@ -20,13 +20,19 @@ type pool struct {
 	// a write replaces them all, so every one counts as custom.
 	Taints    map[string]string `json:"taints"`
 	Lifecycle struct {
-		ActualState string `json:"actualState"`
+		ActualState  string `json:"actualState"`
+		DesiredState string `json:"desiredState"`
 	} `json:"lifecycle"`
 }
 
 func (p pool) observed() model.Pool {
-	maps.DeleteFunc(p.Labels, func(key, _ string) bool { return poolTraits.Owns(key) })
-	observed := model.Pool{ID: p.ID, Name: p.Name, Labels: p.Labels}
+	observed := model.Pool{ID: p.ID, Name: p.Name, Labels: maps.Clone(p.Labels), CloudLabels: maps.Clone(p.Labels)}
+	maps.DeleteFunc(observed.Labels, func(key, _ string) bool { return poolTraits.Owns(key) })
+	// A write replaces the labels, and IBM is known to put back only the pool's ID.
+	maps.DeleteFunc(observed.CloudLabels, func(key, _ string) bool { return !poolTraits.Owns(key) || key == poolIDLabel })
+	if state := p.Lifecycle; state.ActualState == "deleting" || state.DesiredState == "deleting" || state.DesiredState == "deleted" {
+		observed.Unfit = "it is being deleted"
+	}
 	for _, key := range slices.Sorted(maps.Keys(p.Taints)) {
 		value, effect, both := strings.Cut(p.Taints[key], ":")
 		if !both {
@@ -76,7 +82,9 @@ func (c *client) SetPool(ctx context.Context, cluster model.Cluster, write model
 	}
 
 	if write.Labels != nil {
-		if err := set("/v2/setWorkerPoolLabels", poolChange{Labels: write.Labels}); err != nil {
+		labels := maps.Clone(write.Labels)
+		maps.Copy(labels, write.Current.CloudLabels)
+		if err := set("/v2/setWorkerPoolLabels", poolChange{Labels: labels}); err != nil {
 			return err
 		}
 	}

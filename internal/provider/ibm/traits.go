@@ -21,9 +21,17 @@ func (*client) Traits() model.Traits {
 	}
 }
 
+// Users switch a pool's DNS cache on with the first two. IBM puts the third on every pool by itself.
+const (
+	nodeLocalDNS = "ibm-cloud.kubernetes.io/node-local-dns-enabled"
+	zoneAwareDNS = "ibm-cloud.kubernetes.io/zone-aware-dns-enabled"
+	poolIDLabel  = "ibm-cloud.kubernetes.io/worker-pool-id"
+)
+
 var poolTraits = model.PoolTraits{
 	OwnPrefixes:     []string{"ibm-cloud.kubernetes.io/", "kubernetes.io/", "k8s.io/"},
-	Borrowed:        []string{"node-local-dns-enabled"},
+	Borrowed:        []string{"node-local-dns-enabled", zoneAwareDNS},
+	EitherLabel:     []string{nodeLocalDNS, zoneAwareDNS},
 	OneEffectPerKey: true,
 }
 
