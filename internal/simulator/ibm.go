@@ -173,7 +173,7 @@ func ibmClusterEntry(cl *cluster) object {
 func ibmCluster(c *call) reply {
 	entry := ibmClusterEntry(c.cluster)
 	entry["crn"] = crn(c.cluster)
-	entry["lifecycle"] = object{"masterState": "deployed", "masterHealth": "normal", "masterStatus": "Ready"}
+	entry["lifecycle"] = object{"masterState": "deployed", "masterHealth": cmp.Or(c.cluster.MasterHealth, "normal"), "masterStatus": "Ready"}
 	return ok(entry)
 }
 

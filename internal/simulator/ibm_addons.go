@@ -36,8 +36,9 @@ func (s *Simulator) ibmAddons(c *call) reply {
 	return ok(mapped(listed, func(a *addon) object {
 		shown := s.ibmShown(a, c.now)
 		state, status := ibmHealth(shown, a.Version)
+		release, _ := s.clouds[CloudIBM].release("", a.Name, shown.Version)
 		return sparse(object{
-			"name": a.Name, "version": shown.Version, "targetVersion": s.ibmDefaultVersion(a.Name), "options": shown.Options,
+			"name": a.Name, "version": cmp.Or(release.ListedAs, shown.Version), "targetVersion": s.ibmDefaultVersion(a.Name), "options": shown.Options,
 			"allowed_upgrade_versions": s.ibmUpgrades(shown), "healthState": state, "healthStatus": status,
 		})
 	}))
@@ -118,7 +119,7 @@ func (s *Simulator) ibmPatchAddons(c *call) handler {
 			return ibmError(http.StatusBadRequest, "", "Name each add-on, and do not set both enable and update.")
 		}
 		for _, w := range c.writes {
-			if refusal := check(c, w); refusal != nil {
+			if refusal := cmp.Or(ibmCheckState(c), check(c, w)); refusal != nil {
 				return *refusal
 			}
 		}
@@ -145,13 +146,17 @@ func (s *Simulator) ibmCheckEnable(c *call, w *Write) *reply {
 		return nil
 	case w.Before.Health == Removing, w.Before.Health != Absent && w.Before.Version == w.Version:
 		return ibmRefusal(http.StatusConflict, "E4d8b", "The add-on %s is already installed.", w.Addon)
-	case w.Before.Health != Absent:
+	case w.Before.Health != Absent, !ibmRunsHere(w.Addon, c.cluster):
 		return ibmRefusal(http.StatusBadRequest, "Ec98d", "The add-on %s is not supported on this provider.", w.Addon)
 	case !known || !release.supports(c.cluster.Cluster):
 		return ibmRefusal(http.StatusBadRequest, "", "Version %s of %s is not available for this cluster.", w.Version, w.Addon)
 	case yaml.Unmarshal([]byte(w.Options), new(object)) != nil:
 		return ibmRefusal(http.StatusBadRequest, "", "The options of %s are not a ConfigMap in YAML.", w.Addon)
 	}
+	return s.ibmCheckNeeds(c, release)
+}
+
+func (s *Simulator) ibmCheckNeeds(c *call, release Release) *reply {
 	var missing []object
 	for _, name := range release.Needs {
 		if !c.cluster.has(name, c.now) && !c.names(name) {
@@ -174,7 +179,7 @@ func (s *Simulator) ibmCheckUpdate(c *call, w *Write) *reply {
 	case !slices.Contains(release.From, w.Before.Version) || !release.supports(c.cluster.Cluster):
 		return ibmRefusal(http.StatusBadRequest, "", "%s cannot be updated from %s to %s.", w.Addon, w.Before.Version, w.Version)
 	}
-	return nil
+	return s.ibmCheckNeeds(c, release)
 }
 
 func (s *Simulator) ibmCheckDisable(c *call, w *Write) *reply {
@@ -205,7 +210,7 @@ func (c *call) names(addon string) bool {
 func (s *Simulator) ibmEnable(c *call, w *Write) {
 	if w.Before.Health == Absent {
 		release, _ := s.clouds[CloudIBM].release("", w.Addon, w.Version)
-		s.change(c, w, Addon{Name: w.Addon, Version: w.Version, Options: cmp.Or(w.Options, release.Options)})
+		s.ibmChange(c, w, Addon{Name: w.Addon, Version: w.Version, Options: cmp.Or(w.Options, release.Options)})
 	}
 }
 
@@ -216,7 +221,7 @@ func (s *Simulator) ibmUpdate(c *call, w *Write) {
 		release, _ := s.clouds[CloudIBM].release("", w.Addon, w.Version)
 		next.Options = release.Options
 	}
-	s.change(c, w, next)
+	s.ibmChange(c, w, next)
 }
 
 func (s *Simulator) ibmDisable(c *call, w *Write) { s.remove(c, w, c.cluster.record(w.target())) }

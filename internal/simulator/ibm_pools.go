@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
-	"strings"
 )
 
 func ibmPools(c *call) reply {
@@ -29,18 +28,24 @@ func ibmPool(c *call, p *pool) object {
 	}
 	return sparse(object{
 		"id": p.id, "poolName": p.Name, "provider": c.cluster.Kind, "flavor": "bx2.4x16", "workerCount": p.Size, "isBalanced": true,
-		"labels":    withLabels(shown.Labels, map[string]string{"ibm-cloud.kubernetes.io/worker-pool-id": p.id}),
+		"labels":    withLabels(shown.Labels, map[string]string{ibmPoolID: p.id}),
 		"taints":    taints,
-		"lifecycle": object{"actualState": "active", "desiredState": "active"},
+		"lifecycle": ibmLifecycle(p),
 		"zones":     []object{{"id": c.cluster.Region + "-1", "workerCount": p.Size}},
 	})
 }
 
-func ibmOwnsLabel(key string) bool {
-	prefix, _, found := strings.Cut(key, "/")
-	return found && !strings.Contains(key, "node-local-dns-enabled") &&
-		(prefix == "ibm-cloud.kubernetes.io" || prefix == "kubernetes.io" || prefix == "k8s.io")
+func ibmLifecycle(p *pool) object {
+	if p.goingOrGone() {
+		return object{"actualState": p.State, "desiredState": "deleted"}
+	}
+	return object{"actualState": "active", "desiredState": "active"}
 }
+
+func (p *pool) goingOrGone() bool { return p.State == "deleting" || p.State == "deleted" }
+
+// ibmPoolID is the one label that IBM is known to keep. A write replaces all the others, whatever their prefix.
+const ibmPoolID = "ibm-cloud.kubernetes.io/worker-pool-id"
 
 func (s *Simulator) ibmSetLabels(c *call) handler {
 	var body struct {
@@ -88,10 +93,13 @@ func (c *call) writePool(ref string, labels map[string]string, taints []string) 
 func (s *Simulator) ibmSetPool(w *Write, status int) handler {
 	return s.inIBMCluster(func(c *call) reply {
 		p := c.cluster.pool(w.Pool)
-		if p == nil {
+		if p == nil || p.goingOrGone() {
 			return ibmNoPool()
 		}
-		custom := withoutLabels(w.Labels, ibmOwnsLabel)
+		if refusal := ibmCheckState(c); refusal != nil {
+			return *refusal
+		}
+		custom := withoutLabels(w.Labels, func(key string) bool { return key == ibmPoolID })
 		if err := checkMarks(custom, w.Taints); err != nil {
 			return ibmError(http.StatusBadRequest, "", err.Error())
 		}
@@ -100,9 +108,6 @@ func (s *Simulator) ibmSetPool(w *Write, status int) handler {
 		}
 		if len(custom) < len(w.Labels) && s.world.IBM.RefuseSystemLabels {
 			return ibmError(http.StatusBadRequest, "", "System labels cannot be set.")
-		}
-		if custom != nil {
-			custom = withLabels(custom, withoutLabels(p.Labels, func(key string) bool { return !ibmOwnsLabel(key) }))
 		}
 		s.changePool(c, w, p, custom, w.Taints)
 		return reply{status: status}

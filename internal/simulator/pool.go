@@ -45,7 +45,7 @@ func (p Pool) check() error {
 }
 
 func (s *Simulator) addPool(cl *cluster, spec Pool) {
-	p := &pool{id: spec.Name, Pool: Pool{Name: spec.Name, Size: cmp.Or(len(spec.Nodes), spec.Size, 2)}}
+	p := &pool{id: spec.Name, Pool: Pool{Name: spec.Name, State: spec.State, Size: cmp.Or(len(spec.Nodes), spec.Size, 2)}}
 	p.set(spec.Labels, spec.Taints)
 	if cl.Cloud == CloudIBM {
 		p.id = fmt.Sprintf("%s-%07x", cl.ID, len(cl.pools)+1)

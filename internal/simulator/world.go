@@ -125,6 +125,8 @@ type Release struct {
 	Default bool `yaml:"default"`
 	// From lists the IBM versions that can be updated to this one in place.
 	From []string `yaml:"from"`
+	// ListedAs is how IBM spells the version once it is installed, if not as in the catalog.
+	ListedAs string `yaml:"listedAs"`
 	// KubeRange and OCPRange look like ">=1.22.0 <1.33.0". With neither, every cluster is supported.
 	KubeRange string `yaml:"kubeRange"`
 	OCPRange  string `yaml:"ocpRange"`
@@ -157,6 +159,8 @@ type Cluster struct {
 	OpenShift     bool   `yaml:"openShift" json:"openShift,omitempty"`
 	State         string `yaml:"state" json:"state"` // in the cloud's own words
 	ResourceGroup string `yaml:"resourceGroup" json:"resourceGroup,omitempty"`
+	// MasterHealth is IBM's, which only the read of a single cluster shows. The default is normal.
+	MasterHealth string `yaml:"masterHealth" json:"masterHealth,omitempty"`
 	// NewFor is how long IBM answers an enable with E7b85.
 	NewFor time.Duration `yaml:"newFor" json:"-"`
 	Addons []Addon       `yaml:"addons" json:"addons"`
@@ -188,6 +192,8 @@ type Pool struct {
 	Size   int               `yaml:"size" json:"size"` // default 2
 	Labels map[string]string `yaml:"labels" json:"labels"`
 	Taints []string          `yaml:"taints" json:"taints"` // "key=value:Effect" or "key:Effect"
+	// State is IBM's: active, which is the default, deleting or deleted.
+	State string `yaml:"state" json:"state,omitempty"`
 	// Nodes are Rancher's. Left out of a World, there are Size of them, just like the pool.
 	Nodes []Node `yaml:"nodes" json:"nodes,omitempty"`
 }

@@ -73,7 +73,7 @@ func (t *trial) checkClobbering() {
 		if w.Operation == simulator.OpPool && w.Applied && w.Labels != nil {
 			for _, key := range slices.Sorted(maps.Keys(w.PoolBefore.Labels)) {
 				_, kept := w.Labels[key]
-				if !kept && strings.HasPrefix(key, ibmLabelPrefix) && strings.Contains(key, "node-local-dns") && !t.changeAsked("", key) {
+				if !kept && strings.HasPrefix(key, ibmLabelPrefix) && !t.changeAsked("", key) {
 					lost = append(lost, key)
 				}
 			}
