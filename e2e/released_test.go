@@ -4,19 +4,18 @@ import (
 	"archive/zip"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/testing/judge"
 	"github.com/refit/refit/internal/testing/released"
 )
 
-const (
-	releases = "../testdata/released"
-	// releasedAddress is fixed, because an open run names its endpoint's task queue after host and port.
-	releasedAddress = "127.0.0.1:18780"
-)
+const releases = "../testdata/released"
 
 // jsonCommands are those whose output a release's fixtures hold.
 func jsonCommands(release string) map[string][]string {
@@ -44,14 +43,7 @@ func TestReleasedDataFoldersOpen(t *testing.T) {
 	for _, path := range released.Find(t, releases, "data.zip") {
 		release := filepath.Dir(path)
 		t.Run(filepath.Base(release), func(t *testing.T) {
-			world, err := os.ReadFile(filepath.Join(release, "world.yaml"))
-			require.NoError(t, err)
-			s := newStoryAt(t, string(world), releasedAddress)
-			data, err := zip.OpenReader(filepath.Join(release, "data.zip"))
-			s.must(err)
-			defer data.Close()
-			s.must(os.CopyFS(s.DataDir(), data))
-
+			s := openReleased(t, path)
 			s.standalone("--no-worker")
 			for name, command := range jsonCommands(release) {
 				then, err := os.ReadFile(filepath.Join(release, "output", name+".json"))
@@ -77,4 +69,67 @@ func TestReleasedDataFoldersOpen(t *testing.T) {
 			assert.Equal(t, "1.11", s.sim.Cluster("edge").Addon("istio").Version)
 		})
 	}
+}
+
+// The same runs are in a plain folder and in an encrypted one. There, a run that has enabled its add-on again
+// has an encrypted nil for its saved settings.
+func TestReleasedRunsAreFinished(t *testing.T) {
+	t.Parallel()
+	for _, path := range released.Find(t, releases, "unfinished/data.zip") {
+		t.Run(strings.TrimPrefix(filepath.Dir(path), releases+"/"), func(t *testing.T) {
+			t.Parallel()
+			s := openReleased(t, path)
+			server := s.standalone("--no-worker")
+			assert.ElementsMatch(t, []string{"abandoned-a abandoned", "disabled-a disabled", "stuck-a stuck"}, s.disabled())
+			server.Kill()
+			s.standalone()
+
+			const enable = "enable " + driver + " 3.0.1"
+			for _, name := range []string{"disabled", "stuck"} {
+				s.starter(0, "watch", name)
+				s.wrote(name+"-a", enable)
+				s.driverIs(name+"-a", "3.0.1")
+			}
+			s.starter(0, "watch", "enabled")
+			s.wrote("enabled-a")
+
+			s.repair(0, "abandoned-a")
+			s.wrote("abandoned-a", "enable "+driver+" 3.0.0")
+			s.driverIs("abandoned-a", "3.0.0")
+
+			// Its cleared settings must not pass for saved ones, which would make a refused disable a stuck reinstall.
+			refusal := s.sim.MustInject(simulator.Fault{Kind: simulator.Refuse, Cluster: "terminated-a", Operation: simulator.OpDisable})
+			further := s.wish("ibm", "terminated-a", "addons: {"+driver+": '4.0'}")
+			s.apply(1, further)
+			s.sim.Clear(refusal)
+			s.apply(0, further)
+			s.wrote("terminated-a", "disable "+driver, "enable "+driver+" 4.0")
+			s.driverIs("terminated-a", "4.0")
+
+			assert.Empty(t, s.sim.Writes("approval-b"), "it was changed with no approval")
+			s.starter(0, "approve", "approval", "prod")
+			for _, name := range []string{"approval", "soak"} {
+				done := s.rolloutIn(s.starter(0, "watch", name, "--output", "json"))
+				assert.Equal(t, []string{name + "-a", name + "-b"}, done.named("changed"))
+				s.wrote(name + "-a")
+				s.driverIs(name+"-b", "3.0.1")
+				assert.Equal(t, "1.11", s.sim.Cluster(name+"-b").Addon("istio").Version)
+			}
+			assert.Empty(t, s.disabled())
+			s.judged(judge.Evidence{})
+		})
+	}
+}
+
+// openReleased unpacks a data folder, and serves the world that lies beside it. It starts no program.
+func openReleased(t *testing.T, path string) *story {
+	world, err := os.ReadFile(filepath.Join(filepath.Dir(path), "world.yaml"))
+	require.NoError(t, err)
+	s := newStory(t, string(world))
+	s.Setenv("REFIT_CODEC_KEYS=" + released.Keys(t, path))
+	data, err := zip.OpenReader(path)
+	s.must(err)
+	defer data.Close()
+	s.must(os.CopyFS(s.DataDir(), data))
+	return s
 }

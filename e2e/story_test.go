@@ -28,16 +28,11 @@ type story struct {
 // newStory serves a world, given as YAML, and starts no program yet.
 func newStory(t *testing.T, world string) *story {
 	t.Helper()
-	return newStoryAt(t, world, rig.AnyPort)
-}
-
-func newStoryAt(t *testing.T, world, address string) *story {
-	t.Helper()
 	s := &story{Rig: rig.New(*bin, t.TempDir()), t: t}
 	t.Cleanup(s.finish)
 	parsed, err := simulator.ReadWorld(strings.NewReader(world))
 	s.must(err)
-	s.sim, err = s.Simulate(t.Context(), parsed, address)
+	s.sim, err = s.Simulate(t.Context(), parsed, rig.AnyPort)
 	s.must(err)
 
 	// No world's health is stale for as long as a second.
