@@ -5,7 +5,7 @@ LDFLAGS := -s -w -X github.com/refit/refit/internal/version.stamp=$(VERS
 
 export CGO_ENABLED := 0
 
-.PHONY: build test lint demo sandbox bench soak test-postgres test-install dist clean help
+.PHONY: build test lint demo sandbox bench soak test-postgres test-released test-install dist clean help
 
 build: ## Put starter, worker, standalone and simulator in bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -33,6 +33,9 @@ soak: ## Make 1,000 changes under faults; SEED repeats an order of faults
 
 test-postgres: ## Run a rollout on PostgreSQL, which must be installed
 	go test ./e2e -count=1 -tags deploy -run TestPostgres -timeout 30m
+
+test-released: ## Run the first release's starter and worker with today's programs
+	go test ./e2e -count=1 -tags deploy -run TestReleasedPrograms -timeout 30m
 
 test-install: ## Install from dist/ and with go install, and run an upgrade with each
 	go test ./e2e -count=1 -tags deploy -run TestInstall -timeout 30m
