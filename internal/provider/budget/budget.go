@@ -3,7 +3,7 @@
 // A rate is counted over a sliding ten seconds, so a small job goes out at
 // once. A request leaves the count ten seconds after its reply, when it has
 // surely arrived, so that jitter cannot push two bursts into one of the
-// server's windows.
+// server's periods.
 package budget
 
 import (
@@ -18,13 +18,14 @@ import (
 )
 
 const (
-	window = 10 * time.Second
+	// ratePeriod is the sliding time over which requests are counted.
+	ratePeriod = 10 * time.Second
 	// maxTransit is when a request that has no reply yet is taken to have arrived.
 	maxTransit = 2 * time.Second
 	// margin is the time that a request should have left when its turn comes.
 	margin = 2 * time.Second
-	// room is the longest wait that AwaitRoom accepts.
-	room = 500 * time.Millisecond
+	// shortWait is the longest wait that AwaitRoom accepts.
+	shortWait = 500 * time.Millisecond
 	// recheck bounds a sleep, because replies and new shares bring turns forward.
 	recheck = 100 * time.Millisecond
 
@@ -40,7 +41,7 @@ const (
 // Budget is one endpoint's request budget. It is safe for concurrent use.
 type Budget struct {
 	perSecond float64
-	head      chan struct{} // held by the first in line; channels are fair
+	head      chan struct{} // held by the request that is first in line; a channel serves its waiters in order
 
 	mu         sync.Mutex
 	workers    int
@@ -100,7 +101,7 @@ func (b *Budget) Done() {
 	if b.unanswered == 0 {
 		return
 	}
-	// It does not matter which request this was: n replies prove n arrivals.
+	// Only the number of arrivals matters, so the oldest estimate is replaced, whichever request ended.
 	if i, now := len(b.arrivals)-b.unanswered, time.Now(); i >= 0 && now.Before(b.arrivals[i]) {
 		b.arrivals[i] = now
 	}
@@ -115,7 +116,7 @@ func (b *Budget) Throttle(retryAfter time.Duration) {
 	now := time.Now()
 	// Requests that were in flight together are refused together, and count once.
 	if !now.Before(b.pausedUntil) {
-		if now.Sub(b.pausedUntil) > window {
+		if now.Sub(b.pausedUntil) > ratePeriod {
 			b.backoff = 0
 		}
 		b.backoff = min(max(2*b.backoff, firstBackoff), maxBackoff)
@@ -134,11 +135,11 @@ func (b *Budget) Share(workers int) {
 	defer b.mu.Unlock()
 	before := b.workers
 	b.workers = max(workers, 1)
-	// The others may have just spent their larger shares, so no burst for now.
+	// The other workers may have just spent their larger shares, so send no burst for one period.
 	if b.workers > before && b.perSecond > 0 {
 		now := time.Now()
 		b.slowGap = max(b.gap(now), b.evenGap())
-		b.slowUntil = later(b.slowUntil, now.Add(window))
+		b.slowUntil = later(b.slowUntil, now.Add(ratePeriod))
 	}
 }
 
@@ -149,7 +150,7 @@ func (b *Budget) AwaitRoom(ctx context.Context) error {
 		b.mu.Lock()
 		delay := b.delay(b.waiting)
 		b.mu.Unlock()
-		if delay < room {
+		if delay < shortWait {
 			return ctx.Err()
 		}
 		if err := wait.For(ctx, recheck); err != nil {
@@ -195,8 +196,8 @@ func (b *Budget) delay(ahead int) time.Duration {
 
 // quota is how many requests this process may send in any span of time.
 func (b *Budget) quota() (requests int, span time.Duration) {
-	share := b.perSecond * window.Seconds() / float64(b.workers)
-	return int(min(max(share, 1), math.MaxInt32)), max(window, b.evenGap())
+	share := b.perSecond * ratePeriod.Seconds() / float64(b.workers)
+	return int(min(max(share, 1), math.MaxInt32)), max(ratePeriod, b.evenGap())
 }
 
 // evenGap is the time between requests that spreads this process's share evenly.

@@ -59,7 +59,7 @@ func TestServerNeverSeesMoreThanTheRate(t *testing.T) {
 				requests.Wait()
 				slices.Sort(arrivals)
 				for i := 190; i < len(arrivals); i++ {
-					require.GreaterOrEqual(t, arrivals[i]-arrivals[i-190], window)
+					require.GreaterOrEqual(t, arrivals[i]-arrivals[i-190], ratePeriod)
 				}
 				assert.Less(t, time.Since(start), tc.within)
 			})
@@ -76,7 +76,7 @@ func TestSpentBudget(t *testing.T) {
 		defer cancel()
 		refusal := provider.Classify(b.Wait(ctx))
 		assert.Equal(t, provider.Throttled, refusal.Kind)
-		assert.Equal(t, window, refusal.RetryAfter)
+		assert.Equal(t, ratePeriod, refusal.RetryAfter)
 		assert.Zero(t, time.Since(start))
 
 		require.NoError(t, b.AwaitRoom(t.Context()))
@@ -100,7 +100,7 @@ func TestThrottle(t *testing.T) {
 	})
 }
 
-func TestRateBelowOneRequestInAWindow(t *testing.T) {
+func TestRateBelowOneRequestInAPeriod(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		assert.Equal(t, 40*time.Second, send(t, New(0.05), 3))
 	})
