@@ -38,7 +38,9 @@ type Error struct {
 	Message string
 	// RetryAfter is how long the cloud asked to be left alone, if it said.
 	RetryAfter time.Duration
-	Addons     []string
+	// Lasting says that the API has throttled every request for minutes.
+	Lasting bool
+	Addons  []string
 }
 
 func (e *Error) Error() string { return e.Message }

@@ -4,7 +4,6 @@ package preview
 import (
 	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 
 	"github.com/refit/refit/internal/accounts"
@@ -46,27 +45,24 @@ func (r *Reader) readAll(ctx context.Context, inventory model.Inventory, read ob
 	selection := inventory.Selection
 	r.total.Store(int64(len(selection.Clusters)))
 	readings := make([]Reading, len(selection.Clusters))
-	var reads sync.WaitGroup
-	for _, account := range r.Accounts {
+	observe.Each(len(r.Accounts), len(r.Accounts), func(a int) {
+		account := r.Accounts[a]
 		var own []int
 		for i, selected := range selection.Clusters {
 			if selected.Cluster.Provider == account.Provider && selected.Cluster.Account == account.Name {
 				own = append(own, i)
 			}
 		}
-		reads.Go(func() {
-			observe.Each(len(own), readsAtOnce, func(n int) {
-				if ctx.Err() != nil {
-					return
-				}
-				selected := selection.Clusters[own[n]]
-				known := plan.Facts{Cluster: selected.Cluster, Catalog: model.SourceOf(inventory.Sources, selected.Cluster).Catalog}
-				facts, err := read(ctx, account.Client, selection.Wishes[selected.Wishes], known)
-				readings[own[n]] = Reading{facts, err}
-				r.done.Add(1)
-			})
+		observe.Each(len(own), readsAtOnce, func(n int) {
+			if ctx.Err() != nil {
+				return
+			}
+			selected := selection.Clusters[own[n]]
+			known := plan.Facts{Cluster: selected.Cluster, Catalog: model.SourceOf(inventory.Sources, selected.Cluster).Catalog}
+			facts, err := read(ctx, account.Client, selection.Wishes[selected.Wishes], known)
+			readings[own[n]] = Reading{facts, err}
+			r.done.Add(1)
 		})
-	}
-	reads.Wait()
+	})
 	return readings, ctx.Err()
 }

@@ -7,6 +7,7 @@
 package budget
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -38,6 +39,9 @@ const (
 	unlimitedGap = 10 * time.Millisecond
 )
 
+// Patience is how long an API may answer only 429 before requests stop waiting for it.
+const Patience = 2 * time.Minute
+
 // Budget is one endpoint's request budget. It is safe for concurrent use.
 type Budget struct {
 	perSecond float64
@@ -50,10 +54,11 @@ type Budget struct {
 	unanswered int         // how many of the last arrivals are still estimates
 	lastSent   time.Time
 
-	pausedUntil time.Time
-	backoff     time.Duration
-	slowGap     time.Duration
-	slowUntil   time.Time
+	refusedSince time.Time // the first of an unbroken run of 429s, or zero
+	pausedUntil  time.Time
+	backoff      time.Duration
+	slowGap      time.Duration
+	slowUntil    time.Time
 }
 
 // New returns a budget of perSecond requests a second. Zero is unlimited.
@@ -63,6 +68,7 @@ func New(perSecond float64) *Budget {
 
 // Wait blocks until a request may be sent; call Done when that request ends.
 // If the turn would come too near ctx's deadline, it returns a Throttled error at once.
+// So it does during a pause, once the API has served nothing for Patience.
 func (b *Budget) Wait(ctx context.Context) error {
 	b.mu.Lock()
 	delay := b.delay(b.waiting)
@@ -84,7 +90,7 @@ func (b *Budget) Wait(ctx context.Context) error {
 		return ctx.Err()
 	}
 	for delay := b.take(); delay > 0; delay = b.take() {
-		if err := inTime(ctx, delay); err != nil {
+		if err := cmp.Or(inTime(ctx, delay), b.lastingRefusal()); err != nil {
 			return err
 		}
 		if err := wait.For(ctx, min(delay, recheck)); err != nil {
@@ -117,16 +123,42 @@ func (b *Budget) Throttle(retryAfter time.Duration) {
 	// Requests that were in flight together are refused together, and count once.
 	if !now.Before(b.pausedUntil) {
 		if now.Sub(b.pausedUntil) > ratePeriod {
-			b.backoff = 0
+			b.backoff, b.refusedSince = 0, time.Time{}
 		}
 		b.backoff = min(max(2*b.backoff, firstBackoff), maxBackoff)
 		b.slowGap = min(2*max(b.gap(now), b.evenGap()), maxSlowdown*b.evenGap())
+	}
+	if b.refusedSince.IsZero() {
+		b.refusedSince = now
 	}
 	if retryAfter <= 0 {
 		retryAfter = b.backoff
 	}
 	b.pausedUntil = later(b.pausedUntil, now.Add(min(retryAfter, maxPause)))
 	b.slowUntil = later(b.slowUntil, b.pausedUntil)
+}
+
+// Served notes a reply other than 429.
+func (b *Budget) Served() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.refusedSince = time.Time{}
+}
+
+// lastingRefusal lets requests through as a pause ends, so that a recovery is noticed.
+func (b *Budget) lastingRefusal() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	pause := time.Until(b.pausedUntil)
+	if b.refusedSince.IsZero() || time.Since(b.refusedSince) < Patience || pause <= shortWait {
+		return nil
+	}
+	return &provider.Error{
+		Kind:       provider.Throttled,
+		Message:    "the API has answered every request with 429, too many requests, for over 2 minutes",
+		RetryAfter: pause,
+		Lasting:    true,
+	}
 }
 
 // Share gives this process one part in workers of the rate.

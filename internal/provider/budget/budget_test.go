@@ -23,6 +23,7 @@ func send(t *testing.T, b *Budget, n int) time.Duration {
 	for range n {
 		require.NoError(t, b.Wait(t.Context()))
 		b.Done()
+		b.Served()
 	}
 	return time.Since(start)
 }

@@ -96,6 +96,8 @@ func (t *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 	t.Observe(response.StatusCode)
 	if response.StatusCode == http.StatusTooManyRequests {
 		t.Budget.Throttle(RetryAfter(response.Header))
+	} else {
+		t.Budget.Served()
 	}
 
 	body, err := io.ReadAll(io.LimitReader(response.Body, MaxReply+1))
