@@ -7,12 +7,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
+	"strings"
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/accounts"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/provider"
 )
 
 // Discover lists the accounts that the fleet names, and selects from them. Its
@@ -26,20 +27,17 @@ func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet, oneCl
 		listings = make([]plan.Listing, len(named))
 		sources  = make([]model.Source, len(named))
 		failures = make([]error, len(named))
-		lists    sync.WaitGroup
 	)
-	for i, name := range named {
-		lists.Go(func() {
-			var clusters []model.Cluster
-			account, err := configured.Get(name.provider, name.account)
-			if err == nil {
-				sources[i], clusters, err = list(ctx, account, f)
-			}
-			listings[i] = plan.Listing{Provider: name.provider, Account: name.account, Clusters: clusters, Unreadable: err != nil}
-			failures[i] = err
-		})
-	}
-	lists.Wait()
+	Each(len(named), len(named), func(i int) {
+		name := named[i]
+		var clusters []model.Cluster
+		account, err := configured.Get(name.provider, name.account)
+		if err == nil {
+			sources[i], clusters, err = list(ctx, account, f)
+		}
+		listings[i] = plan.Listing{Provider: name.provider, Account: name.account, Clusters: clusters, Unreadable: err != nil}
+		failures[i] = err
+	})
 
 	var inventory model.Inventory
 	for i, name := range named {
@@ -51,11 +49,36 @@ func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet, oneCl
 		}
 	}
 	var err error
+	inventory.Transient = slices.ContainsFunc(failures, mayPass)
 	inventory.Selection, err = plan.Select(f, listings)
 	if err == nil && oneCluster {
-		err = plan.One(inventory.Selection)
+		err = cmp.Or(plan.One(inventory.Selection), vouchForName(f.Targets, inventory))
 	}
 	return inventory, err
+}
+
+// mayPass counts an account that is not configured, since another worker may have it.
+func mayPass(failure error) bool {
+	return failure != nil && provider.Classify(failure).Kind.Transient()
+}
+
+// vouchForName refuses a cluster that was picked by name while an account is unread,
+// because the one that was meant may be there.
+func vouchForName(targets []fleet.Target, inventory model.Inventory) error {
+	if len(inventory.Outages) == 0 || len(inventory.Selection.Clusters) == 0 {
+		return nil
+	}
+	c := inventory.Selection.Clusters[0].Cluster
+	onEveryServer := c.Realm != "" && c.NamedOnly // a management cluster has the same ID on each
+	if !onEveryServer && slices.ContainsFunc(targets, func(t fleet.Target) bool { return slices.Contains(t.Select.Names, c.ID) }) {
+		return nil
+	}
+	advice := fmt.Sprintf("add --provider %s --account %s", c.Provider, c.Account)
+	if !onEveryServer {
+		advice = "give its ID, " + c.ID + ", or " + advice
+	}
+	return fmt.Errorf("another cluster may also be named %s, since not every account answered; to change the one that was found, %s\n%s",
+		c.Name, advice, strings.Join(inventory.Outages, "\n"))
 }
 
 type accountName struct{ provider, account string }
@@ -121,8 +144,8 @@ func list(ctx context.Context, account accounts.Account, f fleet.Fleet) (model.S
 	return source, clusters, outage
 }
 
-// narrow keeps the catalog small, since it travels with every batch. A name that
-// it lacks keeps it whole, for the planner to suggest the right one.
+// narrow keeps only the wished add-ons, since the catalog travels with every batch. If a
+// name is unknown the whole catalog is kept, so that the planner can suggest the right one.
 func narrow(catalog model.Catalog, wished []string) model.Catalog {
 	for _, name := range wished {
 		if !slices.ContainsFunc(catalog, func(r model.Offer) bool { return r.Name == name }) {
