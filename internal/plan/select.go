@@ -105,7 +105,7 @@ func noSuchCluster(missing []string, all []model.Cluster) error {
 		names[i] = cluster.Name
 	}
 	advice := "`starter list` shows those there are"
-	if near := nearest(missing[0], names); near != "" {
+	if near := text.Nearest(missing[0], names); near != "" {
 		advice = "did you mean " + near + "?"
 	}
 	return fmt.Errorf("no cluster has the name or ID %s; %s", text.List(missing, 10), advice)

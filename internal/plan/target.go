@@ -74,7 +74,7 @@ func (r *router) notOffered(version string) error {
 	if slices.Contains(names, name) {
 		return fmt.Errorf("no version supports %s %s", r.Cluster.Platform, r.Cluster.Version)
 	}
-	if near := nearest(name, slices.Compact(names)); near != "" {
+	if near := text.Nearest(name, slices.Compact(names)); near != "" {
 		return fmt.Errorf("it is not in the catalog; did you mean %s?", near)
 	}
 	return errors.New("it is not in the catalog for this cluster")
