@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 	_ "time/tzdata" // a worker's image may have no zone files
+
+	"github.com/refit/refit/internal/text/cron"
 )
 
 const (
@@ -137,7 +139,7 @@ func (v *validator) schedule(at path, s Schedule) {
 	if s == (Schedule{}) {
 		return
 	}
-	if err := checkCron(s.Cron); err != nil {
+	if _, err := cron.Parse(s.Cron); err != nil {
 		v.fail(at.key("cron"), "cron %s: %v", quote(s.Cron), err)
 	}
 	v.timezone(at.key("timezone"), s.Timezone)

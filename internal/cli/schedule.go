@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/robfig/cron/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/cli/remote"
 	"github.com/refit/refit/internal/cli/render"
+	"github.com/refit/refit/internal/text/cron"
 )
 
 func newScheduleCommand(a *app) *cobra.Command {
@@ -94,16 +94,16 @@ func (a *app) setSchedule(ctx context.Context, f fleet.Fleet, yes bool) error {
 	return a.result(render.Schedule(sentence, schedule), render.SchedulesJSON(schedule))
 }
 
-// foresee gives the firings to show before Temporal has the schedule. It gives
-// none for the few spellings that only Temporal reads, such as 7 for Sunday.
+// foresee gives the firings to show before Temporal has the schedule.
 func foresee(s remote.Schedule, at time.Time) (firings []time.Time) {
-	if parsed, err := cron.ParseStandard("CRON_TZ=" + s.Timezone + " " + s.Cron); err == nil {
-		for range 3 {
-			if at = parsed.Next(at); at.IsZero() {
-				break
-			}
-			firings = append(firings, at)
-		}
+	line, lineErr := cron.Parse(s.Cron)
+	zone, zoneErr := time.LoadLocation(s.Timezone)
+	if lineErr != nil || zoneErr != nil {
+		return nil // reading the fleet file has refused these
+	}
+	for range 3 {
+		at = line.Next(at.In(zone))
+		firings = append(firings, at)
 	}
 	return firings
 }
