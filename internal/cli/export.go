@@ -9,6 +9,7 @@ import (
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/render"
+	"github.com/refit/refit/internal/text"
 )
 
 func newExportCommand(a *app) *cobra.Command {
@@ -54,7 +55,7 @@ func (a *app) writeFleet(f fleet.Fleet) error {
 		return err
 	}
 	if !a.wantsJSON() {
-		_, err = a.console.Out.Write(file)
+		_, err = text.Escaping(a.console.Out).Write(file) // such characters stand in double quotes, where YAML reads the escapes
 		return err
 	}
 	var object map[string]any

@@ -10,10 +10,12 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 	"golang.org/x/term"
+
+	"github.com/refit/refit/internal/text"
 )
 
-// newLogger logs to stderr. The format "auto" is text on a terminal and JSON elsewhere.
-func newLogger(level, format string) (*zap.Logger, error) {
+// newLogger logs to w. The format "auto" is text on a terminal and JSON elsewhere.
+func newLogger(w *os.File, level, format string) (*zap.Logger, error) {
 	threshold, err := zapcore.ParseLevel(level)
 	if err != nil {
 		return nil, fmt.Errorf("--log-level is debug, info, warn or error, not %q", level)
@@ -27,13 +29,13 @@ func newLogger(level, format string) (*zap.Logger, error) {
 	case "text":
 		encoder = zapcore.NewConsoleEncoder(settings)
 	case "auto":
-		if term.IsTerminal(int(os.Stderr.Fd())) {
+		if term.IsTerminal(int(w.Fd())) {
 			encoder = zapcore.NewConsoleEncoder(settings)
 		}
 	default:
 		return nil, fmt.Errorf("--log-format is auto, text or json, not %q", format)
 	}
-	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(os.Stderr), threshold)), nil
+	return zap.New(zapcore.NewCore(encoder, zapcore.Lock(zapcore.AddSync(text.Escaping(w))), threshold)), nil
 }
 
 // sdkLogger puts zap behind the SDK's logger.

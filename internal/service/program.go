@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
 
+	"github.com/refit/refit/internal/text"
 	"github.com/refit/refit/internal/version"
 )
 
@@ -26,7 +27,7 @@ func Main(command *cobra.Command, run func(context.Context, *zap.Logger) error) 
 		return fmt.Errorf("%w; see %s --help", err, command.Name())
 	})
 	command.RunE = func(*cobra.Command, []string) error {
-		logger, err := newLogger(*level, *format)
+		logger, err := newLogger(os.Stderr, *level, *format)
 		if err != nil {
 			return err
 		}
@@ -36,7 +37,7 @@ func Main(command *cobra.Command, run func(context.Context, *zap.Logger) error) 
 		return run(ctx, logger)
 	}
 	if err := command.Execute(); err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", command.Name(), err)
+		fmt.Fprintf(text.Escaping(os.Stderr), "%s: %v\n", command.Name(), err)
 		return 1
 	}
 	return 0

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -117,5 +119,19 @@ func TestOnlyAConfiguredProvidersEndpointQueueIsTakenOver(t *testing.T) {
 	assert.Same(t, ibm, successor(configured, "refit", "refit@ibm-0badc0de"))
 	for _, queue := range []string{"refit@civo-0badc0de", "other@ibm-0badc0de", model.AccountQueue("refit", "ibm", "gone"), model.CurrentQueue("refit")} {
 		assert.Nil(t, successor(configured, "refit", queue), queue)
+	}
+}
+
+func TestLogsHoldNoRawControlCharacter(t *testing.T) {
+	for _, format := range []string{"json", "text"} {
+		file, err := os.Create(filepath.Join(t.TempDir(), "log"))
+		require.NoError(t, err)
+		logger, err := newLogger(file, "info", format)
+		require.NoError(t, err)
+		logger.Info("a\u009bb", zap.String("cluster", "c\u202ed"))
+		require.NoError(t, file.Close())
+		logged, err := os.ReadFile(file.Name())
+		require.NoError(t, err)
+		assert.Regexp(t, `a\\u009bb.*c\\u202ed`, string(logged), format)
 	}
 }

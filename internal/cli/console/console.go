@@ -52,7 +52,7 @@ func write(w io.Writer, page Page) error {
 
 // JSON writes one object to Out.
 func (c *Console) JSON(value any) error {
-	encoder := json.NewEncoder(c.Out)
+	encoder := json.NewEncoder(text.Escaping(c.Out))
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(value)
