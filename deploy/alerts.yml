@@ -23,6 +23,13 @@ groups:
         annotations:
           summary: No worker is running and connected to Temporal. Every run waits, perhaps with an add-on disabled.
 
+      - alert: RefitDiskFull
+        expr: refit_data_folder_writable == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The data folder of {{ $labels.instance }} takes no more data, so every run waits. Free space on its disk."
+
       - alert: RefitWorkflowBlocked
         expr: sum(rate(temporal_workflow_task_execution_failed_total{job="refit"}[15m])) > 0
         for: 20m

@@ -12,6 +12,7 @@ tests:
       - {series: 'refit_addons_disabled{state="abandoned"}', values: 0x60}
       - {series: refit_addons_disabled_checked_timestamp_seconds, values: 0+60x60}
       - {series: refit_tasks_withheld_total, values: 0x60}
+      - {series: refit_data_folder_writable, values: 1x60}
       - {series: 'refit_rollouts_total{outcome="succeeded"}', values: 0+1x60}
       - {series: 'refit_cloud_requests_total{provider="ibm",status="200"}', values: 0+1000x60}
       - {series: 'refit_cloud_requests_total{provider="ibm",status="503"}', values: 0+10x60}
@@ -24,6 +25,7 @@ tests:
     interval: 1m
     input_series:
       - {series: refit_temporal_up, values: 0x60}
+      - {series: refit_data_folder_writable, values: 0x60}
       - {series: 'refit_addons_disabled{state="stuck",instance="a"}', values: 1x60}
       - {series: 'refit_addons_disabled{state="stuck",instance="b"}', values: 1x60}
       - {series: 'refit_addons_disabled{state="abandoned"}', values: 2x60}
@@ -41,6 +43,7 @@ tests:
           - {labels: '{alertname="RefitAddonStuck"}', value: 1}
           - {labels: '{alertname="RefitAddonAbandoned"}', value: 1}
           - {labels: '{alertname="RefitNoWorker"}', value: 1}
+          - {labels: '{alertname="RefitDiskFull"}', value: 1}
           - {labels: '{alertname="RefitWorkflowBlocked"}', value: 1}
           - {labels: '{alertname="RefitWorkerLacksKey"}', value: 1}
           - {labels: '{alertname="RefitAddonCheckStale"}', value: 1}

@@ -62,11 +62,13 @@ func run(ctx context.Context, logger *zap.Logger, o options) (err error) {
 		return err
 	}
 	var worker *service.Service
+	var onSpace func(error)
 	if !o.noWorker {
 		if worker, err = service.New(ctx, service.Options{Logger: logger, Listen: o.listen}); err != nil {
 			return err
 		}
 		defer worker.Close()
+		onSpace = worker.NoteSpace
 	}
 	server, err := embedded.Start(ctx, embedded.Options{
 		DataDir:  o.data,
@@ -75,6 +77,7 @@ func run(ctx context.Context, logger *zap.Logger, o options) (err error) {
 		Keywords: service.Keywords(),
 		Codec:    payloads,
 		Logger:   logger,
+		OnSpace:  onSpace,
 	})
 	if err != nil {
 		return err

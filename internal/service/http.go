@@ -26,6 +26,8 @@ func (s *Service) statusHandler() http.Handler {
 			http.Error(w, "not taking work: connecting to Temporal, or stopping", http.StatusServiceUnavailable)
 		case !s.reachable.Load():
 			http.Error(w, "Temporal does not answer", http.StatusServiceUnavailable)
+		case s.diskFull.Load():
+			http.Error(w, "the data folder takes no more data: free space on its disk", http.StatusServiceUnavailable)
 		default:
 			fmt.Fprintln(w, "ok")
 		}

@@ -29,6 +29,7 @@ type metrics struct {
 	disabled      *prometheus.GaugeVec
 	disabledCheck prometheus.Gauge
 	temporalUp    prometheus.Gauge
+	writable      *prometheus.GaugeVec // a vector, so that it is absent where there is no data folder
 }
 
 func newMetrics() *metrics {
@@ -56,6 +57,9 @@ func newMetrics() *metrics {
 		disabledCheck: with.NewGauge(prometheus.GaugeOpts{
 			Name: "refit_addons_disabled_checked_timestamp_seconds", Help: "When refit_addons_disabled was last refreshed.",
 		}),
+		writable: with.NewGaugeVec(prometheus.GaugeOpts{
+			Name: "refit_data_folder_writable", Help: "Whether standalone's data folder has space for more data.",
+		}, nil),
 		temporalUp: with.NewGauge(prometheus.GaugeOpts{
 			Name: "refit_temporal_up", Help: "Whether Temporal answers this worker.",
 		}),

@@ -45,7 +45,7 @@ type Service struct {
 	servers    []*http.Server
 	background sync.WaitGroup
 
-	polling, reachable atomic.Bool
+	polling, reachable, diskFull atomic.Bool
 }
 
 // New checks the configuration and opens the listeners, without contacting Temporal or any cloud.

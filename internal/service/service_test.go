@@ -86,6 +86,14 @@ func TestReadyOnlyWhilePollingAReachableServer(t *testing.T) {
 	require.ErrorContains(t, Probe(t.Context(), address), "Temporal does not answer")
 	assert.HTTPSuccess(t, s.statusHandler().ServeHTTP, http.MethodGet, "/healthz", nil)
 	s.reachable.Store(true)
+	require.NoError(t, Probe(t.Context(), address))
+
+	metrics := func() string { return assert.HTTPBody(s.statusHandler().ServeHTTP, http.MethodGet, "/metrics", nil) }
+	assert.NotContains(t, metrics(), "refit_data_folder_writable")
+	s.NoteSpace(errors.New("no space left on device"))
+	require.ErrorContains(t, Probe(t.Context(), address), "free space")
+	assert.Contains(t, metrics(), "\nrefit_data_folder_writable 0\n")
+	s.NoteSpace(nil)
 	assert.NoError(t, Probe(t.Context(), address))
 }
 

@@ -43,6 +43,16 @@ func (s *Service) checkTemporal(ctx context.Context, conn *connect.Conn) {
 	s.log.Info("Temporal answers again", zap.String("address", conn.Address))
 }
 
+// NoteSpace takes why the embedded server's data folder can take no more data, or nil.
+func (s *Service) NoteSpace(full error) {
+	s.diskFull.Store(full != nil)
+	writable := 1.0
+	if full != nil {
+		writable = 0
+	}
+	s.metrics.writable.WithLabelValues().Set(writable)
+}
+
 func (s *Service) countDisabled(ctx context.Context, conn *connect.Conn) {
 	call, cancel := context.WithTimeout(ctx, 2*time.Minute)
 	defer cancel()
@@ -81,7 +91,7 @@ func (s *Service) shareBudget(ctx context.Context, conn *connect.Conn, queue str
 	s.repeat(ctx, countInterval, recount)
 }
 
-// warn keeps quiet about what a shutdown or an outage already explains.
+// warn logs a failure, unless the worker is stopping or Temporal is known to be down.
 func (s *Service) warn(ctx context.Context, message string, err error) {
 	if ctx.Err() == nil && s.reachable.Load() {
 		s.log.Warn(message, zap.Error(err))

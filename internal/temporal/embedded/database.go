@@ -53,6 +53,25 @@ func (f *folder) openDatabase() (*sql.DB, error) {
 	return sql.Open("sqlite", "file:"+f.databaseName()+"?mode=rw&_pragma=busy_timeout=2000")
 }
 
+// checkDatabase refuses a file that holds something other than the folder's database.
+func (f *folder) checkDatabase(ctx context.Context) error {
+	db, err := f.openDatabase()
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	var schemas int
+	err = db.QueryRowContext(ctx, "SELECT count(*) FROM refit_schemas").Scan(&schemas)
+	if err == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	// Opening a sound database fails too when its journal's index cannot be written.
+	if full := f.checkSpace(); full != nil {
+		return fmt.Errorf("cannot write to the data folder %s: %w", f.path, full)
+	}
+	return f.lostDatabase(fmt.Sprintf("cannot be read (%v)", err))
+}
+
 // migrate creates or updates the schemas in one transaction, so a crash leaves the old state whole.
 func (f *folder) migrate(ctx context.Context) error {
 	db, err := f.openDatabase()

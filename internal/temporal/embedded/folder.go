@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,6 +48,8 @@ func (f format) newerThan(other format) bool {
 type folder struct {
 	path string
 	lock *flock.Flock
+	// used says that a start has finished here before, so the database must be there.
+	used bool
 }
 
 // openFolder locks the folder and checks its format, changing nothing that is in it.
@@ -91,7 +94,18 @@ func (f *folder) checkFormat() error {
 	if found.newerThan(currentFormat) {
 		return fmt.Errorf("the data folder %s was written by a newer Refit (%s; this one reads up to %s): run that release, or choose another folder with --data; nothing was changed", f.path, found, currentFormat)
 	}
-	return nil
+	f.used = true
+	// SQLite would take an empty file for a new database, and delete the journal beside it.
+	info, err := os.Stat(f.file(databaseFile))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		return f.lostDatabase("is missing or empty")
+	}
+	return err
+}
+
+func (f *folder) lostDatabase(how string) error {
+	return fmt.Errorf("%s %s, though this folder has been used: restore the folder from a backup. "+
+		"To start afresh, without its runs, schedules and the saved settings of any disabled add-on, move the folder away; nothing was changed", f.file(databaseFile), how)
 }
 
 // checkEmpty keeps a slip such as `--data .` from making somebody's folder private.
@@ -100,16 +114,42 @@ func (f *folder) checkEmpty() error {
 	if err != nil {
 		return err
 	}
+	ours := []string{formatDraft, "lost+found", ".DS_Store"}
+	if _, err := os.Stat(f.file(formatDraft)); err == nil { // a first start was cut short
+		ours = append(ours, databaseFile, databaseFile+"-journal")
+	}
 	for _, entry := range entries {
-		if !slices.Contains([]string{formatDraft, "lost+found", ".DS_Store"}, entry.Name()) {
+		if !slices.Contains(ours, entry.Name()) {
 			return fmt.Errorf("%s holds %q and no %s, so it is not a Refit data folder: give --data a new or empty one", f.path, entry.Name(), formatFile)
 		}
 	}
 	return nil
 }
 
-// claim makes the folder private and records this release's format. It comes before any
-// migration, so that an older release never opens a database that has moved on.
+// prepare brings the folder to this release's format. A used folder is marked before its
+// migration, so that an older release never opens a database that has moved on. A new
+// one is marked afterwards, so that a marked folder always has a database.
+func (f *folder) prepare(ctx context.Context) error {
+	mark := func() error { return os.Rename(f.file(formatDraft), f.file(formatFile)) }
+	migrate := func() error {
+		if err := f.migrate(ctx); err != nil {
+			return fmt.Errorf("cannot open %s: %w", f.file(databaseFile), err)
+		}
+		return nil
+	}
+	steps := []func() error{f.claim, migrate, mark}
+	if f.used {
+		steps = []func() error{func() error { return f.checkDatabase(ctx) }, f.claim, mark, migrate}
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// claim makes the folder private, and writes the draft of its format file.
 func (f *folder) claim() error {
 	if err := os.Chmod(f.path, 0o700); err != nil {
 		return fmt.Errorf("cannot make the data folder private: %w", err)
@@ -124,9 +164,6 @@ func (f *folder) claim() error {
 	}
 	_, err = draft.Write(append(text, '\n'))
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft.Name(), f.file(formatFile)); err != nil {
 		return err
 	}
 	// SQLite gives its journal the permissions of the database.

@@ -5,6 +5,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -16,8 +17,7 @@ func prepared(t *testing.T, path string) *folder {
 	f, err := openFolder(path)
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = f.close() })
-	require.NoError(t, f.claim())
-	require.NoError(t, f.migrate(t.Context()))
+	require.NoError(t, f.prepare(t.Context()))
 	return f
 }
 
@@ -97,4 +97,44 @@ func TestBusyPortIsNamed(t *testing.T) {
 		_, err := Start(t.Context(), options)
 		assert.EqualError(t, err, fmt.Sprintf("port %d is in use: stop what listens there, or choose another with %s", busy, flag))
 	}
+}
+
+func TestUsedFolderWithoutItsDatabaseIsRefused(t *testing.T) {
+	for name, spoil := range map[string]func(database string) error{
+		"missing":     os.Remove,
+		"emptied":     func(database string) error { return os.Truncate(database, 0) },
+		"cut short":   func(database string) error { return os.Truncate(database, 4096) },
+		"overwritten": func(database string) error { return os.WriteFile(database, []byte("\n"), 0o600) },
+	} {
+		f := prepared(t, t.TempDir())
+		require.NoError(t, f.close())
+		require.NoError(t, spoil(f.file(databaseFile)))
+		before, _ := os.ReadFile(f.file(databaseFile))
+
+		_, err := Start(t.Context(), Options{DataDir: f.path})
+		require.ErrorContains(t, err, "restore the folder from a backup", name)
+		after, _ := os.ReadFile(f.file(databaseFile))
+		assert.Equal(t, before, after, name)
+	}
+}
+
+func TestFirstStartThatWasCutShortGoesOn(t *testing.T) {
+	f, err := openFolder(t.TempDir())
+	require.NoError(t, err)
+	require.NoError(t, f.claim())
+	require.NoError(t, f.close())
+	assert.FileExists(t, prepared(t, f.path).file(formatFile))
+}
+
+func TestSpaceIsCheckedAgainstTheDatabasesSize(t *testing.T) {
+	f := prepared(t, t.TempDir())
+	require.NoError(t, os.Truncate(f.file(databaseFile), 1<<30))
+	require.NoError(t, f.checkSpace())
+
+	var limit syscall.Rlimit
+	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &limit))
+	defer func() { require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &limit)) }()
+	require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1 << 30, Max: limit.Max}))
+	assert.ErrorIs(t, f.checkSpace(), syscall.EFBIG)
+	assert.NoFileExists(t, f.file(probeFile))
 }

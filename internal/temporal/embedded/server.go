@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
@@ -27,6 +28,8 @@ type Options struct {
 	Keywords []string
 	Codec    *codec.Codec
 	Logger   *zap.Logger
+	// OnSpace, if not nil, is told every few seconds why the data folder can take no more, or nil.
+	OnSpace func(error)
 }
 
 // Server is a running Temporal server with its Web UI.
@@ -40,6 +43,9 @@ type Server struct {
 	temporal temporal.Server
 	ui       *webUI
 	log      *serverLog
+
+	watching     sync.WaitGroup
+	stopWatching context.CancelFunc
 }
 
 // Start returns once the server and the Web UI answer.
@@ -60,18 +66,17 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 		ports:   reserved,
 		log:     &serverLog{},
 	}
+	ctx, s.stopWatching = context.WithCancel(ctx)
 	if err := s.start(ctx, options); err != nil {
 		return nil, errors.Join(err, s.Stop())
 	}
+	s.watching.Go(func() { data.watchSpace(ctx, options.Logger, options.OnSpace) })
 	return s, nil
 }
 
 func (s *Server) start(ctx context.Context, options Options) error {
-	if err := s.folder.claim(); err != nil {
+	if err := s.folder.prepare(ctx); err != nil {
 		return err
-	}
-	if err := s.folder.migrate(ctx); err != nil {
-		return fmt.Errorf("cannot open %s: %w", s.folder.file(databaseFile), err)
 	}
 	if err := createNamespace(s.folder.sqlConfig(), options.Keywords); err != nil {
 		return fmt.Errorf("create the namespace: %w", err)
@@ -124,6 +129,8 @@ func (s *Server) probe(ctx context.Context) error {
 // Stop shuts the server down and frees the data folder.
 func (s *Server) Stop() error {
 	s.log.stopping.Store(true)
+	s.stopWatching()
+	s.watching.Wait()
 	var err error
 	if s.temporal != nil {
 		err = errors.Join(s.ui.stop(), s.temporal.Stop(), s.folder.checkpoint(context.Background()))
