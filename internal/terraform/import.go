@@ -98,12 +98,13 @@ type cluster struct {
 
 // read takes clusters first, so that other resources can find them, and so
 // that a pool's own resource wins over its cluster's copy.
-func (im *importer) read(resources []resource) []*block {
-	slices.SortStableFunc(resources, func(a, b resource) int { return cmp.Compare(a.String(), b.String()) })
+func (im *importer) read(resources []encodedResource) []*block {
+	slices.SortStableFunc(resources, func(a, b encodedResource) int { return cmp.Compare(a.String(), b.String()) })
 	blocks := blockSet{}
 	for _, clusters := range []bool{true, false} {
-		for _, r := range resources {
-			if kind := kinds[r.typeName]; kind.cluster == clusters {
+		for _, encoded := range resources {
+			if kind := kinds[encoded.typeName]; kind.cluster == clusters {
+				r := encoded.decode()
 				kind.read(im, r)
 				blocks.add(r, kind)
 			}

@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -25,7 +26,7 @@ const (
 
 // state is the resources of the types that can be imported.
 type state struct {
-	resources []resource
+	resources []encodedResource
 	// otherTypes are the types of the rest.
 	otherTypes map[string]bool
 	// configurations are the provider configurations in use, by provider.
@@ -111,33 +112,53 @@ func notJSON(data []byte, err error) error {
 	}
 }
 
-// readShown reads the output of `terraform show -json`.
+// shownModule is a module in the output of `terraform show -json`.
+type shownModule struct {
+	Address   string `json:"address"`
+	Resources []struct {
+		Mode       string          `json:"mode"`
+		Type       string          `json:"type"`
+		Name       string          `json:"name"`
+		Index      any             `json:"index"`
+		DeposedKey string          `json:"deposed_key"`
+		Values     json.RawMessage `json:"values"`
+		Sensitive  json.RawMessage `json:"sensitive_values"`
+	} `json:"resources"`
+	Children []shownModule `json:"child_modules"`
+}
+
+// readShown reads the output of `terraform show -json`. The library's own type
+// for it would decode every attribute of every resource.
 func (s *state) readShown(data []byte) error {
-	var shown tfjson.State
-	if err := shown.UnmarshalJSON(data); err != nil {
+	var shown struct {
+		FormatVersion string `json:"format_version"`
+		Values        struct {
+			Root shownModule `json:"root_module"`
+		} `json:"values"`
+	}
+	err := json.Unmarshal(data, &shown)
+	if err = cmp.Or(err, (&tfjson.State{FormatVersion: shown.FormatVersion}).Validate()); err != nil {
 		return fmt.Errorf("this is not what `terraform show -json` writes: %w", err)
 	}
-	if shown.Values != nil {
-		s.readModule(shown.Values.RootModule)
-	}
+	s.readModule(shown.Values.Root)
 	return nil
 }
 
-func (s *state) readModule(module *tfjson.StateModule) {
-	if module == nil {
-		return
-	}
+func (s *state) readModule(module shownModule) {
 	for _, r := range module.Resources {
-		if r == nil || r.DeposedKey != "" || !s.wants(string(r.Mode), r.Type) {
-			continue
+		if r.DeposedKey == "" && s.wants(r.Mode, r.Type) {
+			s.add(module.Address, r.Type, r.Name, r.Index, func() any { return hideMarked(decode(r.Values), decode(r.Sensitive)) })
 		}
-		var marks any
-		_ = json.Unmarshal(r.SensitiveValues, &marks) // Terraform wrote none before 1.0
-		s.add(module.Address, r.Type, r.Name, r.Index, hideMarked(r.AttributeValues, marks))
 	}
-	for _, child := range module.ChildModules {
+	for _, child := range module.Children {
 		s.readModule(child)
 	}
+}
+
+// decode reads JSON whose syntax has been checked. A part that is missing is nil.
+func decode(raw json.RawMessage) (value any) {
+	_ = json.Unmarshal(raw, &value)
+	return value
 }
 
 // storedResource is a resource block in a state file. Its instances are decoded
@@ -152,10 +173,18 @@ type storedResource struct {
 }
 
 type storedInstance struct {
-	Index      any      `json:"index_key"`
-	Deposed    string   `json:"deposed"`
-	Attributes any      `json:"attributes"`
-	Sensitive  [][]step `json:"sensitive_attributes"`
+	Index      any             `json:"index_key"`
+	Deposed    string          `json:"deposed"`
+	Attributes json.RawMessage `json:"attributes"`
+	Sensitive  [][]step        `json:"sensitive_attributes"`
+}
+
+func (i storedInstance) values() any {
+	values := decode(i.Attributes)
+	for _, path := range i.Sensitive {
+		values = hidePath(values, path)
+	}
+	return values
 }
 
 func (s *state) readStored(data []byte) error {
@@ -176,11 +205,8 @@ func (s *state) readStored(data []byte) error {
 		}
 		s.noteConfiguration(r.Type, r.Provider)
 		for _, instance := range instances {
-			for _, path := range instance.Sensitive {
-				instance.Attributes = hidePath(instance.Attributes, path)
-			}
 			if instance.Deposed == "" {
-				s.add(r.Module, r.Type, r.Name, instance.Index, instance.Attributes)
+				s.add(r.Module, r.Type, r.Name, instance.Index, instance.values)
 			}
 		}
 	}
@@ -196,15 +222,26 @@ func (s *state) wants(mode, typeName string) bool {
 	return managed && known
 }
 
-func (s *state) add(module, typeName, name string, index, values any) {
+func (s *state) add(module, typeName, name string, index any, values func() any) {
 	at, ok := newAddress(module, typeName, name, index)
 	if !ok {
 		s.skip(module, typeName, name, "that is not an address")
 		return
 	}
+	s.resources = append(s.resources, encodedResource{at, values})
+}
+
+// encodedResource keeps its attributes as JSON text. Decoded, they take up to
+// thirty times the memory, so that is done for one resource at a time.
+type encodedResource struct {
+	address
+	values func() any
+}
+
+func (r encodedResource) decode() resource {
 	// Without attributes it is reported as incomplete, and still handed over.
-	object, _ := values.(map[string]any)
-	s.resources = append(s.resources, resource{address: at, attributes: object})
+	object, _ := r.values().(map[string]any)
+	return resource{address: r.address, attributes: object}
 }
 
 func (s *state) skip(module, typeName, name, why string) {
