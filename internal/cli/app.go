@@ -86,7 +86,11 @@ func (a *app) readFleet(path string) (fleet.Fleet, error) {
 		return fleet.Fleet{}, err
 	}
 	defer file.Close()
-	return fleet.Read(label, file)
+	f, err := fleet.Read(label, file)
+	if err != nil {
+		return f, err
+	}
+	return f, checkSize(f)
 }
 
 func (a *app) warn(warnings []string) {
