@@ -74,7 +74,8 @@ func (r keyring) index(id string) int {
 }
 
 func (r keyring) encrypt(payload *commonpb.Payload) (*commonpb.Payload, error) {
-	if len(r) == 0 {
+	// A nil hides nothing, and the server has to recognise it: that is how a memo is cleared.
+	if len(r) == 0 || encodingOf(payload) == converter.MetadataEncodingNil {
 		return payload, nil
 	}
 	plain, err := proto.Marshal(payload)
