@@ -12,27 +12,23 @@ import (
 
 // CheckAddon reads an add-on, with the options that a disable would lose.
 func (a *Activities) CheckAddon(ctx context.Context, in model.AddonRef) (model.Addon, error) {
-	ctx, cancel := context.WithTimeout(ctx, model.IOTimeout)
-	defer cancel()
-	_, addon, err := a.readAddon(ctx, in)
+	ctx, t, end := a.begin(ctx, in.GiveUpAt)
+	defer end()
+	_, addon, err := t.readAddon(ctx, in)
 	return addon, err
 }
 
 // CheckInstallable confirms that the wished version could be enabled now.
 func (a *Activities) CheckInstallable(ctx context.Context, in model.AddonRef) error {
-	ctx, cancel := context.WithTimeout(ctx, model.IOTimeout)
-	defer cancel()
-	client, err := a.client(in.Cluster)
+	ctx, t, end := a.begin(ctx, in.GiveUpAt)
+	defer end()
+	client, cluster, err := t.readyCluster(ctx, model.ClusterRef{Cluster: in.Cluster, ReadBy: in.ReadBy})
 	if err != nil {
-		return a.readFailed(ctx, err, in.ReadBy)
-	}
-	cluster, err := client.Refresh(ctx, in.Cluster)
-	if err != nil {
-		return a.readFailed(ctx, err, in.ReadBy)
+		return err
 	}
 	catalog, err := client.Catalog(ctx, cluster, []fleet.Addon{in.Wish})
 	if err != nil {
-		return a.readFailed(ctx, err, in.ReadBy)
+		return t.readFailed(ctx, err, in.ReadBy)
 	}
 	if _, offered := plan.FindOffer(plan.Offers(catalog, cluster, in.Wish.Name), in.Wish.Version); !offered {
 		return giveUp(model.Refused, fmt.Sprintf("%s is no longer offered for this cluster, now at %s; plan again", in.Wish.Version, cluster.Version))
@@ -69,29 +65,29 @@ func (a *Activities) writeAddon(
 	send func(provider.Provider, context.Context, model.Cluster, provider.AddonWrite) error,
 	guard func(expected, now model.Addon) bool,
 ) (model.AddonWritten, error) {
-	ctx, cancel := context.WithTimeout(ctx, model.IOTimeout)
-	defer cancel()
-	client, now, err := a.readAddon(ctx, in.AddonRef)
+	ctx, t, end := a.begin(ctx, in.GiveUpAt)
+	defer end()
+	client, now, err := t.readAddon(ctx, in.AddonRef)
 	if err != nil {
 		return model.AddonWritten{}, err
 	}
 	written := model.AddonWritten{Observed: withoutOptions(now), Sent: guard(in.Expected, now)}
-	if written.Sent {
-		if err := send(client, ctx, in.Cluster, provider.AddonWrite{Wish: in.Wish, Current: now, Options: in.Options, CRDs: in.CRDs}); err != nil {
-			return model.AddonWritten{}, a.writeFailed(ctx, err, in.Deadline)
-		}
+	if !written.Sent {
+		return written, nil
 	}
-	return written, nil
+	return written, t.write(ctx, in.Deadline, func(ctx context.Context) error {
+		return send(client, ctx, in.Cluster, provider.AddonWrite{Wish: in.Wish, Current: now, Options: in.Options, CRDs: in.CRDs})
+	})
 }
 
-func (a *Activities) readAddon(ctx context.Context, in model.AddonRef) (provider.Provider, model.Addon, error) {
+func (t attempt) readAddon(ctx context.Context, in model.AddonRef) (provider.Provider, model.Addon, error) {
 	var listed []model.Addon
-	client, err := a.client(in.Cluster)
+	client, err := t.client(in.Cluster)
 	if err == nil {
 		listed, err = client.Addons(ctx, in.Cluster, []fleet.Addon{in.Wish})
 	}
 	if err != nil {
-		return nil, model.Addon{}, a.readFailed(ctx, err, in.ReadBy)
+		return nil, model.Addon{}, t.readFailed(ctx, err, in.ReadBy)
 	}
 	return client, model.FindAddon(listed, in.Wish.Name), nil
 }

@@ -2,10 +2,12 @@ package activities
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/provider"
 )
 
 // disabledGap is the time between reads while an add-on is out of service.
@@ -57,12 +59,24 @@ func (a *Activities) AwaitListed(ctx context.Context, in model.AddonPoll) (model
 func (a *Activities) awaitAddon(
 	ctx context.Context, in model.AddonPoll, gap time.Duration, judge func(model.Addon) (model.Verdict, string),
 ) (model.Polled, error) {
-	ctx, cancel := context.WithTimeout(ctx, model.IOTimeout)
-	defer cancel()
-	_, now, err := a.readAddon(ctx, in.AddonRef)
+	ctx, t, end := a.begin(ctx, in.GiveUpAt)
+	defer end()
+	client, now, err := t.readAddon(ctx, in.AddonRef)
 	if err != nil {
 		return model.Polled{}, err
 	}
-	verdict, reason := judge(now)
-	return a.conclude(ctx, in.Poll, model.Polled{Verdict: verdict, Reason: reason, Observed: withoutOptions(now)}, gap)
+	read := model.Polled{Observed: withoutOptions(now), LostOptions: lostOptions(client, in, now)}
+	if read.Verdict, read.Reason = judge(now); in.EndIfGone && !now.Installed() {
+		read.Verdict = model.Lost
+	}
+	return t.conclude(ctx, in.Poll, read, gap)
+}
+
+// lostOptions names the saved settings that the add-on lacks, apart from those that the wish sets.
+func lostOptions(client provider.Provider, in model.AddonPoll, now model.Addon) []string {
+	comparer, compares := client.(provider.OptionsComparer)
+	if !compares || in.SavedOptions == "" || !now.Installed() {
+		return nil
+	}
+	return slices.DeleteFunc(comparer.LostOptions(in.SavedOptions, now.Options), func(key string) bool { return in.Wish.Settings[key] != nil })
 }

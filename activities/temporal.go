@@ -3,8 +3,10 @@ package activities
 import (
 	"context"
 	"errors"
+	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
@@ -12,13 +14,34 @@ import (
 	"github.com/refit/refit/internal/temporal/store"
 )
 
-// FindSaved returns what a closed run of this Addon workflow saved and never restored, if anything.
+// FindSaved returns what the last run of this Addon workflow saved and never restored, if anything.
 func (a *Activities) FindSaved(ctx context.Context, workflowID string) (*model.Saved, error) {
-	disabled, err := store.ReadDisabled(ctx, a.Temporal, workflowID)
-	if disabled == nil {
-		return nil, err
+	saved, _, err := store.ReadSaved(ctx, a.Temporal, model.Execution{WorkflowID: workflowID})
+	return saved, err
+}
+
+// FindLock says who holds a cluster.
+func (a *Activities) FindLock(ctx context.Context, cluster model.Cluster) (model.Lock, error) {
+	return store.ReadLock(ctx, a.Temporal, cluster)
+}
+
+// FindDisplaced returns what the run that a Reset ended had in hand.
+func (a *Activities) FindDisplaced(ctx context.Context, reset model.Execution) (model.Displaced, error) {
+	return store.ReadDisplaced(ctx, a.Temporal, reset, activity.GetInfo(ctx).WorkflowExecution.RunID)
+}
+
+// AwaitClosed waits until none of the workflows is open.
+func (a *Activities) AwaitClosed(ctx context.Context, workflowIDs []string) error {
+	for _, id := range workflowIDs {
+		_, open, err := store.ReadSaved(ctx, a.Temporal, model.Execution{WorkflowID: id})
+		if err != nil {
+			return err
+		}
+		if open {
+			return again(id+" is still open", 2*time.Second)
+		}
 	}
-	return &disabled.Saved, nil
+	return nil
 }
 
 // FindHolder names the workflow on whose behalf another one holds its ID.
@@ -37,22 +60,33 @@ func (a *Activities) FindHolder(ctx context.Context, workflowID string) (string,
 func (a *Activities) FindClosed(ctx context.Context, runs []model.Execution) ([]model.ClusterResult, error) {
 	defer keepAlive(ctx)()
 	results := make([]model.ClusterResult, len(runs))
-	for i, execution := range runs {
-		described, err := a.Temporal.DescribeWorkflow(ctx, execution.WorkflowID, execution.RunID)
-		switch {
-		case store.IsNotFound(err):
-			results[i] = model.ClusterResult{State: model.Failed, Reason: "its workflow was deleted"}
-		case err != nil:
+	for i, run := range runs {
+		var err error
+		if results[i], err = a.resultOf(ctx, run); err != nil {
 			return nil, err
-		case described.Status != enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING:
-			err := a.Temporal.GetWorkflow(ctx, execution.WorkflowID, execution.RunID).Get(ctx, &results[i])
-			if closed := new(temporal.WorkflowExecutionError); err != nil && !errors.As(err, &closed) {
-				return nil, err
-			}
-			results[i] = store.ClusterOutcome(results[i], err)
 		}
 	}
 	return results, nil
+}
+
+// resultOf follows a Cluster workflow through a Reset, which leaves its first run terminated.
+func (a *Activities) resultOf(ctx context.Context, first model.Execution) (result model.ClusterResult, err error) {
+	described, err := a.Temporal.DescribeWorkflowExecution(ctx, first.WorkflowID, "")
+	if err == nil && described.GetWorkflowExecutionInfo().GetFirstRunId() != first.RunID {
+		described, err = a.Temporal.DescribeWorkflowExecution(ctx, first.WorkflowID, first.RunID)
+	}
+	last := described.GetWorkflowExecutionInfo()
+	switch {
+	case store.IsNotFound(err):
+		return model.ClusterResult{State: model.Failed, Reason: "its workflow was deleted"}, nil
+	case err != nil || last.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING:
+		return result, err
+	}
+	err = a.Temporal.GetWorkflow(ctx, first.WorkflowID, last.GetExecution().GetRunId()).Get(ctx, &result)
+	if closed := new(temporal.WorkflowExecutionError); err != nil && !errors.As(err, &closed) {
+		return result, err
+	}
+	return store.ClusterOutcome(result, err), nil
 }
 
 // PauseSchedule pauses a rollout's schedule, if it still has one.

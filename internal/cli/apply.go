@@ -10,7 +10,6 @@ import (
 	"github.com/refit/refit/internal/cli/remote"
 	"github.com/refit/refit/internal/cli/render"
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -98,13 +97,13 @@ func (a *app) change(ctx context.Context, input model.RolloutInput, options chan
 	return a.accompany(ctx, rollout, attached, options)
 }
 
-// planToConfirm plans as the run will, knowing what terminated runs left disabled.
+// planToConfirm plans as the run will, knowing what earlier runs left disabled.
 func (a *app) planToConfirm(ctx context.Context, temporal *remote.Temporal, input model.RolloutInput) (preview.Plan, error) {
 	disabled, err := temporal.Disabled(ctx)
 	if err != nil {
 		return preview.Plan{}, err
 	}
-	return a.plan(ctx, input, store.AbandonedByCluster(disabled))
+	return a.plan(ctx, input, disabled)
 }
 
 func (a *app) accompany(ctx context.Context, rollout remote.Rollout, attached bool, options changeOptions) error {

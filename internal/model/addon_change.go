@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/refit/refit/fleet"
 )
@@ -45,6 +46,10 @@ type AddonChange struct {
 	// CRDs are all the CRD charts that its writes may touch. Nil, unlike empty,
 	// says that none were planned, and leaves it to the chart's annotations.
 	CRDs []CRDWrite `json:"crds,omitzero"`
+	// Trial is equal for changes that one canary can vouch for.
+	Trial string `json:"trial,omitempty"`
+	// SettingsKey is the key of the wish's settings in a SettingsTable.
+	SettingsKey string `json:"settingsKey,omitempty"`
 }
 
 // Rules is the part of a provider's traits that matters once a change runs.
@@ -118,9 +123,9 @@ const (
 
 // Step is an action, with the version it leads to or the reason for it.
 type Step struct {
-	Action  Action
-	Version string
-	Reason  string
+	Action  Action `json:"action"`
+	Version string `json:"version,omitempty"`
+	Reason  string `json:"reason,omitempty"`
 }
 
 // Verdict is what one read says about a change.
@@ -142,4 +147,12 @@ type Watch struct {
 	Settings bool `json:"settings,omitempty"`
 	// Before is the add-on as read before the write, without its options.
 	Before Addon `json:"before"`
+}
+
+// Pace is the planner's word on how long a change may take.
+type Pace struct {
+	// Timeout is how long each step has to finish.
+	Timeout time.Duration `json:"timeout"`
+	// Quiet is the time from a write to the first read.
+	Quiet time.Duration `json:"quiet,omitempty"`
 }

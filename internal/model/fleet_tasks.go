@@ -1,5 +1,7 @@
 package model
 
+import "time"
+
 // Discovered is all that a rollout learns before it reads any cluster.
 type Discovered struct {
 	Inventory Inventory `json:"inventory"`
@@ -8,6 +10,10 @@ type Discovered struct {
 	Refusal string `json:"refusal,omitempty"`
 	// Abandoned names, by cluster key, the add-ons that terminated runs left disabled.
 	Abandoned map[string][]string `json:"abandoned,omitempty"`
+	// Stuck holds the add-ons that earlier runs of this rollout left stuck.
+	Stuck []StuckReport `json:"stuck,omitempty"`
+	// Settings holds what was detached from the selection's wishes.
+	Settings SettingsTable `json:"settings,omitempty"`
 }
 
 // Survey is a batch of one account's clusters to plan.
@@ -20,6 +26,8 @@ type Survey struct {
 	Bound     bool            `json:"bound,omitempty"`
 	Scheduled bool            `json:"scheduled,omitempty"`
 	Clusters  []SurveyCluster `json:"clusters"`
+	// Settings, unless nil, holds what was detached from Wishes, and asks for detached plans.
+	Settings SettingsTable `json:"settings,omitzero"`
 }
 
 // SurveyCluster is one cluster of a Survey, with its keys into Wishes and Consents.
@@ -36,6 +44,8 @@ type Surveyed struct {
 	Plans    map[string]Plan `json:"plans,omitempty"`
 	// Newest is the newest version of each add-on in the clusters' own catalogs.
 	Newest Catalog `json:"newest,omitempty"`
+	// Settings holds what was detached from Plans, and the Survey did not have.
+	Settings SettingsTable `json:"settings,omitempty"`
 }
 
 // Finding is the digest of a cluster's plan, or why it could not be read.
@@ -43,6 +53,8 @@ type Finding struct {
 	PlanKey   string `json:"plan,omitempty"`
 	Problem   string `json:"problem,omitempty"`
 	Transient bool   `json:"passing,omitempty"`
+	// Suspect says that an earlier run seems to have failed on it.
+	Suspect bool `json:"suspect,omitempty"`
 	// Stale says why what was read cannot be believed yet.
 	Stale string `json:"unsettled,omitempty"`
 }
@@ -51,6 +63,38 @@ type Finding struct {
 type Soaking struct {
 	Cluster Cluster `json:"cluster"`
 	Changed Wishes  `json:"changed"`
+}
+
+// Soak is a batch of one account's clusters to read during their soak.
+type Soak struct {
+	// Changed holds the wishes that came true, each at the version that it was left at.
+	Changed  []Wishes      `json:"changed"`
+	Settings SettingsTable `json:"settings,omitempty"`
+	Clusters []SoakCluster `json:"clusters"`
+}
+
+// SoakCluster is one cluster of a Soak, with its index into Changed.
+type SoakCluster struct {
+	Cluster Cluster `json:"cluster"`
+	Changed int     `json:"changed,omitempty"`
+}
+
+// Lock says who holds a cluster, if anyone does.
+type Lock struct {
+	// Holder is the workflow ID of the rollout, or else of the cluster's own run.
+	Holder string `json:"holder,omitempty"`
+	// Changes lists the open Addon and Pool workflows.
+	Changes []string `json:"changes,omitempty"`
+	// Admits names the add-ons that a stuck reinstall needs installed.
+	Admits []string `json:"admits,omitempty"`
+	// TerminatedAt is set if the last run on the cluster was terminated.
+	TerminatedAt time.Time `json:"terminatedAt,omitzero"`
+}
+
+// Displaced is what the run that a Reset ended had in hand.
+type Displaced struct {
+	Saved    *Saved   `json:"saved,omitempty"`
+	Children []string `json:"children,omitempty"`
 }
 
 // Execution is one run of a workflow.

@@ -24,6 +24,7 @@ const (
 	DigestMemo   = "digest"   // on a rollout: fleet.Fleet.Digest
 	ProgressMemo = "progress" // on a rollout: Progress
 	SavedMemo    = "saved"    // on an add-on that may be disabled: Saved
+	SpareMemo    = "spare"    // on an add-on that is listed, and may yet go: Saved
 )
 
 const rolloutPrefix = "rollout/"
@@ -39,6 +40,12 @@ func ScheduleID(name string) string { return "schedule/" + name }
 
 // ClusterID is the workflow ID that serves as the cluster's lock.
 func ClusterID(cluster Cluster) string { return "cluster/" + cluster.Key() }
+
+// GuestID is the workflow ID under which a stuck run's lock admits the install that it needs.
+func GuestID(cluster Cluster) string { return ClusterID(cluster) + GuestSuffix }
+
+// GuestSuffix tells a GuestID from a ClusterID.
+const GuestSuffix = "/guest"
 
 // AddonID is the workflow ID of any change to that add-on.
 func AddonID(cluster Cluster, name string) string {

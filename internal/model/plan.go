@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 type Wishes struct {
 	Addons []fleet.Addon `json:"addons,omitempty"`
 	Pools  []fleet.Pool  `json:"pools,omitempty"`
+	// SettingsKeys holds, by add-on, the key of its settings in a SettingsTable.
+	SettingsKeys map[string]string `json:"settingsKeys,omitempty"`
 }
 
 // Plan is what will happen to one cluster. Every difference from the wishes is
@@ -27,6 +30,18 @@ type Plan struct {
 
 // HasChanges reports whether there is anything to carry out.
 func (p Plan) HasChanges() bool { return len(p.Addons)+len(p.Pools) > 0 }
+
+// Trials lists the Trial of each add-on's change, and then of each pool's.
+func (p Plan) Trials() []string {
+	var trials []string
+	for _, change := range p.Addons {
+		trials = append(trials, cmp.Or(change.Trial, change.Wish.Name+"@"+change.Wish.Version))
+	}
+	for _, change := range p.Pools {
+		trials = append(trials, cmp.Or(change.Trial, change.Subject()))
+	}
+	return trials
+}
 
 // Remark is something to tell the operator about an add-on or a pool.
 type Remark struct {
@@ -45,6 +60,8 @@ type PoolChange struct {
 	// Nodes names the nodes that differ from the wish.
 	Nodes    string   `json:"nodes,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// Trial is as in AddonChange.
+	Trial string `json:"trial,omitempty"`
 	// Timeout is how long the pool has to show the change. Zero is the default.
 	Timeout time.Duration `json:"timeout,omitempty"`
 }

@@ -30,7 +30,7 @@ const (
 // Control is an operator's word to a rollout. The rollout fills in Action and At.
 type Control struct {
 	Action string `json:"action,omitempty"`
-	// Target is the wave to approve, or the name or ID of the cluster to skip.
+	// Target is the wave to approve, or the cluster or wave to skip.
 	Target string    `json:"target,omitempty"`
 	By     string    `json:"by"`
 	At     time.Time `json:"at,omitzero"`
@@ -48,7 +48,7 @@ const (
 
 	Succeeded   Phase = "succeeded"
 	Incomplete  Phase = "incomplete" // it ran to its end, but not every cluster is as asked
-	Halted      Phase = "halted"     // past its failure budget, or failed in a soak
+	Halted      Phase = "halted"     // past its failure budget, or a gate failed or stayed shut
 	Aborted     Phase = "aborted"
 	Invalid     Phase = "invalid"     // the fleet was refused, and nothing was changed
 	Interrupted Phase = "interrupted" // terminated from outside
@@ -121,7 +121,8 @@ func (c Counts) Open() int { return c.Unread + c.Pending + c.SetAside + c.Runnin
 type Progress struct {
 	Name  string `json:"name"`
 	Phase Phase  `json:"phase"`
-	// Reason says why the rollout stopped or did not succeed.
+	// Reason says why the rollout stopped or did not succeed, and Code why it halted.
+	Code      Code           `json:"code,omitempty"`
 	Reason    string         `json:"reason,omitempty"`
 	StartedAt time.Time      `json:"startedAt"`
 	UpdatedAt time.Time      `json:"updatedAt"`
@@ -152,8 +153,37 @@ type WaveProgress struct {
 
 // Wait is why no cluster may start, and until when if that is known.
 type Wait struct {
+	Code   Code      `json:"code,omitempty"`
 	Reason string    `json:"reason"`
 	Until  time.Time `json:"until,omitzero"`
+	// HaltsAt is when the rollout gives up waiting, if it ever does.
+	HaltsAt time.Time `json:"haltsAt,omitzero"`
+}
+
+// Why a rollout waits, or has halted.
+const (
+	CodePaused      Code = "paused"
+	CodeApproval    Code = "approval"
+	CodeCalendar    Code = "calendar" // outside a window, or in a freeze
+	CodeSoaking     Code = "soaking"
+	CodeSoakUnknown Code = "soakUnknown" // the soak's time is up, and its clusters cannot be vouched for
+	CodeSoakFailed  Code = "soakFailed"
+	CodeNoEvidence  Code = "noEvidence" // a wave had work, and changed no cluster
+	CodeStuck       Code = "stuck"
+	CodeSetAside    Code = "setAside" // only clusters that are set aside are left
+	CodeOutage      Code = "outage"   // an account could not be listed
+	CodeFirst       Code = "first"    // another cluster has to go first, and alone
+	CodeFull        Code = "full"     // enough clusters are changing already
+	CodeOverBudget  Code = "overBudget"
+	CodeTooLarge    Code = "tooLarge"
+)
+
+// Staging is the planner's word on who changes in which wave, and how many at once.
+type Staging struct {
+	// Moves lists, for each wave, the clusters that join it, by their index.
+	Moves       [][]int `json:"moves"`
+	Concurrency []int   `json:"concurrency"`
+	MaxFailures int     `json:"maxFailures"`
 }
 
 // Event is one line of a rollout's story. Numbers count up from 1 without gaps.

@@ -6,14 +6,14 @@ import (
 	"github.com/refit/refit/fleet"
 )
 
-// An attempt's requests all end within IOTimeout, well before Temporal gives up
-// on it at AttemptTimeout. So no write lands late, and a dead worker costs little.
+// Temporal gives up on an attempt that has been silent for AttemptTimeout, so a dead
+// worker costs little. An attempt that sends no heartbeats ends its requests within IOTimeout.
 const (
 	IOTimeout      = 10 * time.Second
 	AttemptTimeout = 15 * time.Second
 )
 
-// The types of an activity's error, besides a write's Kind.
+// The types of an activity's error, besides the provider's kind of failure for a write.
 const (
 	Waiting    = "Waiting"    // no failure: the activity reads again
 	Unreadable = "Unreadable" // reads kept failing
@@ -27,6 +27,8 @@ type AddonRef struct {
 	Wish    fleet.Addon `json:"wish"`
 	// ReadBy is when to give up on reads that fail.
 	ReadBy time.Time `json:"readBy"`
+	// GiveUpAt, when set, also ends the wait for a rate limit. No write begins after it.
+	GiveUpAt time.Time `json:"giveUpAt,omitzero"`
 }
 
 // AddonWrite is a write that goes out only if a fresh read still shows Expected.
@@ -61,6 +63,8 @@ type Polled struct {
 	Reason   string  `json:"reason,omitempty"`
 	Observed Addon   `json:"observed,omitzero"`
 	Reads    int     `json:"reads"`
+	// LostOptions names the settings of AddonPoll.SavedOptions that the add-on lacks.
+	LostOptions []string `json:"lostOptions,omitempty"`
 }
 
 // AddonPoll is a wait on an add-on.
@@ -68,6 +72,10 @@ type AddonPoll struct {
 	AddonRef
 	Poll  Poll  `json:"poll"`
 	Watch Watch `json:"watch"`
+	// SavedOptions, when set, are compared with the add-on's own.
+	SavedOptions string `json:"savedOptions,omitempty"`
+	// EndIfGone ends the wait as soon as the add-on is not listed.
+	EndIfGone bool `json:"endIfGone,omitempty"`
 }
 
 // PoolRef addresses a worker pool.
@@ -76,12 +84,18 @@ type PoolRef struct {
 	Wish     fleet.Pool `json:"wish"`
 	ReadBy   time.Time  `json:"readBy"`
 	Deadline time.Time  `json:"deadline"`
+	// GiveUpAt is as in AddonRef.
+	GiveUpAt time.Time `json:"giveUpAt,omitzero"`
+	// Confirmed, unless nil, holds all the edits that a write may make.
+	Confirmed []Edit `json:"confirmed,omitzero"`
 }
 
 // PoolWritten is the wish with the write's removals listed, and whether there was a write.
 type PoolWritten struct {
 	Wish fleet.Pool `json:"wish"`
 	Sent bool       `json:"sent"`
+	// Edits is what the write changed.
+	Edits []Edit `json:"edits,omitempty"`
 	// AsWished says that the fresh read left nothing to wait for.
 	AsWished bool `json:"settled,omitempty"`
 }
@@ -90,4 +104,12 @@ type PoolWritten struct {
 type PoolPoll struct {
 	PoolRef
 	Poll Poll `json:"poll"`
+}
+
+// ClusterRef addresses a cluster.
+type ClusterRef struct {
+	Cluster Cluster   `json:"cluster"`
+	ReadBy  time.Time `json:"readBy"`
+	// PoolsOnly says that no add-on is to change.
+	PoolsOnly bool `json:"poolsOnly,omitempty"`
 }

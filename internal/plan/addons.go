@@ -65,16 +65,6 @@ func (p *builder) addAddons(written []fleet.Addon, facts Facts) {
 	slices.Sort(p.Unmanaged)
 }
 
-// AsAsked names the wished add-ons that the plan has no change for.
-func AsAsked(p model.Plan, wishes model.Wishes, facts Facts) (names []string) {
-	for _, wish := range Expand(wishes.Addons, facts.Addons) {
-		if !slices.ContainsFunc(p.Addons, func(c model.AddonChange) bool { return c.Wish.Name == wish.Name }) {
-			names = append(names, wish.Name)
-		}
-	}
-	return names
-}
-
 // refuseDisabled keeps "*" and ifInstalled from passing over an add-on that is
 // missing only because an earlier run has not finished its reinstall.
 func (p *builder) refuseDisabled(written []fleet.Addon, facts Facts) {

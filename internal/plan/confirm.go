@@ -35,7 +35,7 @@ func Within(p model.Plan, consent model.Consent) model.Plan {
 	}
 	for _, change := range p.Pools {
 		edits, confirmed := consent.Pools[change.Wish.Name]
-		beyond := slices.ContainsFunc(change.Edits, func(e model.Edit) bool { return !slices.Contains(edits, e) })
+		beyond := len(Unconfirmed(change.Edits, edits)) > 0
 		if beyond || !confirmed && change.Nodes != "" {
 			refused.refuse(change.Subject(), change.Summary()+advice)
 		}
@@ -44,4 +44,9 @@ func Within(p model.Plan, consent model.Consent) model.Plan {
 		return refused.Plan
 	}
 	return p
+}
+
+// Unconfirmed lists the edits that confirmed does not hold.
+func Unconfirmed(edits, confirmed []model.Edit) []model.Edit {
+	return slices.DeleteFunc(slices.Clone(edits), func(e model.Edit) bool { return slices.Contains(confirmed, e) })
 }

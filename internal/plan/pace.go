@@ -1,6 +1,11 @@
 package plan
 
-import "time"
+import (
+	"cmp"
+	"time"
+
+	"github.com/refit/refit/internal/model"
+)
 
 // The bounds on the time between two reads of a changing add-on.
 const (
@@ -26,4 +31,15 @@ func PollDelay(elapsed, expected time.Duration) time.Duration {
 	// Most finish close to expected. The later one is, the less expected says about it.
 	closely := max(shortestGap, min(expected/5, 5*time.Second), expected*9/100)
 	return min(max(closely, (elapsed-expected)*4/5), longestGap)
+}
+
+// AddonPace paces an add-on's change. No read is made, let alone believed, while health may be stale.
+func AddonPace(change model.AddonChange, settle, expected time.Duration) model.Pace {
+	timeout := Timeout(change)
+	return model.Pace{Timeout: timeout, Quiet: max(settle, min(PollDelay(0, expected), timeout))}
+}
+
+// PoolPace paces a pool's change. A pool too can look done before its cloud has begun.
+func PoolPace(change model.PoolChange, settle time.Duration) model.Pace {
+	return model.Pace{Timeout: cmp.Or(change.Timeout, defaultTimeout), Quiet: settle}
 }

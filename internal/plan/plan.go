@@ -4,10 +4,6 @@
 package plan
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
-
 	"github.com/refit/refit/internal/model"
 )
 
@@ -44,14 +40,6 @@ func For(wishes model.Wishes, facts Facts) model.Plan {
 
 // builder collects a plan.
 type builder struct{ model.Plan }
-
-// Digest is equal for equal plans, so that clusters can share one.
-func Digest(p model.Plan) string {
-	hash := sha256.New()
-	// A plan holds only strings, numbers and settings that were parsed as JSON.
-	_ = json.NewEncoder(hash).Encode(p)
-	return hex.EncodeToString(hash.Sum(nil)[:12])
-}
 
 func (p *builder) refuse(subject, reason string) {
 	p.Refusals = append(p.Refusals, model.Remark{Subject: subject, Text: reason})

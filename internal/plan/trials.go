@@ -1,9 +1,9 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
 )
 
@@ -15,25 +15,21 @@ func Suspect(p model.Plan) bool {
 	})
 }
 
-// Reinstalls counts the add-ons that the plan disables for a while.
-func Reinstalls(p model.Plan) int {
-	count := 0
-	for _, change := range p.Addons {
-		if change.Route == model.Reinstall {
-			count++
-		}
+// WithTrials names each change by what makes it distinct: an add-on with its
+// target and route, or a pool with its wanted set. What was there before is no part of it.
+func WithTrials(p model.Plan, providerName string) model.Plan {
+	p.Addons, p.Pools = slices.Clone(p.Addons), slices.Clone(p.Pools)
+	for i, change := range p.Addons {
+		wish := change.Wish
+		p.Addons[i].Trial = model.Fingerprint([]string{
+			providerName, wish.Name, wish.Version, wish.Plan, model.Fingerprint(wish.Settings), string(change.Route),
+		})
 	}
-	return count
-}
-
-// Trials names each distinct thing that a canary has to have tried.
-func Trials(p model.Plan) []string {
-	var trials []string
-	for _, change := range p.Addons {
-		trials = append(trials, change.Wish.Name+"@"+change.Wish.Version)
+	for i, change := range p.Pools {
+		// The wish's removals are left out, as the planner lists them from what the pool has.
+		wish := change.Wish
+		wanted := fleet.Pool{Name: wish.Name, Labels: wish.Labels, Taints: wish.Taints, Keep: wish.Keep}
+		p.Pools[i].Trial = model.Fingerprint([]string{providerName, model.Fingerprint(wanted)})
 	}
-	for _, change := range p.Pools {
-		trials = append(trials, fmt.Sprint(change.Edits))
-	}
-	return trials
+	return p
 }

@@ -2,11 +2,11 @@ package plan
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
 	"time"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
 )
 
 // Waves lists a rollout's waves. The last one takes every cluster that is left.
@@ -42,73 +42,41 @@ func RoundDown(amount fleet.Amount, total int) int {
 	return amount.Value
 }
 
-// Candidate is a cluster as AssignWaves sees it.
-type Candidate struct {
-	// Matches is Selected.Waves.
-	Matches uint64
-	// Trials is Plan.Trials, or nothing for a cluster that is no use as a
-	// canary: it needs no change, or was blocked or skipped without one.
-	Trials []string
-	// Rank orders the candidates for a wave with a count, lowest first.
-	Rank int64
-	// Placed says that Wave is final, since the cluster has been touched.
-	Placed bool
-	Wave   int
+const (
+	defaultConcurrency = 10
+	// mostRunning stays well under Temporal's limit on a run's open children.
+	mostRunning     = 1000
+	defaultRetryFor = time.Hour
+)
+
+// RetryFor is how long a rollout waits for a cluster, or for evidence.
+func RetryFor(rollout fleet.Rollout) time.Duration {
+	return cmp.Or(time.Duration(rollout.RetryFor), defaultRetryFor)
 }
 
-// AssignWaves sets the Wave of each candidate that is not yet placed. Waves
-// before current are over: they take no new canaries.
-func AssignWaves(waves []fleet.Wave, candidates []Candidate, current int) {
-	var counted uint64
+// Stage assigns the candidates to waves, and turns the rollout's percentages into numbers.
+func Stage(rollout fleet.Rollout, waves []fleet.Wave, candidates []Candidate, current int) model.Staging {
+	assigned := slices.Clone(candidates)
+	AssignWaves(waves, assigned, current)
+
+	staging := model.Staging{Moves: make([][]int, len(waves))}
+	needy, needyByWave := 0, make([]int, len(waves))
+	for i, c := range assigned {
+		if c.Wave != candidates[i].Wave {
+			staging.Moves[c.Wave] = append(staging.Moves[c.Wave], i)
+		}
+		if c.Needy {
+			needy++
+			needyByWave[c.Wave]++
+		}
+	}
+	staging.MaxFailures = RoundDown(rollout.MaxFailures, needy)
 	for w, wave := range waves {
-		if wave.Count.Value > 0 {
-			counted |= 1 << w
+		limit := RoundUp(cmp.Or(rollout.Concurrency, fleet.Amount{Value: defaultConcurrency}), needy)
+		if wave.Concurrency.Value > 0 {
+			limit = RoundUp(wave.Concurrency, needyByWave[w])
 		}
+		staging.Concurrency = append(staging.Concurrency, min(max(limit, 1), mostRunning))
 	}
-	order := make([]*Candidate, len(candidates))
-	for i := range candidates {
-		order[i] = &candidates[i]
-		if !order[i].Placed {
-			order[i].Wave = bits.TrailingZeros64(order[i].Matches &^ counted)
-		}
-	}
-	slices.SortStableFunc(order, func(a, b *Candidate) int { return cmp.Compare(a.Rank, b.Rank) })
-	for w := current; w < len(waves); w++ {
-		if waves[w].Count.Value > 0 {
-			fillWave(w, waves[w].Count, order)
-		}
-	}
-}
-
-// fillWave takes count clusters, and more until each distinct change has been tried.
-func fillWave(w int, count fleet.Amount, order []*Candidate) {
-	var (
-		free         []*Candidate
-		total, taken int
-		tried        = map[string]bool{}
-	)
-	take := func(c *Candidate) {
-		c.Wave = w
-		taken++
-		for _, trial := range c.Trials {
-			tried[trial] = true
-		}
-	}
-	for _, c := range order {
-		if len(c.Trials) == 0 || c.Matches&(1<<w) == 0 {
-			continue
-		}
-		total++
-		if c.Placed && c.Wave == w {
-			take(c)
-		} else if !c.Placed && c.Wave > w {
-			free = append(free, c)
-		}
-	}
-	wanted := RoundUp(count, total)
-	for _, c := range free {
-		if taken < wanted || slices.ContainsFunc(c.Trials, func(trial string) bool { return !tried[trial] }) {
-			take(c)
-		}
-	}
+	return staging
 }

@@ -44,11 +44,13 @@ type Member struct {
 type Wave struct {
 	fleet.Wave
 	Changing []string
+	// First names those that go first and alone, as no canary could try their change.
+	First []string
 }
 
-// Plan reads the selected clusters and plans each. abandoned names, by cluster
-// key, the add-ons that a terminated run is known to have left disabled.
-func (r *Reader) Plan(ctx context.Context, input model.RolloutInput, abandoned map[string][]string) (Plan, error) {
+// Plan reads the selected clusters and plans each. disabled is what
+// earlier runs are known to have left so.
+func (r *Reader) Plan(ctx context.Context, input model.RolloutInput, disabled []model.Disabled) (Plan, error) {
 	inventory, err := observe.Discover(ctx, r.Accounts, input.Fleet, input.OneCluster)
 	if err != nil {
 		return Plan{}, err
@@ -57,8 +59,10 @@ func (r *Reader) Plan(ctx context.Context, input model.RolloutInput, abandoned m
 	if err != nil {
 		return Plan{}, err
 	}
+	abandoned, held := model.DisabledNames(disabled, model.Abandoned), model.DisabledNames(disabled, model.Reinstalling, model.Stuck)
 	for i := range readings {
-		readings[i].Abandoned = abandoned[readings[i].Cluster.Key()]
+		key := readings[i].Cluster.Key()
+		readings[i].Abandoned, readings[i].Disabled = abandoned[key], held[key]
 	}
 	return Assemble(input.Fleet, inventory, readings), nil
 }
@@ -72,7 +76,7 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan
 		if reading.Err == nil {
 			plans[i] = plan.For(selection.Wishes[selection.Clusters[i].Wishes], reading.Facts)
 		}
-		candidates[i] = plan.Candidate{Matches: selection.Clusters[i].Waves, Trials: plan.Trials(plans[i])}
+		candidates[i] = plan.Candidate{Matches: selection.Clusters[i].Waves, Trials: plan.WithTrials(plans[i], reading.Cluster.Provider).Trials()}
 		if plan.Suspect(plans[i]) {
 			candidates[i].Rank = -1
 		}
@@ -83,6 +87,10 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan
 	p := Plan{Name: f.Name, Outages: inventory.Outages, Warnings: selection.Warnings}
 	for _, wave := range waves {
 		p.Waves = append(p.Waves, Wave{Wave: wave})
+	}
+	for _, i := range plan.Leaders(waves, candidates) {
+		wave := &p.Waves[candidates[i].Wave]
+		wave.First = append(wave.First, readings[i].Cluster.Name)
 	}
 	groups := map[string]int{}
 	for i, reading := range readings {
@@ -123,6 +131,7 @@ func (g Group) likeness() string {
 	fmt.Fprintf(&key, "%q%q%q%q", g.Unreadable, g.Plan.Wait, g.Plan.Refusals, g.Plan.Notes)
 	for _, c := range g.Plan.Addons {
 		fmt.Fprintf(&key, "%q%q%q%q%q%q", c.Wish.Name, c.Wish.Version, c.Summary(), c.Warnings, c.FollowUp, c.After)
+		key.WriteString(model.Fingerprint(c.CRDs))
 	}
 	for _, c := range g.Plan.Pools {
 		fmt.Fprintf(&key, "%q%q%q%t", c.Wish.Name, c.Edits, c.Warnings, c.Nodes == "")

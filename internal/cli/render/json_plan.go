@@ -74,10 +74,11 @@ type remarkJSON struct {
 }
 
 type plannedWaveJSON struct {
-	Name        string `json:"name"`
-	Changing    int    `json:"changing"`
-	Approval    bool   `json:"approval"`
-	SoakSeconds int    `json:"soakSeconds"`
+	Name        string   `json:"name"`
+	Changing    int      `json:"changing"`
+	Approval    bool     `json:"approval"`
+	SoakSeconds int      `json:"soakSeconds"`
+	First       []string `json:"first,omitempty"`
 }
 
 // PlanJSON holds the keys of settings, and never their values.
@@ -85,7 +86,7 @@ func PlanJSON(p preview.Plan) any {
 	return planJSON{
 		header: headed("plan"), Name: p.Name, Counts: tallyJSON(p.Tally()), Groups: each(p.Groups, groupOf),
 		Waves: each(p.Waves, func(w preview.Wave) plannedWaveJSON {
-			return plannedWaveJSON{w.Name, len(w.Changing), w.Approval, int(time.Duration(w.Soak).Seconds())}
+			return plannedWaveJSON{w.Name, len(w.Changing), w.Approval, int(time.Duration(w.Soak).Seconds()), w.First}
 		}),
 		Outages: texts(p.Outages), Warnings: texts(p.Warnings),
 	}

@@ -11,6 +11,7 @@ type summaryJSON struct {
 	Name      string       `json:"name"`
 	Open      bool         `json:"open"`
 	Phase     model.Phase  `json:"phase"`
+	Code model.Code `json:"code,omitempty"`
 	Reason    string       `json:"reason,omitempty"`
 	StartedAt time.Time    `json:"startedAt"`
 	ClosedAt  time.Time    `json:"closedAt,omitzero"`
@@ -50,6 +51,12 @@ type changeJSON struct {
 	Reason   string      `json:"reason,omitempty"`
 	Version  string      `json:"version,omitempty"`
 	FollowUp string      `json:"followUp,omitempty"`
+	Code model.Code `json:"code,omitempty"`
+	BeganAt time.Time `json:"beganAt,omitzero"`
+	EndedAt time.Time `json:"endedAt,omitzero"`
+	Found model.AddonState `json:"found,omitzero"`
+	Left model.AddonState `json:"left,omitzero"`
+	Edits []model.Edit `json:"edits,omitempty"`
 }
 
 type stepJSON struct {
@@ -60,7 +67,7 @@ type stepJSON struct {
 }
 
 func summaryOf(r remote.Rollout) summaryJSON {
-	return summaryJSON{r.Name, r.Open, r.Phase, r.Reason, r.StartedAt.UTC(), r.ClosedAt, r.Counts, r.Waiting, r.Estimate, r.Link}
+	return summaryJSON{r.Name, r.Open, r.Phase, r.Code, r.Reason, r.StartedAt.UTC(), r.ClosedAt, r.Counts, r.Waiting, r.Estimate, r.Link}
 }
 
 // RolloutJSON is the result of `status NAME`, of `watch`, and of the commands that start a run.
@@ -70,7 +77,11 @@ func RolloutJSON(r remote.Rollout) any {
 			clusterJSON: clusterJSON{Provider: c.Provider, Account: c.Account, ID: c.ID, Name: c.Name},
 			Wave:        c.Wave, State: c.State, Reason: c.Reason, RetryAt: c.RetryAt, Notes: each(c.Notes, remarkOf),
 			Changes: each(c.Changes, func(c model.ChangeResult) changeJSON {
-				return changeJSON{c.Subject, c.Summary, c.State, c.Reason, c.Version, c.FollowUp}
+				record := c.Record
+return changeJSON{
+c.Subject, c.Summary, c.State, c.Reason, c.Version, c.FollowUp,
+c.Code, record.BeganAt, record.EndedAt, record.Found, record.Left, record.Edits,
+}
 			}),
 		}
 		for _, step := range r.Steps {

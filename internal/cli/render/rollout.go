@@ -70,6 +70,9 @@ func (p *page) circumstances(r remote.Rollout, now time.Time) {
 	if r.Waiting.Reason != "" {
 		p.line(0, caution, "Waiting: %s%s", r.Waiting.Reason, until(r.Waiting.Until, now))
 	}
+	if at := r.Waiting.HaltsAt; at.After(now) {
+		p.line(0, caution, "If nothing changes, it halts at %s (%s).", moment(at, now), span(at.Sub(now)))
+	}
 	if r.Estimate.After(now) {
 		p.line(0, plain, "About %s of work left.", span(r.Estimate.Sub(now)))
 	}

@@ -70,6 +70,8 @@ func New(perSecond float64) *Budget {
 // If the turn would come too near ctx's deadline, it returns a Throttled error at once.
 // So it does during a pause, once the API has served nothing for Patience.
 func (b *Budget) Wait(ctx context.Context) error {
+	ctx, cancel := withinPatience(ctx)
+	defer cancel()
 	b.mu.Lock()
 	delay := b.delay(b.waiting)
 	b.waiting++

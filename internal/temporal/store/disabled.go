@@ -16,9 +16,8 @@ import (
 
 // FindDisabled lists the disabled add-ons, in a stable order.
 func FindDisabled(ctx context.Context, c client.Client) ([]model.Disabled, error) {
-	// No Addon workflow ends by itself with its add-on disabled, unless it took
-	// over from a terminated one. The query needs no custom search attribute.
-	runs, err := List(ctx, c, fmt.Sprintf("WorkflowType = '%s' AND (ExecutionStatus = 'Running' OR ExecutionStatus = 'Terminated')", model.AddonWorkflow))
+	// A run that completed holds nothing. The query needs no custom search attribute.
+	runs, err := List(ctx, c, fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus != 'Completed' AND ExecutionStatus != 'ContinuedAsNew'", model.AddonWorkflow))
 	if err != nil {
 		return nil, fmt.Errorf("list add-on workflows: %w", err)
 	}
@@ -41,40 +40,44 @@ func FindDisabled(ctx context.Context, c client.Client) ([]model.Disabled, error
 	return found, nil
 }
 
-// AbandonedByCluster names, by cluster key, the add-ons that terminated runs left disabled.
-func AbandonedByCluster(disabled []model.Disabled) map[string][]string {
-	abandoned := map[string][]string{}
-	for _, d := range disabled {
-		if key := d.Saved.Site.Cluster.Key(); d.State == model.Abandoned {
-			abandoned[key] = append(abandoned[key], d.Saved.Change.Wish.Name)
-		}
+// ReadDisabled asks the newest run of an Addon workflow ID. It returns nil if
+// there is none, or its add-on is not disabled.
+func ReadDisabled(ctx context.Context, c client.Client, workflowID string) (*model.Disabled, error) {
+	saved, open, err := ReadSaved(ctx, c, model.Execution{WorkflowID: workflowID})
+	switch {
+	case saved == nil || saved.Listed:
+		return nil, err
+	case !open:
+		return &model.Disabled{State: model.Abandoned, Saved: *saved}, nil
+	case saved.Stuck != "":
+		return &model.Disabled{State: model.Stuck, Saved: *saved}, nil
 	}
-	return abandoned
+	return &model.Disabled{State: model.Reinstalling, Saved: *saved}, nil
 }
 
-// ReadDisabled asks the newest run of an Addon workflow ID. It returns nil if
-// that run has saved nothing, or there is none.
-func ReadDisabled(ctx context.Context, c client.Client, workflowID string) (*model.Disabled, error) {
-	described, err := c.DescribeWorkflow(ctx, workflowID, "")
+// ReadSaved returns what a run of an Addon workflow holds, if anything, and whether it is open.
+func ReadSaved(ctx context.Context, c client.Client, run model.Execution) (saved *model.Saved, open bool, err error) {
+	described, err := c.DescribeWorkflow(ctx, run.WorkflowID, run.RunID)
 	if IsNotFound(err) {
-		return nil, nil
+		return nil, false, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("describe %s: %w", workflowID, err)
+		return nil, false, fmt.Errorf("describe %s: %w", run.WorkflowID, err)
 	}
-	if described.Memo.GetFields()[model.SavedMemo] == nil {
-		return nil, nil
+	open = described.Status == enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING
+	for _, key := range []string{model.SavedMemo, model.SpareMemo} {
+		if described.Memo.GetFields()[key] == nil {
+			continue
+		}
+		if err := described.GetMemoValue(key, &saved); err != nil {
+			return nil, open, fmt.Errorf("read the saved settings of %s: %w", run.WorkflowID, err)
+		}
+		// With encryption on, the first release left a cleared memo as an encrypted nil, and could copy that as a blank.
+		if saved != nil && !saved.Since.IsZero() {
+			return saved, open, nil
+		}
 	}
-	disabled := model.Disabled{State: model.Reinstalling}
-	if err := described.GetMemoValue(model.SavedMemo, &disabled.Saved); err != nil {
-		return nil, fmt.Errorf("read the saved settings of %s: %w", workflowID, err)
-	}
-	if described.Status != enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING {
-		disabled.State = model.Abandoned
-	} else if disabled.Saved.Stuck != "" {
-		disabled.State = model.Stuck
-	}
-	return &disabled, nil
+	return nil, open, nil
 }
 
 // IsNotFound reports whether Temporal has no such workflow or schedule.

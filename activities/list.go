@@ -1,0 +1,55 @@
+package activities
+
+import (
+	"context"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/observe"
+	"github.com/refit/refit/internal/temporal/store"
+	"github.com/refit/refit/internal/text"
+)
+
+// DiscoverClusters checks the fleet, lists its accounts and selects its clusters.
+func (a *Activities) DiscoverClusters(ctx context.Context, in model.RolloutInput) (model.Discovered, error) {
+	defer keepAlive(ctx)()
+	discovered := model.Discovered{Features: model.Features{Indexed: a.Indexed, Notifies: a.WebhookURL != ""}}
+	inventory, err := a.selectClusters(ctx, in)
+	switch {
+	case ctx.Err() != nil:
+		return discovered, ctx.Err() // a worker that is stopping has seen no outage
+	case err != nil:
+		discovered.Refusal = text.Clip(err.Error(), longestReason)
+		return discovered, nil
+	}
+	discovered.Inventory = inventory
+
+	disabled, err := store.FindDisabled(ctx, a.Temporal)
+	if err != nil {
+		return discovered, err
+	}
+	discovered.Abandoned = model.DisabledNames(disabled, model.Abandoned)
+	for _, d := range disabled {
+		if site := d.Saved.Site; d.State == model.Stuck && site.Rollout == in.Fleet.Name {
+			discovered.Stuck = append(discovered.Stuck, model.StuckReport{Cluster: site.Cluster.Key(), Addon: d.Saved.Change.Wish.Name, Reason: d.Saved.Stuck})
+		}
+	}
+	return discovered, nil
+}
+
+// ListClusters is DiscoverClusters, with the settings detached from the wishes.
+func (a *Activities) ListClusters(ctx context.Context, in model.RolloutInput) (model.Discovered, error) {
+	discovered, err := a.DiscoverClusters(ctx, in)
+	discovered.Settings = model.SettingsTable{}
+	wishes := discovered.Inventory.Selection.Wishes
+	for i := range wishes {
+		wishes[i] = discovered.Settings.DetachWishes(wishes[i])
+	}
+	return discovered, err
+}
+
+func (a *Activities) selectClusters(ctx context.Context, in model.RolloutInput) (model.Inventory, error) {
+	if err := in.Fleet.Validate(); err != nil {
+		return model.Inventory{}, err
+	}
+	return observe.Discover(ctx, a.Accounts, in.Fleet, in.OneCluster)
+}
