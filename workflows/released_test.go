@@ -79,6 +79,8 @@ var namedTypes = map[string]reflect.Type{
 	model.DigestMemo:     reflect.TypeFor[string](),
 	model.ProgressMemo:   reflect.TypeFor[model.Progress](),
 	model.SavedMemo:      reflect.TypeFor[*model.Saved](),
+	model.SpareMemo:      reflect.TypeFor[*model.Saved](),
+	model.BackSignal:     reflect.TypeFor[model.StuckReport](),
 	model.RepairSignal:   reflect.TypeFor[model.Repair](),
 	model.FinishedSignal: reflect.TypeFor[model.ClusterResult](),
 	model.StuckSignal:    reflect.TypeFor[model.StuckReport](),

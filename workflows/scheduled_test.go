@@ -12,7 +12,6 @@ import (
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
-	v1 "github.com/refit/refit/workflows/internal/v1"
 )
 
 func TestOnlyAHaltPausesASchedule(t *testing.T) {
@@ -49,7 +48,7 @@ func TestAFiringThatNoWorkerTookInTimeIsSkipped(t *testing.T) {
 			if err := workflow.Sleep(ctx, outage); err != nil {
 				return "", err
 			}
-			return v1.Scheduled(ctx, in)
+			return scheduledWorkflow(ctx, in)
 		}, model.RolloutInput{Fleet: readFleet(t, "targets: [{provider: ibm, select: {names: [shop]}, addons: {istio: '1.11'}}]")})
 		assert.NoError(t, s.env.GetWorkflowError())
 		assert.Len(t, s.writes(), writes, outage)

@@ -29,7 +29,6 @@ import (
 	"github.com/refit/refit/internal/provider/ibm"
 	"github.com/refit/refit/internal/simulator"
 	"github.com/refit/refit/internal/temporal/store"
-	v1 "github.com/refit/refit/workflows/internal/v1"
 )
 
 // friday is when every test starts: the week before Berlin's clocks go back.
@@ -76,6 +75,8 @@ func (emptyTemporal) DescribeWorkflow(context.Context, string, string) (*client.
 func (emptyTemporal) DescribeWorkflowExecution(context.Context, string, string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
 	return nil, serviceerror.NewNotFound("no such workflow")
 }
+
+func (emptyTemporal) RecordActivityHeartbeat(context.Context, []byte, ...any) error { return nil }
 
 func newStage(t *testing.T, world simulator.World) *stage {
 	world.IBM.NoRateLimit, world.IBM.TokenLifetime = true, 1000*time.Hour
@@ -174,7 +175,7 @@ func (s *stage) open(now time.Time, workflowID string) {
 
 // apply runs a rollout to its end, through any continue-as-new.
 func (s *stage) apply(in model.RolloutInput) model.Report {
-	next, now := v1.RolloutInput{RolloutInput: in}, friday
+	next, now := rolloutInput{RolloutInput: in}, friday
 	if s.env != nil {
 		now = s.now()
 	}
@@ -185,7 +186,7 @@ func (s *stage) apply(in model.RolloutInput) model.Report {
 		if !ok {
 			return s.report()
 		}
-		next, now = v1.RolloutInput{}, s.now()
+		next, now = rolloutInput{}, s.now()
 		require.NoError(s.t, converter.GetDefaultDataConverter().FromPayloads(continued.Input, &next))
 		require.Less(s.t, s.runs, 2000, "the rollout does not end")
 	}

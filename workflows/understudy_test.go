@@ -13,7 +13,6 @@ import (
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
 	"github.com/refit/refit/internal/temporal/store"
-	v1 "github.com/refit/refit/workflows/internal/v1"
 )
 
 // fleetStage tests a rollout's rules. An understudy plays the Cluster workflow,
@@ -63,7 +62,7 @@ func forRule(t *testing.T, clusters []simulator.Cluster, test func(*testing.T, *
 }
 
 func (s *fleetStage) cast() {
-	s.env.RegisterWorkflowWithOptions(v1.Rollout, workflow.RegisterOptions{Name: model.RolloutWorkflow})
+	s.env.RegisterWorkflowWithOptions(rolloutWorkflow, workflow.RegisterOptions{Name: model.RolloutWorkflow})
 	s.env.RegisterWorkflowWithOptions(s.understudy, workflow.RegisterOptions{Name: model.ClusterWorkflow})
 	s.env.OnActivity(s.do.FindClosed, mock.Anything, mock.Anything).Return(s.findClosed)
 	s.env.OnRequestCancelExternalWorkflow(mock.Anything, mock.Anything, mock.Anything).Return(nil)

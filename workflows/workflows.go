@@ -1,29 +1,31 @@
 // Package workflows puts Refit's steps in order, and waits. It does no I/O.
 //
-//	Rollout             waves, budget, approvals, windows
+//	ScheduledRollout    one firing of a schedule
+//	Rollout             a roster of clusters, and the gates in front of them
 //	 └ Cluster          its workflow ID is the cluster's lock
-//	    ├ Addon         check, update or disable and enable, poll until normal
+//	    ├ Addon         check, update or reinstall, poll until normal
 //	    └ Pool          check, set labels and taints, read back
+//	Notify              one webhook message
 //
 // Open runs replay this code, so a change to the order of its commands needs
-// workflow.GetVersion.
+// workflow.GetVersion. A change to the planner or to a sentence does not.
 package workflows
 
 import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/internal/model"
-	v1 "github.com/refit/refit/workflows/internal/v1"
+	"github.com/refit/refit/workflows/internal/flow"
 )
 
 // Register adds every workflow to a worker or a replayer.
 func Register(registry interface {
 	RegisterWorkflowWithOptions(w any, options workflow.RegisterOptions)
 }) {
-	registry.RegisterWorkflowWithOptions(v1.Rollout, workflow.RegisterOptions{Name: model.RolloutWorkflow})
-	registry.RegisterWorkflowWithOptions(v1.Cluster, workflow.RegisterOptions{Name: model.ClusterWorkflow})
-	registry.RegisterWorkflowWithOptions(v1.Addon, workflow.RegisterOptions{Name: model.AddonWorkflow})
-	registry.RegisterWorkflowWithOptions(v1.Pool, workflow.RegisterOptions{Name: model.PoolWorkflow})
-	registry.RegisterWorkflowWithOptions(v1.Scheduled, workflow.RegisterOptions{Name: model.ScheduledWorkflow})
-	registry.RegisterWorkflowWithOptions(v1.Notify, workflow.RegisterOptions{Name: model.NotifyWorkflow})
+	registry.RegisterWorkflowWithOptions(rolloutWorkflow, workflow.RegisterOptions{Name: model.RolloutWorkflow})
+	registry.RegisterWorkflowWithOptions(clusterWorkflow, workflow.RegisterOptions{Name: model.ClusterWorkflow})
+	registry.RegisterWorkflowWithOptions(addonWorkflow, workflow.RegisterOptions{Name: model.AddonWorkflow})
+	registry.RegisterWorkflowWithOptions(poolWorkflow, workflow.RegisterOptions{Name: model.PoolWorkflow})
+	registry.RegisterWorkflowWithOptions(scheduledWorkflow, workflow.RegisterOptions{Name: model.ScheduledWorkflow})
+	registry.RegisterWorkflowWithOptions(flow.Post, workflow.RegisterOptions{Name: model.NotifyWorkflow})
 }

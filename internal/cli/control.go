@@ -16,7 +16,7 @@ func newControlCommands(a *app) []*cobra.Command {
 		controlCommand(a, "pause NAME", "platform", "Start no more clusters until resumed"),
 		controlCommand(a, "resume NAME", "platform", "Undo a pause"),
 		controlCommand(a, "abort NAME", "platform", "End a rollout; a reinstall under way is finished first"),
-		controlCommand(a, "skip NAME CLUSTER", "platform shop-7", "Leave one cluster out of a rollout"),
+		controlCommand(a, "skip NAME CLUSTER", "platform shop-7", "Leave one cluster out of a rollout, or excuse a wave that changed none"),
 	}
 }
 

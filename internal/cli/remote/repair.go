@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
 
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 	"github.com/refit/refit/internal/wait"
@@ -52,12 +54,28 @@ func (t *Temporal) StartRepair(ctx context.Context, d model.Disabled, request mo
 	case request.GiveUp:
 		err = t.startRepair(ctx, &r, "release", model.AddonWorkflow, model.AddonInput{Site: saved.Site, Change: saved.Change, GiveUp: true})
 	default:
+		if err := t.requireFree(ctx, saved.Site.Cluster); err != nil {
+			return r, err
+		}
 		r.workflowID = model.ClusterID(saved.Site.Cluster)
-		input := model.ClusterInput{Site: saved.Site, Addons: []model.AddonChange{restoration(saved, request.Version)}, PlannedAt: time.Now()}
+		input := model.ClusterInput{Site: saved.Site, Addons: []model.AddonChange{restoration(saved, request.Version)}, PlannedAt: time.Now(), Repair: true}
 		err = t.startRepair(ctx, &r, "repair", model.ClusterWorkflow, input)
 	}
 	r.Link = t.link(r.workflowID)
 	return r, err
+}
+
+// requireFree also sees a change that has outlived its cluster's terminated workflow.
+func (t *Temporal) requireFree(ctx context.Context, cluster model.Cluster) error {
+	lock, err := store.ReadLock(ctx, t.conn.Client, cluster)
+	if err == nil && lock.Holder != "" {
+		err = heldBy(cluster, lock.Holder)
+	}
+	return err
+}
+
+func heldBy(cluster model.Cluster, holder string) error {
+	return fmt.Errorf("%s is held by %s; try again when that has finished with it", cluster.Name, holder)
 }
 
 // restoration keeps the wished settings only for the version that they were written for.
@@ -86,20 +104,12 @@ func (t *Temporal) startRepair(ctx context.Context, r *Repair, verb, workflowTyp
 	summary := fmt.Sprintf("%s %s on %s, by %s", verb, r.saved.Change.Wish.Name, r.saved.Site.Cluster.Name, r.request.By)
 	started, err := t.conn.Client.ExecuteWorkflow(ctx, t.startOptions(r.workflowID, text.Clip(text.Markdown(summary), 200)), workflowType, input)
 	if is[*serviceerror.WorkflowExecutionAlreadyStarted](err) {
-		return fmt.Errorf("%s is held by %s; try again when that has finished with it", r.saved.Site.Cluster.Name, t.holder(ctx, r.workflowID))
+		return heldBy(r.saved.Site.Cluster, "another run")
 	}
 	if err == nil {
 		r.runID = started.GetRunID()
 	}
 	return err
-}
-
-func (t *Temporal) holder(ctx context.Context, workflowID string) string {
-	described, _ := t.describe(ctx, workflowID, "") // without it, the ID is still an answer
-	if parent := described.GetWorkflowExecutionInfo().GetParentExecution(); parent != nil {
-		return parent.GetWorkflowId()
-	}
-	return "the workflow " + workflowID
 }
 
 // AwaitRepair follows a repair until it ends, or has tried and is stuck again. It
@@ -138,7 +148,8 @@ func (t *Temporal) lookAtRepair(ctx context.Context, r Repair, show func([]Step,
 	}
 	// A round that began before the signal has not tried the chosen version.
 	resting := addon.GetPendingWorkflowTask() == nil && len(addon.GetPendingActivities()) == 0
-	if resting && saved.Stuck != "" && !r.request.GiveUp && (!saved.Gone || strings.Contains(saved.Stuck, r.request.Version)) {
+	tried := r.request.Version == "" || slices.Contains(saved.Tried, r.request.Version)
+	if resting && saved.Stuck != "" && !r.request.GiveUp && (!saved.Gone || tried) {
 		return model.ChangeResult{State: model.Failed, Reason: "it is still disabled, and Refit keeps trying: " + saved.Stuck}, nil
 	}
 	step := t.activityOf(addon)
@@ -151,10 +162,10 @@ func (t *Temporal) lookAtRepair(ctx context.Context, r Repair, show func([]Step,
 // failed even when the operator got just what they asked for.
 func (t *Temporal) repairResult(ctx context.Context, r Repair, runID string) model.ChangeResult {
 	result := t.changeResult(ctx, r, runID)
-	released := r.request.GiveUp && (result.State == model.Unchanged || strings.HasPrefix(result.Reason, "released by"))
-	restored := strings.HasSuffix(result.Reason, "is back with the saved settings") && (r.request.Version == "" || r.request.Version == result.Version)
+	givenUp := r.request.GiveUp && (result.State == model.Unchanged || result.Code == model.CodeGivenUp)
+	restored := result.Code == model.CodeFellBack && (r.request.Version == "" || plan.SameVersion(r.request.Version, result.Version))
 	switch {
-	case released:
+	case givenUp:
 		return model.ChangeResult{State: model.Changed}
 	case !r.request.GiveUp && (restored || result.State == model.Unchanged):
 		result.State, result.Reason = model.Changed, ""

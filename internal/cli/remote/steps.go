@@ -35,6 +35,7 @@ var activityWords = map[string]string{
 	"AwaitIdle":        "waiting for another change to end",
 	"AwaitNormal":      "waiting until normal",
 	"SetPool":          "setting labels and taints",
+	"AwaitClosed":      "waiting for another run to end",
 	"AwaitPool":        "reading back",
 }
 
@@ -73,7 +74,7 @@ func (t *Temporal) clusterSteps(ctx context.Context, cluster *description, name 
 
 // subjectOf undoes model.AddonID and model.PoolID.
 func subjectOf(clusterID, childID string) (string, bool) {
-	key := strings.TrimPrefix(clusterID, "cluster") + "/"
+	key := strings.TrimSuffix(strings.TrimPrefix(clusterID, "cluster"), model.GuestSuffix) + "/"
 	if pool, ok := strings.CutPrefix(childID, "pool"+key); ok {
 		return "pool " + pool, true
 	}

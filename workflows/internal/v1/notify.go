@@ -1,9 +1,6 @@
 package v1
 
 import (
-	"time"
-
-	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/internal/model"
@@ -19,13 +16,4 @@ func notify(ctx workflow.Context, features model.Features, message string) {
 	if err := workflow.ExecuteChildWorkflow(ctx, model.NotifyWorkflow, message).GetChildWorkflowExecution().Get(ctx, nil); err != nil {
 		workflow.GetLogger(ctx).Warn("could not start a notification", "error", err)
 	}
-}
-
-func Notify(ctx workflow.Context, message string) error {
-	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary:             "post to the webhook",
-		StartToCloseTimeout: model.AttemptTimeout,
-		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 2 * time.Second, MaximumAttempts: 10},
-	})
-	return workflow.ExecuteActivity(ctx, do.PostMessage, message).Get(ctx, nil)
 }

@@ -87,6 +87,7 @@ func (a *addonRun) bringBack(ctx workflow.Context) error {
 		switch {
 		case r.releasedBy != "":
 			a.forgetSaved(ctx)
+			a.result.Code = model.CodeGivenUp
 			return fmt.Errorf("released by %s, and left disabled", r.releasedBy)
 		case back:
 			return err
@@ -104,14 +105,16 @@ func (r *recovery) attempt(ctx workflow.Context) (back bool, err error) {
 		r.outlastRemoval(ctx)
 		return false, nil
 	}
-	var refusals []string
+	var refusals, tried []string
 	for _, choice := range r.choices() {
+		tried = append(tried, choice.version)
 		if err := r.enable(ctx, choice); err != nil {
 			refusals = append(refusals, fmt.Sprintf("%s could not be enabled: %s", choice.version, store.Message(err)))
 			continue
 		}
 		return r.confirm(ctx, choice, strings.Join(refusals, "; "))
 	}
+	r.saved.Tried = tried
 	r.stuck(ctx, strings.Join(refusals, "; "))
 	r.rest(ctx)
 	return false, nil
@@ -204,6 +207,8 @@ func (r *recovery) confirm(ctx workflow.Context, c choice, refusals string) (bac
 	outcome := listed + " is back with the saved settings"
 	if err != nil {
 		outcome = listed + " was enabled again, but " + store.Message(err)
+	} else {
+		r.result.Code = model.CodeFellBack
 	}
 	return true, fmt.Errorf("%s; %s", cmp.Or(refusals, r.change.Wish.Version+" was not enabled"), outcome)
 }

@@ -1,0 +1,221 @@
+// Package change holds the workflows that change one cluster: Cluster, and its children Addon and Pool.
+package change
+
+import (
+	"slices"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
+	"github.com/refit/refit/workflows/internal/flow"
+)
+
+// stateShelfLife is how long the survey's word that a cluster is fit for a change holds.
+const stateShelfLife = 30 * time.Minute
+
+type cluster struct {
+	in model.ClusterInput
+	// results has an entry for each add-on and then each pool, pending at first.
+	results []model.ChangeResult
+	// reordered names the add-ons that the cloud has already sent to the back once.
+	reordered []string
+}
+
+// Cluster changes one cluster: add-ons side by side, then pools one by one.
+// While it is open, no other rollout can start on that cluster.
+func Cluster(ctx workflow.Context, in model.ClusterInput) (model.ClusterResult, error) {
+	var result model.ClusterResult
+	reset := flow.UnlessReset(ctx, func(ctx workflow.Context) {
+		result = newCluster(in).run(ctx)
+		if result.Ticket = in.Ticket; in.Ticket != "" {
+			flow.TellRollout(ctx, in.Site, model.FinishedSignal, result)
+		}
+	})
+	if reset {
+		in.ResetRun = flow.RunID(ctx)
+		return model.ClusterResult{}, flow.ContinueAsNew(ctx, in)
+	}
+	return flow.CloseAs(ctx, result.State, result.Reason, result)
+}
+
+func newCluster(in model.ClusterInput) *cluster {
+	c := &cluster{in: in}
+	for _, change := range in.Addons {
+		c.results = append(c.results, model.ChangeResult{Subject: change.Wish.Name, Summary: change.Summary(), State: model.Pending})
+	}
+	for _, change := range in.Pools {
+		c.results = append(c.results, model.ChangeResult{Subject: change.Subject(), Summary: change.Summary(), State: model.Pending})
+	}
+	return c
+}
+
+func (c *cluster) run(ctx workflow.Context) model.ClusterResult {
+	if c.in.ResetRun != "" {
+		return c.windUp(ctx)
+	}
+	if err := c.checkState(ctx); err != nil {
+		ended := outcomeOf(ctx, err)
+		return model.ClusterResult{State: ended.state(false), Reason: ended.sentence(false), Changes: c.results}
+	}
+	c.changeAddons(ctx)
+	c.changePools(ctx)
+	return c.conclude(ctx)
+}
+
+// windUp follows a Reset. It keeps the lock until the changes of the run before
+// have stopped, and then has the rollout try the cluster again.
+func (c *cluster) windUp(ctx workflow.Context) model.ClusterResult {
+	ctx = flow.Uncancellable(ctx)
+	displaced, err := flow.FindDisplaced(ctx, c.in.ResetRun)
+	if err == nil {
+		for _, id := range displaced.Children {
+			_ = workflow.RequestCancelExternalWorkflow(ctx, id, "").Get(ctx, nil) // it may have closed
+		}
+		err = flow.AwaitClosed(ctx, "wait for the changes that were under way", displaced.Children...)
+	}
+	if err != nil {
+		return model.ClusterResult{State: model.Failed, Reason: store.Message(err)}
+	}
+	return model.ClusterResult{State: model.SetAside, Reason: (&outcome{code: model.CodeReset}).sentence(false)}
+}
+
+// checkState reads the cluster's own state again if its wave has come long after the survey.
+func (c *cluster) checkState(ctx workflow.Context) error {
+	now := workflow.Now(ctx)
+	if now.Sub(c.in.PlannedAt) <= stateShelfLife {
+		return nil
+	}
+	site := c.in.Site
+	call := flow.Call{Step: "check the cluster's state", Queue: flow.QueueOf(ctx, site.Cluster), Priority: flow.WritePriority, Within: stateShelfLife}
+	ref := model.ClusterRef{Cluster: site.Cluster, ReadBy: now.Add(firstReadPatience), PoolsOnly: len(c.in.Addons) == 0}
+	return workflow.ExecuteActivity(call.On(ctx), flow.Do.CheckCluster, ref).Get(ctx, nil)
+}
+
+// mayStart reports whether changes that have yet to start still may.
+func (c *cluster) mayStart(ctx workflow.Context) bool {
+	return ctx.Err() == nil && !c.has(model.Failed) && !c.has(model.SetAside) && !c.has(model.Stopped)
+}
+
+func (c *cluster) has(state model.State) bool {
+	return slices.ContainsFunc(c.results, func(r model.ChangeResult) bool { return r.State == state })
+}
+
+func (c *cluster) end(i int, state model.State, why *outcome) {
+	c.results[i].State, c.results[i].Code, c.results[i].Reason = state, why.code, why.sentence(false)
+}
+
+func (c *cluster) changeAddons(ctx workflow.Context) {
+	finished := workflow.NewBufferedChannel(ctx, len(c.in.Addons))
+	for running := 0; ; running-- {
+		for i := range c.in.Addons {
+			if c.results[i].State == model.Pending && c.mayStart(ctx) && c.awaited(i) == "" {
+				c.results[i].State = model.Running
+				running++
+				workflow.Go(ctx, func(ctx workflow.Context) {
+					c.changeAddon(ctx, i)
+					finished.Send(ctx, nil)
+				})
+			}
+		}
+		if running == 0 {
+			break
+		}
+		finished.Receive(ctx, nil)
+	}
+	for i := range c.in.Addons {
+		if c.results[i].State == model.Pending && c.mayStart(ctx) {
+			c.end(i, model.Blocked, &outcome{code: model.CodeRefused, detail: comesAfter(c.awaited(i))})
+		}
+	}
+}
+
+// awaited names a change that has to succeed before the add-on's can start, if there is one.
+func (c *cluster) awaited(i int) string {
+	for _, result := range c.results {
+		if slices.Contains(c.in.Addons[i].After, result.Subject) && result.State != model.Changed && result.State != model.Unchanged {
+			return result.Subject
+		}
+	}
+	return ""
+}
+
+func (c *cluster) changeAddon(ctx workflow.Context, i int) {
+	change, site := c.in.Addons[i], c.in.Site
+	name := change.Wish.Name
+	in := model.AddonInput{Site: site, Change: change, PlannedAt: c.in.PlannedAt, Expected: c.in.Expected[name], Repair: c.in.Repair}
+	options := flow.ChildAt(ctx, site, model.AddonID(site.Cluster, name), name+": "+change.Summary(), store.AddonAttribute.ValueSet(name))
+
+	// The child hides the last run of its ID, so it has to hold what that one saved from its very start.
+	if change.Rules.Reinstalls {
+		step := flow.LookingUp(ctx, "look for settings that an earlier run saved for "+name)
+		if err := workflow.ExecuteLocalActivity(step, flow.Do.FindSaved, options.WorkflowID).Get(ctx, &in.Saved); err != nil {
+			if c.results[i].State = model.Pending; ctx.Err() == nil {
+				c.end(i, model.SetAside, &outcome{code: model.CodeUnreadable, detail: store.Message(err)})
+			}
+			return
+		}
+	}
+	if in.Saved != nil {
+		in.Saved = inherit(*in.Saved)
+		options.Memo = map[string]any{memoOf(in.Saved): in.Saved}
+	}
+	c.runChild(ctx, i, options, model.AddonWorkflow, in)
+
+	// The cloud may know of a dependency that the plan did not.
+	if needs := c.results[i].Needs; len(needs) > 0 && !slices.Contains(c.reordered, name) && c.changesAll(needs) {
+		c.reordered = append(c.reordered, name)
+		c.in.Addons[i].After = slices.Concat(change.After, needs)
+		c.results[i].State, c.results[i].Code, c.results[i].Reason = model.Pending, "", ""
+	}
+}
+
+func (c *cluster) changesAll(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool {
+		return !slices.ContainsFunc(c.in.Addons, func(change model.AddonChange) bool { return change.Wish.Name == name })
+	})
+}
+
+func (c *cluster) changePools(ctx workflow.Context) {
+	site := c.in.Site
+	for i, change := range c.in.Pools {
+		if !c.mayStart(ctx) {
+			return
+		}
+		options := flow.ChildAt(ctx, site, model.PoolID(site.Cluster, change.Wish.Name), change.Subject()+": "+change.Summary())
+		c.runChild(ctx, len(c.in.Addons)+i, options, model.PoolWorkflow, model.PoolInput{Site: site, Change: change, Bound: c.in.Bound})
+	}
+}
+
+func (c *cluster) runChild(ctx workflow.Context, i int, options workflow.ChildWorkflowOptions, workflowType string, input any) {
+	var result model.ChangeResult
+	err := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), workflowType, input).Get(ctx, &result)
+	recovered, reported := store.ResultOf[model.ChangeResult](err)
+	switch {
+	case err == nil:
+		c.results[i] = result
+	case reported:
+		c.results[i] = recovered
+	case flow.IsLocked(err):
+		c.end(i, model.SetAside, &outcome{code: model.CodeLocked, detail: options.WorkflowID})
+	case ctx.Err() != nil && temporal.IsCanceledError(err):
+		c.results[i].State = model.Pending
+	default:
+		c.end(i, model.Failed, &outcome{code: model.CodeTerminated, detail: store.Message(err)})
+	}
+}
+
+// gravity orders the states that a cluster takes from its changes, gravest first.
+var gravity = []model.State{model.Failed, model.Stopped, model.SetAside, model.Blocked, model.Changed}
+
+func (c *cluster) conclude(ctx workflow.Context) model.ClusterResult {
+	result := model.ClusterResult{State: model.Unchanged, Changes: c.results}
+	if ctx.Err() != nil && c.has(model.Pending) && !c.has(model.Failed) && !c.has(model.Stopped) {
+		result.State, result.Reason = model.Stopped, abortedEarly
+	} else if gravest := slices.IndexFunc(gravity, c.has); gravest >= 0 {
+		result.State, result.Reason = gravity[gravest], reasonsOf(c.results, gravity[gravest])
+	}
+	return result
+}

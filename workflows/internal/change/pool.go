@@ -1,0 +1,82 @@
+package change
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/workflows/internal/flow"
+)
+
+type pool struct {
+	writer
+	change model.PoolChange
+	// confirmed is model.PoolRef's Confirmed.
+	confirmed []model.Edit
+}
+
+// Pool sets one pool's labels and taints, and reads them back.
+func Pool(ctx workflow.Context, in model.PoolInput) (model.ChangeResult, error) {
+	p := pool{change: in.Change, writer: writer{site: in.Site, result: model.ChangeResult{
+		Subject: in.Change.Subject(), Summary: in.Change.Summary(), State: model.Changed, Record: model.Record{BeganAt: moment(ctx)},
+	}}}
+	if in.Bound {
+		p.confirmed = append([]model.Edit{}, in.Change.Edits...)
+	}
+	var err error
+	if flow.UnlessReset(ctx, func(ctx workflow.Context) { err = p.run(ctx) }) {
+		return p.close(ctx, "pool", &outcome{code: model.CodeReset})
+	}
+	return p.close(ctx, "pool", err)
+}
+
+func (p *pool) run(ctx workflow.Context) error {
+	p.pace = flow.Decide(ctx, func() model.Pace { return plan.PoolPace(p.change, p.site.Settle) })
+	asWished, err := p.set(ctx)
+	if err == nil && !asWished {
+		err = p.readBack(ctx)
+	}
+	if asWished && !p.wrote() {
+		p.result.State = model.Unchanged
+	}
+	// A stray write asks for the same, but must not land on top of the next run's.
+	p.outlastStrays(ctx)
+	return err
+}
+
+func (p *pool) address(ctx workflow.Context) model.PoolRef {
+	deadline := workflow.Now(ctx).Add(p.pace.Timeout)
+	return model.PoolRef{Cluster: p.site.Cluster, Wish: p.change.Wish, ReadBy: p.readBy(ctx), Deadline: deadline, GiveUpAt: deadline, Confirmed: p.confirmed}
+}
+
+func (p *pool) set(ctx workflow.Context) (asWished bool, err error) {
+	var written model.PoolWritten
+	ref := p.address(ctx)
+	call := p.call(ctx, flow.WritePriority, "check existing, then set labels and taints")
+	sent, err := p.send(ctx, call, ref.Deadline, func(ctx workflow.Context) (bool, error) {
+		ref.ReadBy = p.readBy(ctx)
+		err := workflow.ExecuteActivity(ctx, flow.Do.SetPool, ref).Get(ctx, &written)
+		return written.Sent, err
+	})
+	// An attempt with a lost reply does not say what it found, so the plan has to.
+	if p.result.Record.Edits = written.Edits; sent.lost > 0 {
+		p.result.Record.Edits = p.change.Edits
+	}
+	if err != nil {
+		return false, err
+	}
+	p.change.Wish = written.Wish
+	return written.AsWished, nil
+}
+
+func (p *pool) readBack(ctx workflow.Context) error {
+	if err := flow.Sleep(ctx, p.pace.Quiet, "give it time before the first read"); err != nil {
+		return err
+	}
+	ref := p.address(ctx)
+	_, err := p.await(ctx, p.call(ctx, flow.ReadPriority, "read back"), p.pollFromNow(ctx), func(ctx workflow.Context, poll model.Poll) (last model.Polled, err error) {
+		err = workflow.ExecuteActivity(ctx, flow.Do.AwaitPool, model.PoolPoll{PoolRef: ref, Poll: poll}).Get(ctx, &last)
+		return last, err
+	})
+	return err
+}

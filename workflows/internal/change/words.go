@@ -1,0 +1,92 @@
+package change
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
+	"github.com/refit/refit/internal/text"
+	"github.com/refit/refit/workflows/internal/flow"
+)
+
+const abortedEarly = "aborted with changes still to make"
+
+// sentence tells an operator of the outcome. The first release's starter still
+// matches the start of a give-up's sentence, and the end of a fall-back's.
+func (o *outcome) sentence(wrote bool) string {
+	sentence := o.detail
+	switch o.code {
+	case model.CodeAborted:
+		sentence = "aborted before any write"
+		if wrote {
+			sentence = cmp.Or(o.before, "aborted while the cloud was at work, which goes on; a rerun resumes the wait")
+		}
+		return sentence
+	case model.CodeTimedOut:
+		sentence = fmt.Sprintf("not done after %s (%s); nothing was undone, and a rerun resumes the wait", o.waited, o.detail)
+	case model.CodeContested:
+		sentence = "someone else keeps changing it"
+	case model.CodeStillListed:
+		sentence = fmt.Sprintf("its disable got no clear answer (%s), and %s is still installed %s later. "+
+			"If it does go, the same command brings it back with its settings", o.detail, o.version, o.waited)
+	case model.CodeFellBack:
+		sentence = o.version + " is back with the saved settings"
+	case model.CodeOptionsLost:
+		sentence = fmt.Sprintf("%s is enabled, but without these saved settings: %s. `starter repair` reinstalls it with them, "+
+			"or with --release accepts it as it is", o.version, text.List(o.names, 20))
+	case model.CodeGivenUp:
+		sentence = "released by " + cmp.Or(o.detail, "an operator") + ", and left disabled"
+	case model.CodeLocked:
+		sentence = "an earlier run is still changing it, as " + o.detail
+	case model.CodeReset:
+		sentence = "its workflow was reset, so it has to be read and started again"
+	}
+	return strings.TrimPrefix(o.before+"; "+sentence, "; ")
+}
+
+func comesAfter(addon string) string { return "it comes after " + addon + ", which did not go through" }
+
+func reasonsOf(results []model.ChangeResult, state model.State) string {
+	var reasons []string
+	for _, change := range results {
+		if change.State == state && change.Reason != "" {
+			reasons = append(reasons, change.Subject+": "+change.Reason)
+		}
+	}
+	return strings.Join(reasons, "; ")
+}
+
+func notAsAsked(step model.Step, now model.Addon) string {
+	return fmt.Sprintf("after the %s it is still not as asked: %s is %s", step.Action, now.Version, now.Condition())
+}
+
+// whyRefused says why each version could not be enabled.
+func whyRefused(refusals []refusal) string {
+	reasons := make([]string, len(refusals))
+	for i, r := range refusals {
+		reasons[i] = r.version + " could not be enabled: " + cmp.Or(r.detail, r.sentence(true))
+	}
+	return strings.Join(reasons, "; ")
+}
+
+func whyNotWanted(refusals []refusal, wanted string) string {
+	return cmp.Or(whyRefused(refusals), wanted+" was not enabled")
+}
+
+func stuckAlarm(saved *model.Saved) string {
+	alarm := fmt.Sprintf("%s is disabled and stuck: %s. Refit keeps trying; see `starter repair`", saved.Change.Wish.Name, saved.Stuck)
+	for _, name := range saved.Needs {
+		alarm += fmt.Sprintf(". Its lock admits `starter enable %s --cluster %s`", name, saved.Site.Cluster.ID)
+	}
+	return alarm
+}
+
+func noReadInTime(err error) string {
+	const sentence = "no read of it was answered in time"
+	if flow.ErrorType(err) == model.Waiting {
+		return sentence + ": " + store.Message(err)
+	}
+	return sentence + ": its API is throttling, or no worker has its account"
+}

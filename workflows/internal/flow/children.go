@@ -1,0 +1,70 @@
+package flow
+
+import (
+	"errors"
+	"time"
+
+	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
+)
+
+// Child outlives its parent, and a cancellation waits for it.
+func Child(ctx workflow.Context, id, what string) workflow.ChildWorkflowOptions {
+	return workflow.ChildWorkflowOptions{
+		WorkflowID:          id,
+		TaskQueue:           Queue(ctx),
+		StaticSummary:       summary(what),
+		ParentClosePolicy:   enumspb.PARENT_CLOSE_POLICY_ABANDON,
+		WaitForCancellation: true,
+	}
+}
+
+// ChildAt is a Child that can be searched for by its site.
+func ChildAt(ctx workflow.Context, site model.Site, id, what string, more ...temporal.SearchAttributeUpdate) workflow.ChildWorkflowOptions {
+	options := Child(ctx, id, site.Cluster.Name+": "+what)
+	if site.Features.Indexed {
+		options.TypedSearchAttributes = temporal.NewSearchAttributes(append(more,
+			store.RolloutAttribute.ValueSet(site.Rollout),
+			store.ProviderAttribute.ValueSet(site.Cluster.Provider),
+			store.ClusterAttribute.ValueSet(site.Cluster.Name),
+		)...)
+	}
+	return options
+}
+
+// IsLocked reports whether a child could not start because its ID is taken.
+func IsLocked(err error) bool {
+	held := new(temporal.ChildWorkflowExecutionAlreadyStartedError)
+	return errors.As(err, &held)
+}
+
+// TellRollout signals the site's rollout. One that is gone cannot be told, and need not be.
+func TellRollout[T any](ctx workflow.Context, site model.Site, signal string, report T) {
+	ctx = Uncancellable(ctx)
+	_ = workflow.SignalExternalWorkflow(ctx, model.RolloutID(site.Rollout), "", signal, report).Get(ctx, nil)
+}
+
+// Notify hands a message to a workflow of its own, so that a dead webhook holds nobody up.
+func Notify(ctx workflow.Context, features model.Features, message string) {
+	if !features.Notifies {
+		return
+	}
+	ctx = workflow.WithChildOptions(Uncancellable(ctx), Child(ctx, "", message))
+	if err := workflow.ExecuteChildWorkflow(ctx, model.NotifyWorkflow, message).GetChildWorkflowExecution().Get(ctx, nil); err != nil {
+		workflow.GetLogger(ctx).Warn("could not start a notification", "error", err)
+	}
+}
+
+// Post is the Notify workflow.
+func Post(ctx workflow.Context, message string) error {
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		Summary:             "post to the webhook",
+		StartToCloseTimeout: model.AttemptTimeout,
+		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 2 * time.Second, MaximumAttempts: 10},
+	})
+	return workflow.ExecuteActivity(ctx, Do.PostMessage, message).Get(ctx, nil)
+}

@@ -1,0 +1,145 @@
+package rollout
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
+	"github.com/refit/refit/workflows/internal/flow"
+)
+
+// auditEvery is how soon a terminated child is noticed after a continue-as-new.
+const auditEvery = 30 * time.Second
+
+// start begins one cluster's workflow, unless another run holds the cluster.
+func (r *rollout) start(ctx workflow.Context, i int) {
+	m, now := r.Members[i], workflow.Now(ctx)
+	ticket, before := fmt.Sprintf("%d@%d", i, now.UnixNano()), *m
+	if m.Waited == 0 {
+		r.tell(ctx, "%s: started", m.Cluster.Name)
+	}
+	m.State, m.Reason, m.Since, m.RetryAt, m.Ticket, m.watched = model.Running, "", now, time.Time{}, ticket, true
+	r.board.touch()
+	r.errand(ctx, func(ctx workflow.Context) {
+		// The workflow's ID alone would miss a change that has outlived a terminated run.
+		var lock model.Lock
+		err := workflow.ExecuteLocalActivity(flow.LookingUp(ctx, "see who holds "+m.Cluster.Name), flow.Do.FindLock, m.Cluster).Get(ctx, &lock)
+		m.Guest = lock.Holder != "" && admits(lock, r.Plans[m.Plan])
+		switch {
+		case m.Ticket != ticket: // it was skipped, or left, meanwhile
+		case r.Stop != "":
+			m.State, m.Reason, m.Ticket = before.State, before.Reason, ""
+		case err != nil:
+			r.takeResult(ctx, model.ClusterResult{Ticket: ticket, State: model.SetAside, Reason: store.Message(err)})
+		case lock.Holder != "" && !m.Guest:
+			r.takeResult(ctx, model.ClusterResult{Ticket: ticket, State: model.SetAside, Reason: "locked by " + lock.Holder})
+		default:
+			m.Stuck = nil // whatever an earlier run left stuck is back, or is this run's to mend
+			r.startChild(ctx, m, ticket)
+		}
+	})
+}
+
+// admits reports whether all that the plan does is install what a stuck reinstall needs.
+func admits(lock model.Lock, planned model.Plan) bool {
+	return len(planned.Pools) == 0 && !slices.ContainsFunc(planned.Addons, func(change model.AddonChange) bool {
+		return change.Route != model.Install || !slices.Contains(lock.Admits, change.Wish.Name)
+	})
+}
+
+// startChild returns once the server has started it, and follows it for as long as this run lasts.
+func (r *rollout) startChild(ctx workflow.Context, m *member, ticket string) {
+	in := r.clusterInput(ctx, m)
+	options := flow.ChildAt(ctx, in.Site, m.workflowID(), describePlan(r.Plans[m.Plan]))
+	future := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), model.ClusterWorkflow, in)
+	var execution workflow.Execution
+	if err := future.GetChildWorkflowExecution().Get(ctx, &execution); flow.IsLocked(err) {
+		r.takeResult(ctx, model.ClusterResult{Ticket: ticket, State: model.SetAside, Reason: "locked by another run"})
+		return
+	}
+	if m.Ticket == ticket {
+		m.RunID = execution.RunID
+	}
+	workflow.Go(ctx, func(ctx workflow.Context) {
+		var result model.ClusterResult
+		err := future.Get(ctx, &result)
+		result = store.ClusterOutcome(result, err)
+		result.Ticket = ticket
+		r.takeResult(ctx, result)
+	})
+}
+
+func (r *rollout) clusterInput(ctx workflow.Context, m *member) model.ClusterInput {
+	planned, source := r.Plans[m.Plan], model.SourceOf(r.Sources, m.Cluster)
+	in := model.ClusterInput{
+		Site: model.Site{
+			Cluster: m.Cluster, Rollout: r.in.Fleet.Name, Queue: flow.QueueOf(ctx, m.Cluster),
+			Settle: source.Settle, Grace: source.Grace, Features: r.Features,
+		},
+		Addons:    r.Settings.AttachChanges(planned.Addons),
+		Pools:     planned.Pools,
+		PlannedAt: r.StartedAt,
+		Expected:  map[string]time.Duration{},
+		Ticket:    m.Ticket,
+		Bound:     r.Consents != nil,
+	}
+	for _, change := range planned.Addons {
+		in.Expected[change.Wish.Name] = r.ChangeTimes[changeKey(m, change)].typical()
+	}
+	return in
+}
+
+// changeKey is equal for changes that should take about as long.
+func changeKey(m *member, change model.AddonChange) string {
+	return strings.Join([]string{m.Cluster.Provider, change.Wish.Name, string(change.Route)}, " ")
+}
+
+// audit looks up the children of earlier runs, since one that was terminated reports nothing.
+func (r *rollout) audit(ctx workflow.Context) {
+	inherited := r.where(func(m *member) bool { return m.State == model.Running && !m.watched })
+	if r.auditing || len(inherited) == 0 {
+		return
+	}
+	now := workflow.Now(ctx)
+	if r.AuditAt = cmp.Or(r.AuditAt, now.Add(auditEvery)); now.Before(r.AuditAt) {
+		r.wakeAt(ctx, r.AuditAt, "look for terminated clusters")
+		return
+	}
+	runs, tickets := make([]model.Execution, len(inherited)), make([]string, len(inherited))
+	for i, m := range inherited {
+		runs[i], tickets[i] = model.Execution{WorkflowID: m.workflowID(), RunID: m.RunID}, m.Ticket
+	}
+	r.auditing = true
+	r.errand(ctx, func(ctx workflow.Context) {
+		var results []model.ClusterResult
+		call := r.batchCall(flow.Queue(ctx), "look for terminated clusters")
+		_ = workflow.ExecuteActivity(call.On(ctx), flow.Do.FindClosed, runs).Get(ctx, &results) // the next audit asks again
+		for i, result := range results {
+			if result.Ticket = tickets[i]; result.State != "" {
+				r.takeResult(ctx, result)
+			}
+		}
+		r.auditing, r.AuditAt = false, time.Time{}
+	})
+}
+
+func (r *rollout) cancelClusters(ctx workflow.Context) {
+	for _, m := range r.Members {
+		r.cancel(ctx, m)
+	}
+}
+
+// cancel asks a running cluster to stop as soon as that is safe.
+func (r *rollout) cancel(ctx workflow.Context, m *member) {
+	if m.State == model.Running && m.RunID != "" && !m.Cancelled {
+		m.Cancelled = true
+		request := workflow.RequestCancelExternalWorkflow(ctx, m.workflowID(), m.RunID)
+		r.errand(ctx, func(ctx workflow.Context) { _ = request.Get(ctx, nil) }) // it may have closed meanwhile
+	}
+}

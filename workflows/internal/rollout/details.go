@@ -1,0 +1,62 @@
+package rollout
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/text"
+)
+
+const timeLayout = "2006-01-02 15:04:05 MST"
+
+// details is progress as Markdown, for the Web UI.
+func details(p model.Progress) string {
+	var page strings.Builder
+	paragraph := func(title, words string) {
+		if words != "" {
+			fmt.Fprintf(&page, "**%s:** %s\n\n", title, text.Markdown(words))
+		}
+	}
+	paragraph(strings.ToUpper(string(p.Phase[:1]))+string(p.Phase[1:]), describeCounts(p.Counts))
+	paragraph("Why", p.Reason)
+	if until := p.Waiting.Until; !until.IsZero() {
+		p.Waiting.Reason += ", until " + until.UTC().Format(timeLayout)
+	}
+	paragraph("Waiting", strings.ReplaceAll(p.Waiting.Reason, "`", ""))
+	paragraph("Accounts that could not be read", strings.Join(p.Outages, "; "))
+
+	var waves, running, problems, controls []string
+	for _, wave := range p.Waves {
+		line := wave.Name + ": " + describeCounts(wave.Counts)
+		if wave.ApprovedBy != "" {
+			line += "; approved by " + wave.ApprovedBy
+		}
+		waves = append(waves, line)
+	}
+	for _, c := range p.Running {
+		running = append(running, strings.TrimSuffix(c.Name+": "+c.Reason, ": "))
+	}
+	for _, c := range p.Problems {
+		problems = append(problems, fmt.Sprintf("%s (%s): %s", c.Name, c.State, c.Reason))
+	}
+	for _, c := range p.Controls {
+		controls = append(controls, fmt.Sprintf("%s by %s at %s", strings.TrimSpace(c.Action+" "+c.Target), c.By, c.At.UTC().Format(timeLayout)))
+	}
+	writeList(&page, "Waves", waves)
+	writeList(&page, "Changing now", running)
+	writeList(&page, "Problems", problems)
+	writeList(&page, "Controls", controls)
+	return page.String()
+}
+
+func writeList(page *strings.Builder, title string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	fmt.Fprintf(page, "**%s**\n\n", title)
+	for _, item := range items {
+		fmt.Fprintf(page, "- %s\n", text.Markdown(item))
+	}
+	page.WriteString("\n")
+}

@@ -1,0 +1,87 @@
+package rollout
+
+import (
+	"slices"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
+)
+
+// load is what the running clusters take up, counted once for each look at the roster.
+type load struct {
+	running int
+	// starting counts the running clusters whose workflows the server has yet to confirm.
+	starting int
+	// reinstalls is by API, and suspects by wave.
+	reinstalls map[string]int
+	suspects   []int
+	// trying holds the trials that are under way.
+	trying map[string]bool
+	// stuck is the cluster that has been stuck for longest, if any is.
+	stuck *member
+}
+
+func (r *Roster) load() *load {
+	l := &load{reinstalls: map[string]int{}, suspects: make([]int, len(r.Policy.Waves)), trying: map[string]bool{}}
+	for _, m := range r.Members {
+		if m.State == model.Running {
+			l.add(r, m)
+		}
+		if m.Suspect && (m.State == model.Running || m.State == model.Pending) {
+			l.suspects[m.Wave]++
+		}
+		if len(m.Stuck) > 0 && (l.stuck == nil || m.StuckSince.Before(l.stuck.StuckSince)) {
+			l.stuck = m
+		}
+	}
+	return l
+}
+
+func (l *load) add(r *Roster, m *member) {
+	planned := r.Plans[m.Plan]
+	if l.running++; m.RunID == "" {
+		l.starting++
+	}
+	l.reinstalls[model.SourceOf(r.Sources, m.Cluster).Endpoint] += reinstallsIn(planned)
+	for _, trial := range planned.Trials() {
+		l.trying[trial] = true
+	}
+}
+
+func reinstallsIn(planned model.Plan) (count int) {
+	for _, change := range planned.Addons {
+		if change.Route == model.Reinstall {
+			count++
+		}
+	}
+	return count
+}
+
+// suspectGate has what an earlier run left unhealthy decided before any other cluster is spent.
+func suspectGate(_ *Roster, q question) hold {
+	if q.load.suspects[q.wave] > 0 && !q.member.Suspect {
+		return hold{code: model.CodeFirst}
+	}
+	return hold{}
+}
+
+// trialGate gives a change that no canary has proved to one cluster at a time, until one comes through it.
+func trialGate(r *Roster, q question) hold {
+	afterCanary := slices.ContainsFunc(r.Policy.Waves[:q.wave], func(wave fleet.Wave) bool { return wave.Count.Value > 0 })
+	beingTried := func(trial string) bool { return !r.proven[trial] && q.load.trying[trial] }
+	if afterCanary && slices.ContainsFunc(r.Plans[q.member.Plan].Trials(), beingTried) {
+		return hold{code: model.CodeFirst}
+	}
+	return hold{}
+}
+
+// reinstallGate disables no more add-ons than an API's rate can bring back promptly.
+// Each is read every 1.5 s, which leaves a third of the budget to enable them.
+func reinstallGate(r *Roster, q question) hold {
+	source := model.SourceOf(r.Sources, q.member.Cluster)
+	out, more := q.load.reinstalls[source.Endpoint], reinstallsIn(r.Plans[q.member.Plan])
+	if more > 0 && out > 0 && source.Rate > 0 && out+more > int(source.Rate) {
+		return hold{code: model.CodeFull}
+	}
+	return hold{}
+}

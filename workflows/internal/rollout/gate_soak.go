@@ -1,0 +1,52 @@
+package rollout
+
+import (
+	"slices"
+	"time"
+
+	"github.com/refit/refit/internal/model"
+)
+
+// evidenceShelfLife is how long a soak's last read can open the next wave. After
+// a longer wait, as for an approval, its clusters are read once more.
+const evidenceShelfLife = 5 * time.Minute
+
+// soak is the wait after a wave, during which its clusters have to stay as they were left.
+type soak struct {
+	// Until is zero until the soak has begun.
+	Until  time.Time `json:"until,omitzero"`
+	ReadAt time.Time `json:"readAt,omitzero"`
+	// PassedAt is when the last read ended, if it began after Until and vouched for every cluster.
+	PassedAt time.Time `json:"passedAt,omitzero"`
+	// Doubt says why the reads since DoubtSince, which is never before Until, did not.
+	Doubt      string    `json:"doubt,omitempty"`
+	DoubtSince time.Time `json:"doubtSince,omitzero"`
+
+	reading bool
+}
+
+// soakGate holds a wave until the earlier ones have soaked, a cluster that joined one of them late included.
+func soakGate(r *Roster, q question) hold {
+	begun := func() bool {
+		return slices.ContainsFunc(r.Members, func(m *member) bool { return m.Wave == q.wave && m.placed() })
+	}
+	latest := true
+	for w := q.wave - 1; w >= 0; w-- {
+		s := r.Soaks[w]
+		if s == nil {
+			continue
+		}
+		if s.PassedAt.IsZero() || latest && q.now.Sub(s.PassedAt) > evidenceShelfLife && !begun() {
+			return s.hold(w, r.Policy.RetryFor)
+		}
+		latest = false
+	}
+	return hold{}
+}
+
+func (s *soak) hold(w int, retryFor time.Duration) hold {
+	if s.DoubtSince.IsZero() {
+		return hold{code: model.CodeSoaking, wave: w, until: s.Until, askAgain: s.ReadAt}
+	}
+	return hold{code: model.CodeSoakUnknown, wave: w, detail: s.Doubt, askAgain: s.ReadAt, haltsAt: s.DoubtSince.Add(retryFor)}
+}

@@ -1,0 +1,251 @@
+package rollout
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/plan/calendar"
+)
+
+// Roster is all that a rollout knows, and all that crosses a continue-as-new. Members
+// refer to wishes, consents and plans by key, and those to settings, since most of a fleet shares a few.
+type Roster struct {
+	StartedAt time.Time `json:"startedAt"`
+	Policy    policy    `json:"policy,omitzero"`
+	Listed    bool      `json:"listed,omitempty"`
+	// Surveyed says that every cluster has been read, or set aside, once.
+	Surveyed bool `json:"surveyed,omitempty"`
+	// ListAt is when to try again a listing that failed.
+	ListAt   time.Time      `json:"listAt,omitzero"`
+	Features model.Features `json:"features,omitzero"`
+	Sources  []model.Source `json:"sources,omitempty"`
+	// Ceilings freezes the catalogs that are read for each cluster.
+	Ceilings model.Catalog       `json:"ceilings,omitempty"`
+	Settings model.SettingsTable `json:"settings,omitempty"`
+	Wishes   []model.Wishes      `json:"wishes,omitempty"`
+	// Consents is nil unless a confirmed plan binds the run. Its first entry allows nothing.
+	Consents []model.Consent       `json:"consents,omitempty"`
+	Plans    map[string]model.Plan `json:"plans,omitempty"`
+	Members  []*member             `json:"members,omitempty"`
+	Outages  []string              `json:"outages,omitempty"`
+	Warnings []string              `json:"warnings,omitempty"`
+
+	// Wave is the latest wave whose clusters may start.
+	Wave   int    `json:"wave,omitempty"`
+	Limits limits `json:"limits,omitzero"`
+	// Soaks is by wave. A cluster that changes puts a new one in its wave's place.
+	Soaks map[int]*soak `json:"soaks,omitempty"`
+	// HeldSince is since when Wave has been over with no cluster changed.
+	HeldSince time.Time `json:"heldSince,omitzero"`
+	// Announced names the waits that people have been told of.
+	Announced []string  `json:"announced,omitempty"`
+	AuditAt   time.Time `json:"auditAt,omitzero"`
+
+	Controls  []model.Control   `json:"controls,omitempty"`
+	Approvals map[string]string `json:"approvals,omitempty"` // who approved each wave
+	Excused   map[string]string `json:"excused,omitempty"`   // who let each wave pass with no evidence
+	PausedBy  string            `json:"pausedBy,omitempty"`
+	// Stop is the phase that the rollout will close in, once nothing more may start.
+	Stop   model.Phase `json:"stop,omitempty"`
+	Code   model.Code  `json:"code,omitempty"`
+	Reason string      `json:"reason,omitempty"`
+	// HaltedBefore says that an abort only cut short what had already halted.
+	HaltedBefore bool `json:"haltedBefore,omitempty"`
+
+	Events []model.Event `json:"events,omitempty"`
+	// ChangeTimes is by changeKey, and ClusterTimes for whole clusters.
+	ChangeTimes  map[string]samples `json:"changeTimes,omitempty"`
+	ClusterTimes samples            `json:"clusterTimes,omitempty"`
+
+	// proven holds the trials that some cluster has come through.
+	proven map[string]bool
+	// calendars holds, by wave, the last recorded word on its windows and the freezes.
+	calendars map[int]calendar.Gate
+	// staged says that the members' waves and Limits are up to date.
+	staged bool
+	// listing and auditing say that such an activity is in flight, and surveys how many of those are.
+	listing, auditing bool
+	surveys           int
+	closed            bool
+}
+
+// policy is the fleet's rollout with the planner's defaults filled in, as they were when it began.
+type policy struct {
+	Waves    []fleet.Wave  `json:"waves"`
+	RetryFor time.Duration `json:"retryFor"`
+}
+
+// limits is the policy's amounts as numbers of clusters.
+type limits struct {
+	// Concurrency is by wave.
+	Concurrency []int `json:"concurrency"`
+	MaxFailures int   `json:"maxFailures"`
+}
+
+// member is one cluster of a rollout.
+type member struct {
+	model.Selected
+	Consent   int      `json:"consent,omitempty"`
+	Abandoned []string `json:"abandoned,omitempty"`
+	// Plan is a key of Roster.Plans, and empty until the cluster has been read.
+	Plan string `json:"plan,omitempty"`
+	// Suspect says that an earlier run seems to have failed on it, and Needy that its plan has changes.
+	Suspect bool `json:"suspect,omitempty"`
+	Needy   bool `json:"needy,omitempty"`
+
+	Wave    int                  `json:"wave,omitempty"`
+	State   model.State          `json:"state"`
+	Reason  string               `json:"reason,omitempty"`
+	Changes []model.ChangeResult `json:"changes,omitempty"`
+	// Touched says that a change was made or attempted, which ties the cluster to its wave.
+	Touched bool `json:"touched,omitempty"`
+	// Excused says that an operator skipped it after it failed, so its wave owes no evidence for it.
+	Excused bool `json:"excused,omitempty"`
+	// Stuck holds the add-ons that cannot be brought back, since StuckSince.
+	Stuck      []model.StuckReport `json:"stuck,omitempty"`
+	StuckSince time.Time           `json:"stuckSince,omitzero"`
+
+	// While it runs:
+	Since     time.Time `json:"since,omitzero"`
+	Ticket    string    `json:"ticket,omitempty"`
+	RunID     string    `json:"runId,omitempty"`
+	Cancelled bool      `json:"cancelled,omitempty"`
+	// Guest says that it runs inside another run's lock, under model.GuestID.
+	Guest bool `json:"guest,omitempty"`
+	// While it is set aside:
+	RetryAt time.Time     `json:"retryAt,omitzero"`
+	Waited  time.Duration `json:"waited,omitempty"`
+
+	surveying bool
+	// watched says that this run started the child, and so hears when it closes.
+	watched bool
+}
+
+func (m *member) workflowID() string {
+	if m.Guest {
+		return model.GuestID(m.Cluster)
+	}
+	return model.ClusterID(m.Cluster)
+}
+
+// waiting reports whether the cluster has a plan, and has yet to start on it.
+func (m *member) waiting() bool {
+	return m.State == model.Pending || m.State == model.SetAside && m.Plan != ""
+}
+
+// placed reports whether its wave is final.
+func (m *member) placed() bool { return m.Touched || m.State == model.Running || m.isEvidence() }
+
+// vouches reports whether change i was seen to be as asked, on a cluster where nothing failed.
+func (m *member) vouches(i int) bool {
+	change := m.Changes[i]
+	return m.State != model.Failed && (change.State == model.Changed || change.State == model.Unchanged && change.Code == "")
+}
+
+// isEvidence reports whether any of its changes vouches.
+func (m *member) isEvidence() bool {
+	for i := range m.Changes {
+		if m.vouches(i) {
+			return true
+		}
+	}
+	return false
+}
+
+// prepare makes what does not cross a continue-as-new, and detaches any settings that came inline.
+func (r *Roster) prepare() {
+	r.proven, r.calendars = map[string]bool{}, map[int]calendar.Gate{}
+	r.Surveyed = r.Surveyed || r.Listed && r.counts().Unread == 0
+	r.Plans, r.Soaks, r.ChangeTimes = orEmpty(r.Plans), orEmpty(r.Soaks), orEmpty(r.ChangeTimes)
+	r.Approvals, r.Excused, r.Settings = orEmpty(r.Approvals), orEmpty(r.Excused), orEmpty(r.Settings)
+	for i, wishes := range r.Wishes {
+		if wishes.SettingsKeys == nil {
+			r.Wishes[i] = r.Settings.DetachWishes(wishes)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(r.Plans)) { //workflowcheck:ignore the keys are sorted
+		planned := r.Plans[key]
+		planned.Addons = r.Settings.DetachChanges(planned.Addons)
+		r.Plans[key] = planned
+	}
+	for _, m := range r.Members {
+		if r.prove(m); m.Wave == r.Wave && r.Soaks[m.Wave] == nil {
+			r.owesSoak(m)
+		}
+	}
+}
+
+func orEmpty[M ~map[K]V, K comparable, V any](m M) M {
+	if m == nil {
+		return M{}
+	}
+	return m
+}
+
+// provenBy lists the trials that the cluster has come through.
+func (r *Roster) provenBy(m *member) (proven []string) {
+	if len(m.Changes) == 0 {
+		return nil
+	}
+	for i, trial := range r.Plans[m.Plan].Trials() {
+		if i < len(m.Changes) && m.vouches(i) {
+			proven = append(proven, trial)
+		}
+	}
+	return proven
+}
+
+func (r *Roster) prove(m *member) {
+	for _, trial := range r.provenBy(m) {
+		r.proven[trial] = true
+	}
+}
+
+func (r *Roster) wave(w int) fleet.Wave { return r.Policy.Waves[w] }
+
+// where lists the members that fit.
+func (r *Roster) where(fits func(*member) bool) (members []*member) {
+	for _, m := range r.Members {
+		if fits(m) {
+			members = append(members, m)
+		}
+	}
+	return members
+}
+
+func (r *Roster) counts() model.Counts {
+	var counts model.Counts
+	for _, m := range r.Members {
+		counts.Add(m.State)
+	}
+	return counts
+}
+
+func (r *Roster) waveCounts() []model.Counts {
+	counts := make([]model.Counts, len(r.Policy.Waves))
+	for _, m := range r.Members {
+		counts[m.Wave].Add(m.State)
+	}
+	return counts
+}
+
+// samples is the last few durations of something, in seconds.
+type samples []int
+
+func (s samples) with(seconds int) samples {
+	const most = 9
+	return append(s[max(0, len(s)-most+1):], seconds)
+}
+
+// typical is the median, which one odd cluster does not move for long.
+func (s samples) typical() time.Duration {
+	if len(s) == 0 {
+		return 0
+	}
+	sorted := slices.Clone(s)
+	slices.Sort(sorted)
+	return time.Duration(sorted[(len(s)-1)/2]) * time.Second
+}

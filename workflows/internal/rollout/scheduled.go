@@ -1,0 +1,50 @@
+package rollout
+
+import (
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
+	"github.com/refit/refit/internal/text"
+	"github.com/refit/refit/workflows/internal/flow"
+)
+
+// latestStart keeps Saturday night's firing from running on Monday, when the workers come back.
+const latestStart = time.Hour
+
+// Scheduled is one firing of a schedule. It starts the rollout under the
+// ID that a manual run has, so the two cannot overlap.
+func Scheduled(ctx workflow.Context, in model.RolloutInput) (string, error) {
+	var outcome string
+	var err error
+	if flow.UnlessReset(ctx, func(ctx workflow.Context) { outcome, err = fire(ctx, in) }) {
+		return "reset: its rollout goes on by itself, and `starter schedule trigger` fires another", nil
+	}
+	return outcome, err
+}
+
+func fire(ctx workflow.Context, in model.RolloutInput) (string, error) {
+	name := in.Fleet.Name
+	if late := workflow.Now(ctx).Sub(workflow.GetInfo(ctx).WorkflowStartTime); late > latestStart {
+		return fmt.Sprintf("skipped: no worker ran for %s after the firing", late.Round(time.Minute)), nil
+	}
+	options := flow.Child(ctx, model.RolloutID(name), "Scheduled rollout "+name)
+	options.Memo = map[string]any{model.DigestMemo: in.Fleet.Digest()}
+	in.Scheduled = true
+	err := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), model.RolloutWorkflow, in).Get(ctx, nil)
+	switch {
+	case err == nil:
+		return "rollout " + name + " succeeded", nil
+	case flow.IsLocked(err):
+		return "skipped: rollout " + name + " is already running", nil
+	case flow.ErrorType(err) == string(model.Halted):
+		hold := model.SchedulePause{Name: name, Note: text.Clip("Paused because the rollout halted: "+store.Message(err), 500)}
+		if err := workflow.ExecuteActivity(flow.Asking(ctx, "pause the schedule"), flow.Do.PauseSchedule, hold).Get(ctx, nil); err != nil {
+			return "", err
+		}
+	}
+	return "", fmt.Errorf("rollout %s: %s", name, store.Message(err))
+}

@@ -1,0 +1,124 @@
+package rollout
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/text"
+)
+
+func describeCounts(counts model.Counts) string {
+	var parts []string
+	for _, part := range []struct {
+		count int
+		words string
+	}{
+		{counts.Failed, "failed"}, {counts.Stopped, "stopped"}, {counts.Blocked, "blocked"}, {counts.SetAside, "set aside"},
+		{counts.Running, "changing"}, {counts.Changed, "changed"}, {counts.Unchanged, "already as asked"},
+		{counts.Skipped, "skipped"}, {counts.Pending, "to change"}, {counts.Unread, "unread"},
+	} {
+		if part.count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", part.count, part.words))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "no clusters")
+}
+
+// ending completes "Rollout NAME".
+func ending(p model.Progress) string {
+	switch p.Phase {
+	case model.Succeeded:
+		return "finished: " + describeCounts(p.Counts)
+	case model.Incomplete:
+		return "finished, but not all is as asked: " + p.Reason
+	}
+	return fmt.Sprintf("ended as %s: %s (%s)", p.Phase, p.Reason, describeCounts(p.Counts))
+}
+
+// waitsFor says what a hold waits for, and what an operator can do about it.
+func (r *rollout) waitsFor(h hold) string {
+	name, wave := r.in.Fleet.Name, r.wave(h.wave).Name
+	switch h.code {
+	case model.CodePaused:
+		return fmt.Sprintf("paused by %s; go on with `starter resume %s`", h.detail, name)
+	case model.CodeApproval:
+		return fmt.Sprintf("wave %s needs approval: `starter approve %s %s`", wave, name, wave)
+	case model.CodeCalendar:
+		return "wave " + wave + ": " + h.detail
+	case model.CodeSoaking:
+		return "wave " + wave + " is soaking"
+	case model.CodeSoakUnknown:
+		return "wave " + wave + " cannot end its soak: " + h.detail
+	case model.CodeNoEvidence:
+		return fmt.Sprintf("wave %s changed no cluster, so nothing vouches for the next (%s). To go on without it: `starter skip %s %s`",
+			wave, text.Clip(describeOutcome(h.member), sampleReason), name, wave)
+	case model.CodeStuck:
+		return fmt.Sprintf("nothing new starts while an add-on is stuck on %s. See `starter repair`, or go on without it: `starter skip %s %[1]s`",
+			h.member.Cluster.Name, name)
+	case model.CodeOutage:
+		return "the clusters cannot all be listed, and will be tried again: " + h.detail
+	}
+	return h.detail
+}
+
+// gaveUp says why a hold halted the rollout.
+func (r *rollout) gaveUp(h hold) string {
+	wave, retryFor := r.wave(h.wave).Name, r.Policy.RetryFor
+	switch h.code {
+	case model.CodeSoakUnknown:
+		return fmt.Sprintf("wave %s could not end its soak within %s: %s", wave, retryFor, h.detail)
+	case model.CodeNoEvidence:
+		return fmt.Sprintf("wave %s changed no cluster, and nobody skipped it within %s. %s", wave, retryFor, describeOutcome(h.member))
+	}
+	return fmt.Sprintf("an add-on has been stuck on %s for %s. %s", h.member.Cluster.Name, retryFor, h.detail)
+}
+
+func onlySetAside(count int) string {
+	return text.Count(count, "cluster") + " set aside, to be tried again; `starter skip` gives up on one"
+}
+
+func describeOutcome(m *member) string {
+	return strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", m.Cluster.Name, m.State, m.Reason), ": ")
+}
+
+func describePlan(planned model.Plan) string {
+	var subjects []string
+	for _, change := range planned.Addons {
+		subjects = append(subjects, change.Wish.Name)
+	}
+	for _, change := range planned.Pools {
+		subjects = append(subjects, change.Subject())
+	}
+	return "change " + text.List(subjects, 4)
+}
+
+func refusalsOf(refusals []model.Remark) string {
+	reasons := make([]string, len(refusals))
+	for i, refusal := range refusals {
+		reasons[i] = refusal.String()
+	}
+	return strings.Join(reasons, "; ")
+}
+
+func overBudget(failed, budget int, last *member) string {
+	return fmt.Sprintf("%s failed, and maxFailures is %d. %s: %s", text.Count(failed, "cluster"), budget, last.Cluster.Name, last.Reason)
+}
+
+func failedSoak(m *member, wave, reason string) string {
+	return fmt.Sprintf("%s failed the soak of wave %s: %s", m.Cluster.Name, wave, reason)
+}
+
+func haltedWhile(reason string, running int) string {
+	return fmt.Sprintf("halted: %s. Still finishing: %d", reason, running)
+}
+
+func triedFor(reason string, retryFor time.Duration) string {
+	return fmt.Sprintf("%s; tried for %s", reason, retryFor)
+}
+
+func goesOnAlone(stuck string) string {
+	return stuck + ". Its reinstall goes on alone, and keeps the cluster locked"
+}
