@@ -54,3 +54,25 @@ func TestAFiringThatNoWorkerTookInTimeIsSkipped(t *testing.T) {
 		assert.Len(t, s.writes(), writes, outage)
 	}
 }
+
+func TestAScheduledRunWaitsOutAnOutageAtItsFiring(t *testing.T) {
+	for name, tc := range map[string]struct {
+		status    int
+		scheduled bool
+		phase     model.Phase
+		ends      time.Duration
+	}{
+		"scheduled":            {http.StatusServiceUnavailable, true, model.Succeeded, 3 * time.Minute},
+		"by hand":              {http.StatusServiceUnavailable, false, model.Incomplete, 0},
+		"a refused credential": {http.StatusForbidden, true, model.Incomplete, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel() // each failed listing takes a real second or two
+			s := newStage(t, shopWorld())
+			s.sim.MustInject(simulator.Fault{Kind: simulator.Error, Operation: simulator.OpClusters, Status: tc.status, For: 9 * time.Second})
+			f := readFleet(t, "targets: [{provider: ibm, select: {names: [shop]}, addons: {istio: '1.11'}}]")
+			assert.Equal(t, tc.phase, s.apply(model.RolloutInput{Fleet: f, Scheduled: tc.scheduled}).Progress.Phase)
+			assert.LessOrEqual(t, s.elapsed(), tc.ends)
+		})
+	}
+}

@@ -48,7 +48,9 @@ type stage struct {
 	// prepare registers the workflows with each new environment.
 	prepare func()
 	// restless makes the rollout continue as new whenever it has had a moment's rest.
-	restless       bool
+	restless bool
+	// leavesChildren ends the test with the rollout, though a child goes on.
+	leavesChildren bool
 	runs, attempts int
 
 	mu     sync.Mutex
@@ -148,7 +150,7 @@ func (s *stage) open(now time.Time, workflowID string) {
 	s.env.SetStartTime(now)
 	s.env.SetTestTimeout(time.Minute)
 	s.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: workflowID})
-	s.env.SetDetachedChildWait(!s.restless)
+	s.env.SetDetachedChildWait(!s.restless && !s.leavesChildren)
 	s.env.SetWorkerOptions(worker.Options{Interceptors: []interceptor.WorkerInterceptor{&serverRetries{}}, DeadlockDetectionTimeout: time.Minute})
 	s.env.RegisterActivity(s.do)
 	s.env.SetOnActivityStartedListener(func(*activity.Info, context.Context, converter.EncodedValues) {

@@ -81,7 +81,7 @@ func (s *fleetStage) understudy(ctx workflow.Context, in model.ClusterInput) (mo
 	}
 	f.result = model.ClusterResult{Ticket: in.Ticket, State: f.state, Reason: "as scripted"}
 	for _, change := range in.Addons {
-		f.result.Changes = append(f.result.Changes, model.ChangeResult{Subject: change.Wish.Name, State: f.state})
+		f.result.Changes = append(f.result.Changes, model.ChangeResult{Subject: change.Wish.Name, State: f.state, Version: change.Wish.Version})
 		if health, wrote := map[model.State]string{model.Changed: simulator.Normal, model.Failed: simulator.Critical}[f.state]; wrote {
 			assert.NoError(s.t, s.sim.SetAddon(name, simulator.Addon{Name: change.Wish.Name, Version: change.Wish.Version, Health: health}))
 		}

@@ -86,7 +86,14 @@ func fillWave(w int, count fleet.Amount, guarded int, candidates []Candidate) {
 			free = append(free, c)
 		}
 	}
-	risk := func(c *Candidate) int { return min(c.Wave/guarded, 1) }
+	// A canary that failed has used up its place, so the next comes from behind a gate only for lack of another.
+	replacing := slices.ContainsFunc(candidates, func(c Candidate) bool { return c.Placed && c.Wave == w && len(c.Trials) == 0 })
+	risk := func(c *Candidate) int {
+		if replacing && c.Wave >= guarded {
+			return 1
+		}
+		return 0
+	}
 	slices.SortStableFunc(free, func(a, b *Candidate) int { return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(risk(a), risk(b))) })
 	wanted := RoundUp(count, total)
 	for _, c := range free {

@@ -172,8 +172,11 @@ func (r *Roster) prepare() {
 		r.Plans[key] = planned
 	}
 	for _, m := range r.Members {
-		if r.prove(m); m.Wave == r.Wave && r.Soaks[m.Wave] == nil {
-			r.owesSoak(m)
+		r.prove(m)
+		for _, w := range r.soaksIn(m) {
+			if w >= r.Wave && r.Soaks[w] == nil {
+				r.Soaks[w] = &soak{}
+			}
 		}
 	}
 }

@@ -15,10 +15,28 @@ import (
 
 const soakBatch = 100
 
-// owesSoak has the cluster's wave soak in full, from when it is next asked about.
+// soaksIn lists the waves whose soaks a cluster is evidence for: its own and, for a canary,
+// the one that it was taken from. That wave's soak holds even if it is left with no cluster.
+func (r *Roster) soaksIn(m *member) (waves []int) {
+	if !m.isEvidence() {
+		return nil
+	}
+	for w := m.Wave; w < len(r.Policy.Waves); w++ {
+		home := r.wave(w).Count.Value == 0 && m.Waves&(1<<w) != 0
+		if r.wave(w).Soak > 0 && (w == m.Wave || home) {
+			waves = append(waves, w)
+		}
+		if home {
+			break
+		}
+	}
+	return waves
+}
+
+// owesSoak has the cluster soak in full, from when its wave is next asked about.
 func (r *Roster) owesSoak(m *member) {
-	if r.wave(m.Wave).Soak > 0 && m.isEvidence() {
-		r.Soaks[m.Wave] = &soak{}
+	for _, w := range r.soaksIn(m) {
+		r.Soaks[w] = &soak{}
 	}
 }
 
@@ -51,7 +69,7 @@ func (s *soak) scheduleRead(now time.Time, length time.Duration) {
 // readSoak halts the rollout on a cluster that is seen to be wrong. One that cannot be read fails nothing, and passes nothing.
 func (r *rollout) readSoak(ctx workflow.Context, w int, s *soak) {
 	began, vouched := workflow.Now(ctx), true
-	soaking := r.where(func(m *member) bool { return m.Wave == w && m.isEvidence() })
+	soaking := r.where(func(m *member) bool { return slices.Contains(r.soaksIn(m), w) })
 	for len(soaking) > 0 && r.Stop == "" {
 		var batch []*member
 		batch, soaking = takeBatch(soaking, soakBatch)
