@@ -52,7 +52,7 @@ func TestNoPayloadHoldsASettingTwice(t *testing.T) {
 		})
 		s.env.SetOnActivityCompletedListener(func(info *activity.Info, result converter.EncodedValue, _ error) {
 			var out json.RawMessage
-			if info.WorkflowType.Name == model.RolloutWorkflow && result != nil && assert.NoError(t, result.Get(&out)) {
+			if result != nil && result.HasValue() && assert.NoError(t, result.Get(&out)) {
 				holdsOnce("the result of "+info.ActivityType.Name, out)
 			}
 		})
