@@ -226,7 +226,7 @@ func set[T any](v *yamldoc.Value, into *T, parse func(string) (T, error)) {
 	}
 }
 
-// parseRate refuses 0, which could mean none or no limit.
+// parseRate refuses 0, which could be read as either no requests or no limit.
 func parseRate(text string) (float64, error) {
 	if strings.EqualFold(text, "unlimited") {
 		return 0, nil

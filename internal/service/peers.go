@@ -15,15 +15,15 @@ import (
 const (
 	// presencePoll is just above the shortest long poll that the server takes without a warning.
 	presencePoll   = 12 * time.Second
-	presenceWindow = 20 * time.Second
+	presenceExpiry = 20 * time.Second
 	countInterval  = 2 * time.Second
 )
 
 // peers counts the workers that serve one endpoint.
 //
-// The pollers of the endpoint's own queue would not do: a worker that is out of budget does not
-// poll, and the server lists the pollers of only one of a queue's partitions. So each worker also
-// polls an empty queue beside it, which is of the sticky kind because that is never partitioned.
+// Each worker polls an empty queue for that purpose, and its pollers are counted. A queue with
+// work on it cannot be used: a worker that is out of budget stops polling it, and the server lists
+// the pollers of only one partition. The empty queue is sticky, as those are never partitioned.
 type peers struct {
 	conn     *connect.Conn
 	identity string
@@ -69,7 +69,7 @@ func (p *peers) count(ctx context.Context) (int, error) {
 	return max(previous, p.previous), nil
 }
 
-// countLive measures from the latest poll, so that only the server's clock matters.
+// countLive ages each poll against the newest one, so that this machine's clock plays no part.
 func countLive(pollers []*taskqueuepb.PollerInfo, self string) int {
 	var latest time.Time
 	for _, poller := range pollers {
@@ -79,7 +79,7 @@ func countLive(pollers []*taskqueuepb.PollerInfo, self string) int {
 	}
 	live := map[string]bool{self: true}
 	for _, poller := range pollers {
-		if latest.Sub(poller.GetLastAccessTime().AsTime()) <= presenceWindow {
+		if latest.Sub(poller.GetLastAccessTime().AsTime()) <= presenceExpiry {
 			live[poller.GetIdentity()] = true
 		}
 	}

@@ -119,7 +119,7 @@ func (s *Service) Run(ctx context.Context, hostPort string, ready func()) error 
 	defer conn.Close()
 	s.metrics.countWithheld(conn.Codec)
 
-	// The others go on counting this worker while it finishes its requests.
+	// Watching outlasts ctx, so that other workers still count this one while it finishes its requests.
 	watching, stopWatching := context.WithCancel(context.WithoutCancel(ctx))
 	defer s.background.Wait()
 	defer stopWatching()

@@ -108,7 +108,7 @@ func (f *folder) lostDatabase(how string) error {
 		"To start afresh, without its runs, schedules and the saved settings of any disabled add-on, move the folder away; nothing was changed", f.file(databaseFile), how)
 }
 
-// checkEmpty keeps a slip such as `--data .` from making somebody's folder private.
+// checkEmpty refuses a folder with other files in it, as after `--data .`, since claim would change its permissions.
 func (f *folder) checkEmpty() error {
 	entries, err := os.ReadDir(f.path)
 	if err != nil {

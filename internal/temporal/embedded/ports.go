@@ -34,7 +34,7 @@ func reservePorts(ctx context.Context, frontend, ui int) (*ports, error) {
 		err = errors.Join(err, internal.reserve(ctx, "an internal port"))
 	}
 	if err != nil {
-		p.release()
+		p.free()
 		return nil, err
 	}
 	return p, nil
@@ -52,9 +52,9 @@ func (p *port) reserve(ctx context.Context, flag string) error {
 	return nil
 }
 
-func (p *ports) release() { release(p.frontend, p.history, p.matching, p.worker, p.ui, p.codec) }
+func (p *ports) free() { free(p.frontend, p.history, p.matching, p.worker, p.ui, p.codec) }
 
-func release(ports ...port) {
+func free(ports ...port) {
 	for _, p := range ports {
 		if p.holder != nil {
 			_ = p.holder.Close()

@@ -135,6 +135,6 @@ func (s *Server) Stop() error {
 	if s.temporal != nil {
 		err = errors.Join(s.ui.stop(), s.temporal.Stop(), s.folder.checkpoint(context.Background()))
 	}
-	s.ports.release()
+	s.ports.free()
 	return errors.Join(err, s.folder.close())
 }

@@ -55,7 +55,7 @@ func newTemporal(database *config.SQL, p *ports, logger *zap.Logger) (temporal.S
 		hosts[name] = static.SingleLocalHost(at.address())
 		settings.Services[string(name)] = config.Service{RPC: config.RPC{GRPCPort: at.number, BindOnIP: loopback}}
 	}
-	release(p.frontend, p.history, p.matching, p.worker)
+	free(p.frontend, p.history, p.matching, p.worker)
 	return temporal.NewServer(
 		temporal.WithConfig(settings),
 		temporal.ForServices(temporal.DefaultServices),

@@ -39,7 +39,7 @@ func startUI(p *ports, payloads *codec.Codec) *webUI {
 			HideLogs:              true,
 		})),
 	}
-	release(p.ui)
+	free(p.ui)
 	// Both return only once stopped.
 	go func() { _ = ui.codec.Serve(p.codec.holder) }()
 	go func() { _ = ui.pages.Start() }()
