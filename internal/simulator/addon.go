@@ -18,6 +18,7 @@ type addon struct {
 	staleTil time.Time // reads may show before until then
 	settles  time.Time
 	revision int // Helm's
+	started  time.Time
 
 	lastHealth string // before a removal; IBM may show it again just after the next enable
 }
@@ -93,8 +94,8 @@ func (s *Simulator) place(cl *cluster, spec Addon, now time.Time) *addon {
 		spec = s.rancherApp(spec)
 	}
 	a := cl.ensure(spec)
-	*a = addon{Addon: spec, before: Addon{Health: Absent}, during: Pending, settles: now.Add(spec.BusyFor), revision: a.revision + 1}
-	a.BusyFor = 0
+	*a = addon{Addon: spec, before: Addon{Health: Absent}, during: Pending, started: now.Add(-spec.Age), settles: now.Add(spec.BusyFor), revision: a.revision + 1}
+	a.BusyFor, a.Age = 0, 0
 	if cl.Cloud == CloudRancher && spec.BusyFor > 0 {
 		s.startOperation(cl, helmOperation{action: "install", app: spec, created: now, ends: a.settles})
 	}
@@ -126,6 +127,7 @@ func (s *Simulator) change(c *call, w *Write, next Addon) {
 		a.during, a.revision = Pending, 0
 	}
 	a.Addon, a.staleTil, a.settles = next, c.now.Add(stale), c.now.Add(took)
+	a.started = c.now
 	a.revision++
 	w.Applied, w.After, w.Settles = true, next, a.settles
 }

@@ -43,8 +43,8 @@ func (s *Simulator) Publish(cloud string, release Release) error {
 	put(release)
 	if release.CRD != "" {
 		put(Release{
-			Name: release.CRD, Version: release.Version, Repo: release.Repo, Namespace: release.Namespace,
-			KubeRange: release.KubeRange, Annotations: map[string]string{"catalog.cattle.io/hidden": "true"},
+			Name: release.CRD, Version: release.Version, Repo: release.Repo, Namespace: release.Namespace, KubeRange: release.KubeRange,
+			Annotations: map[string]string{"catalog.cattle.io/hidden": "true", releaseNameKey: cmp.Or(release.CRDRelease, release.CRD)},
 		})
 	}
 	return nil

@@ -139,7 +139,7 @@ func (s *Simulator) civoApplication(a Addon) object {
 		"name": a.Name, "application": a.Name, "title": nil, "version": a.Version, "installed": a.Health == Normal,
 		"plan": nil, "dependencies": nil, "configuration": object{"ROOT_PASSWORD": object{"value": plantedAppPassword}},
 	}
-	if a.Plan != "" {
+	if a.Plan != "" && !s.world.Civo.HidePlans {
 		entry["plan"] = a.Plan
 	}
 	if s.world.Civo.LegacyNames {
@@ -168,7 +168,7 @@ func civoObservedPool(c *call, p *pool) object {
 				"initial_password": plantedNodePassword, "civostatsd_token": plantedStatsToken,
 			}
 		}),
-		"labels": withLabels(shown.Labels, map[string]string{civoLabelPrefix + "node-pool": p.id}),
+		"labels": withLabels(shown.Labels, map[string]string{civoLabelPrefix + "civo-node-pool": p.id}),
 		"taints": parseTaints(shown.Taints),
 	})
 }

@@ -31,7 +31,7 @@ var clusterDefaults = map[string]struct {
 }{
 	CloudIBM:     {[]string{"vpc-gen2", "classic", "satellite"}, "eu-de", "normal", "c0sim%015d"},
 	CloudCivo:    {[]string{"k3s", "talos"}, "LON1", "ACTIVE", "c1f0c1f0-0000-4000-8000-%012d"},
-	CloudRancher: {[]string{"rke2", "k3s", "imported"}, "", "active", "c-m-%08d"},
+	CloudRancher: {[]string{"rke2", "k3s", "imported", "harvester"}, "", "active", "c-m-%08d"},
 }
 
 // AddCluster adds a cluster, or Count of them, to a cloud.

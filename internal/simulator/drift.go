@@ -62,6 +62,7 @@ func (s *Simulator) SetPool(clusterRef string, spec Pool) error {
 		p.settles = w.At
 		for _, n := range p.nodes {
 			n.Labels, n.Taints = p.Labels, p.Taints
+			n.restart = restart{after: p.Pool}
 			n.version++
 		}
 	})

@@ -26,6 +26,7 @@ type pool struct {
 type node struct {
 	Node
 	version int
+	restart
 }
 
 type machine struct {
@@ -59,6 +60,7 @@ func (s *Simulator) addPool(cl *cluster, spec Pool) {
 		if len(spec.Nodes) > 0 {
 			n.Node = Node{Name: spec.Nodes[i].Name, Labels: copyLabels(spec.Nodes[i].Labels), Taints: sortTaints(spec.Nodes[i].Taints)}
 		}
+		n.restart = restart{after: p.Pool}
 		n.Name = cmp.Or(n.Name, fmt.Sprintf("%s-%s-%d", cl.Name, p.Name, i+1))
 		p.nodes = append(p.nodes, n)
 		m := machine{cl, p, n}

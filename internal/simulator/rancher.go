@@ -23,7 +23,7 @@ func (s *Simulator) routeRancher() {
 	s.read(&public, "GET /ping", OpSettings, func(*call) reply { return textReply(http.StatusOK, "pong") })
 	get("/v3/settings/{name}", OpSettings, s.rancherSetting)
 	get("/v3/clusters", OpClusters, s.rancherClusters)
-	get("/v3/clusters/{cluster}", OpCluster, withCluster(func(c *call) reply { return ok(rancherCluster(c.cluster)) }))
+	get("/v3/clusters/{cluster}", OpCluster, withCluster(func(c *call) reply { return ok(c.rancherCluster(c.cluster)) }))
 
 	const provisioning, machines = "/v1/provisioning.cattle.io.clusters", "/v1/cluster.x-k8s.io.machines"
 	const repos, apps = inCluster + "catalog.cattle.io.clusterrepos", inCluster + "catalog.cattle.io.apps"
@@ -35,10 +35,12 @@ func (s *Simulator) routeRancher() {
 	}
 	get(provisioning+"/{namespace}/{provisioned}", OpPools, withCluster(func(c *call) reply { return ok(c.provisioningObject(c.cluster)) }))
 	get(machines+"/{namespace}/{machine}", OpNodes, s.getMachine)
+	get("/v1/management.cattle.io.projects/{cluster}", OpSettings, withCluster(s.listProjects))
+	get("/k8s/clusters/{cluster}/api/v1/namespaces/{namespace}/secrets/{secret}", OpValues, getPackedSecret)
 	get(repos, OpCatalog, s.listRepos)
 	get(repos+"/{repo}", OpCatalog, s.getRepo)
 	get(apps+"/{namespace}/{release}", OpAddons, s.getApp)
-	get(inCluster+"secrets/{namespace}/{secret}", OpValues, getReleaseSecret)
+	get(inCluster+"secrets/{namespace}/{secret}", OpValues, s.getReleaseSecret)
 	get(inCluster+"catalog.cattle.io.operations/{namespace}/{name}", OpOperations, s.getOperation)
 	get(inCluster+"nodes", OpNodes, s.listNodes)
 	get(inCluster+"nodes/{node}", OpNodes, getNode)
@@ -102,11 +104,20 @@ func withCluster(serve handler) handler {
 
 func (s *Simulator) rancherSetting(c *call) reply {
 	name := c.PathValue("name")
-	value, known := map[string]string{"server-version": "v2.12.1", "system-default-registry": s.world.Rancher.Registry}[name]
+	value, known := map[string]string{
+		"server-version": "v2.12.1", "server-url": "https://rancher.example.com", "system-default-registry": s.world.Rancher.Registry,
+	}[name]
 	if !known {
 		return notFound("setting")
 	}
 	return ok(object{"id": name, "type": "setting", "name": name, "value": value, "default": ""})
+}
+
+func (s *Simulator) listProjects(c *call) reply {
+	return collection(c, s.world.Rancher, "management.cattle.io.project", []string{"default", "system"}, func(kind string) object {
+		labels := object{"authz.management.cattle.io/" + kind + "-project": "true"}
+		return object{"id": c.cluster.ID + "/p-" + kind, "metadata": object{"name": "p-" + kind, "namespace": c.cluster.ID, "labels": labels}}
+	})
 }
 
 func (s *Simulator) rancherClusters(c *call) reply {
@@ -119,7 +130,7 @@ func (s *Simulator) rancherClusters(c *call) reply {
 	if from+limit < len(all) {
 		pagination["partial"], pagination["next"] = true, c.linkWith("marker", all[from+limit].ID)
 	}
-	return ok(object{"type": "collection", "pagination": pagination, "data": mapped(page(all, from, limit), rancherCluster)})
+	return ok(object{"type": "collection", "pagination": pagination, "data": mapped(page(all, from, limit), c.rancherCluster)})
 }
 
 func (cl *cluster) namespace() string {
@@ -138,16 +149,19 @@ func (cl *cluster) labels() map[string]string {
 	return labels
 }
 
-func rancherCluster(cl *cluster) object {
-	transitioning := "no"
-	if cl.State != "active" {
+func (c *call) rancherCluster(cl *cluster) object {
+	transitioning, state := "no", cl.State
+	if state == "active" && cl.restarting(c.now) != "" {
+		state = "updating"
+	}
+	if state != "active" {
 		transitioning = "yes"
 	}
 	return object{
-		"id": cl.ID, "type": "cluster", "name": cl.Name, "state": cl.State, "transitioning": transitioning, "transitioningMessage": "",
+		"id": cl.ID, "type": "cluster", "name": cl.Name, "state": state, "transitioning": transitioning, "transitioningMessage": "",
 		"provider": cl.Kind, "fleetWorkspaceName": cl.namespace(), "labels": cl.labels(),
 		"version":    object{"gitVersion": "v" + cl.KubeVersion + "+rke2r1"},
-		"conditions": []object{condition("Connected", cl.State != "unavailable"), condition("Updated", cl.State == "active")},
+		"conditions": []object{condition("Connected", cl.State != "unavailable"), cl.updated(c.now)},
 	}
 }
 

@@ -97,6 +97,9 @@ func (s *Simulator) runChart(c *call, w *Write, request chartRequest) string {
 	if chart.CRD != "" && !c.cluster.has(chart.CRD, c.now) {
 		return "Required CRDs are missing. Please install the corresponding CRD chart before installing this chart."
 	}
+	if refusal := s.helmRefusal(c, w, chart); refusal != "" {
+		return refusal
+	}
 	next := w.target()
 	next.Version, next.Repo, next.Values = chart.Version, chart.Repo, request.Values
 	if s.world.Rancher.PullSecrets && chart.Repo == defaultRepo && c.query("skipPullSecrets") != "true" {
@@ -107,6 +110,9 @@ func (s *Simulator) runChart(c *call, w *Write, request chartRequest) string {
 		next.Values = w.Before.Values
 	}
 	s.change(c, w, next)
+	if w.Applied && s.world.Rancher.AirGapped && !namesRegistry(next.Values) {
+		c.cluster.record(next).Health, w.After.Health = Critical, Critical
+	}
 	if w.After.Health == Critical {
 		return helmTimeout
 	}

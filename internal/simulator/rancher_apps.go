@@ -54,7 +54,7 @@ func (s *Simulator) repoIndex(c *call, repo string) reply {
 	target := Cluster{KubeVersion: cmp.Or(c.query("k8sVersion"), c.cluster.KubeVersion)}
 	entries := map[string][]object{}
 	for _, r := range slices.Backward(s.clouds[CloudRancher].catalog) {
-		if r.Repo == repo && (c.query("skipFilter") == "true" || r.supports(target)) {
+		if r.Repo == repo && (c.query("skipFilter") == "true" && !s.world.Rancher.ValuesInApps || r.supports(target)) {
 			entries[r.Name] = append(entries[r.Name], chartMetadata(r))
 		}
 	}
@@ -134,48 +134,24 @@ func (s *Simulator) appObject(a *addon, now time.Time) object {
 	if app.Health == Warning {
 		summary = object{}
 	}
+	spec := object{
+		"name": app.Release, "namespace": app.Namespace, "version": revision, "chart": object{"metadata": chartMetadata(chart)},
+		"info": object{"status": status, "description": description},
+	}
+	if app.Busy() && !now.Before(a.staleTil) {
+		spec["info"] = object{"status": status, "description": description, "lastDeployed": a.started.UTC().Format(time.RFC3339)}
+	}
+	if s.world.Rancher.ValuesInApps {
+		spec["chart"] = sparse(object{"metadata": chartMetadata(chart), "values": chart.Values})
+		spec["values"] = app.Values
+	}
 	return object{
 		"id": app.Namespace + "/" + app.Release, "type": "catalog.cattle.io.app",
 		"metadata": sparse(object{
 			"name": app.Release, "namespace": app.Namespace, "labels": labels,
 			"state": objectState(status, app.Health == Critical, app.Busy(), ""),
 		}),
-		"spec": object{
-			"name": app.Release, "namespace": app.Namespace, "version": revision,
-			"info": object{"status": status, "description": description}, "chart": object{"metadata": chartMetadata(chart)},
-		},
+		"spec":   spec,
 		"status": object{"summary": summary, "observedGeneration": revision},
 	}
-}
-
-// getReleaseSecret knows a release's last two revisions.
-func getReleaseSecret(c *call) reply {
-	namespace, name := c.PathValue("namespace"), c.PathValue("secret")
-	for _, a := range c.cluster.addons {
-		for age, app := range []Addon{a.at(c.now), a.before} {
-			revision := a.revision - age
-			if a.unlisted(c.now) && age > 0 || app.Health == Absent || app.Namespace != namespace ||
-				name != fmt.Sprintf("sh.helm.release.v1.%s.v%d", app.Release, revision) {
-				continue
-			}
-			data := object{}
-			if c.query("includeHelmData") == "true" {
-				data["release"] = helmRelease(app, revision)
-			}
-			return ok(object{"id": namespace + "/" + name, "type": "secret", "metadata": object{"name": name, "namespace": namespace}, "data": data})
-		}
-	}
-	return notFound("secret " + name)
-}
-
-func helmRelease(app Addon, revision int) object {
-	status, description := helmStatus(app)
-	release := object{
-		"name": app.Release, "namespace": app.Namespace, "version": revision,
-		"info": object{"status": status, "description": description},
-	}
-	if len(app.Values) > 0 {
-		release["config"] = app.Values
-	}
-	return release
 }

@@ -45,17 +45,17 @@ func (s *Simulator) listMachines(c *call) reply {
 	for _, cl := range inNamespace(c, clusters, (*cluster).namespace) {
 		machines = append(machines, cl.machines(c.now)...)
 	}
-	return collection(c, s.world.Rancher, "cluster.x-k8s.io.machine", machines, machineObject)
+	return collection(c, s.world.Rancher, "cluster.x-k8s.io.machine", machines, c.machineObject)
 }
 
 func (s *Simulator) getMachine(c *call) reply {
 	if m, found := s.machines[c.PathValue("machine")]; found && m.cluster.namespace() == c.PathValue("namespace") {
-		return ok(machineObject(m))
+		return ok(c.machineObject(m))
 	}
 	return notFound("machine " + c.PathValue("machine"))
 }
 
-func machineObject(m machine) object {
+func (c *call) machineObject(m machine) object {
 	return object{
 		"id": m.cluster.namespace() + "/" + m.name(), "type": "cluster.x-k8s.io.machine",
 		"metadata": object{
@@ -63,17 +63,17 @@ func machineObject(m machine) object {
 			"labels": object{"rke.cattle.io/rke-machine-pool-name": m.pool.Name, clusterNameLabel: m.cluster.Name},
 		},
 		"spec":   object{"clusterName": m.cluster.Name},
-		"status": object{"phase": "Running", "nodeRef": object{"kind": "Node", "name": m.node.Name}},
+		"status": object{"phase": "Running", "nodeRef": object{"kind": "Node", "name": m.node.Name}, "conditions": []object{m.node.reconciled(c.now)}},
 	}
 }
 
 func (s *Simulator) listNodes(c *call) reply {
-	return collection(c, s.world.Rancher, "node", c.cluster.machines(c.now), nodeObject)
+	return collection(c, s.world.Rancher, "node", c.cluster.machines(c.now), c.nodeObject)
 }
 
 func getNode(c *call) reply {
 	if m, found := c.machine(); found {
-		return ok(nodeObject(m))
+		return ok(c.nodeObject(m))
 	}
 	return notFound("node " + c.PathValue("node"))
 }
@@ -82,7 +82,7 @@ func (m machine) systemLabels() map[string]string {
 	return map[string]string{"kubernetes.io/hostname": m.node.Name, "kubernetes.io/os": "linux", "node-role.kubernetes.io/worker": "true"}
 }
 
-func nodeObject(m machine) object {
+func (c *call) nodeObject(m machine) object {
 	return object{
 		"id": m.node.Name, "type": "node", "apiVersion": "v1", "kind": "Node",
 		"metadata": object{
@@ -90,6 +90,7 @@ func nodeObject(m machine) object {
 			"annotations": object{
 				"cluster.x-k8s.io/machine": m.name(), clusterNameLabel: m.cluster.Name,
 				"cluster.x-k8s.io/cluster-namespace": m.cluster.namespace(),
+				m.cluster.Kind + ".io/node-args":     m.node.args(c.now),
 			},
 		},
 		"spec":   sparse(object{"podCIDR": "10.42.0.0/24", "providerID": "rke2://" + m.node.Name, "taints": parseTaints(m.node.Taints)}),
@@ -120,9 +121,9 @@ func (s *Simulator) putNode(c *call) handler {
 			return *refusal
 		}
 		if s.dropped(c, w) {
-			return ok(nodeObject(m))
+			return ok(c.nodeObject(m))
 		}
-		w.Clobbered = c.clobbered(nodeObject(m), func(spec object) { delete(spec, "taints") })
+		w.Clobbered = c.clobbered(c.nodeObject(m), func(spec object) { delete(spec, "taints") })
 		for key, value := range system {
 			if body.Metadata.Labels[key] != value {
 				w.Clobbered = append(w.Clobbered, "metadata.labels."+key)
@@ -131,6 +132,6 @@ func (s *Simulator) putNode(c *call) handler {
 		slices.Sort(w.Clobbered)
 		m.node.Labels, m.node.Taints, w.Applied, w.Settles = w.Labels, w.Taints, true, c.now
 		m.node.version++
-		return ok(nodeObject(m))
+		return ok(c.nodeObject(m))
 	}
 }

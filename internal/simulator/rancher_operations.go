@@ -29,7 +29,7 @@ func (s *Simulator) rancherApp(spec Addon) Addon {
 	chart, _ := s.clouds[CloudRancher].release("", spec.Name, "")
 	spec.Repo = cmp.Or(spec.Repo, chart.Repo, noRepo)
 	spec.Namespace = cmp.Or(spec.Namespace, chart.Namespace, "default")
-	spec.Release = cmp.Or(spec.Release, spec.Name)
+	spec.Release = cmp.Or(spec.Release, chart.Annotations[releaseNameKey], spec.Name)
 	values, _ := plain(spec.Values).(object)
 	if values == nil {
 		values = object{}

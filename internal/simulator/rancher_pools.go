@@ -26,11 +26,12 @@ func (c *call) provisioningObject(cl *cluster) object {
 		observed--
 	}
 	spec := object{"kubernetesVersion": "v" + cl.KubeVersion + "+rke2r1", "localClusterAuthEndpoint": object{"enabled": false}}
-	if cl.Kind != "imported" {
+	if cl.Kind != "imported" && cl.Kind != "harvester" {
 		spec["rkeConfig"] = object{
-			"machinePools":        mapped(cl.pools, machinePoolObject),
-			"machineGlobalConfig": object{"cni": "calico", "etcd-quota-bytes": int64(1<<53 + 1)},
-			"upgradeStrategy":     object{"workerConcurrency": "1", "workerDrainOptions": object{"enabled": false}},
+			"machinePools":          mapped(cl.pools, machinePoolObject),
+			"machineGlobalConfig":   object{"cni": "calico", "etcd-quota-bytes": int64(1<<53 + 1)},
+			"machineSelectorConfig": []object{{"config": sparse(object{"system-default-registry": cl.Registry})}},
+			"upgradeStrategy":       object{"workerConcurrency": "1", "workerDrainOptions": object{"enabled": false}},
 		}
 	}
 	return object{
@@ -43,7 +44,7 @@ func (c *call) provisioningObject(cl *cluster) object {
 		},
 		"status": object{
 			"clusterName": cl.ID, "ready": cl.State == "active", "observedGeneration": observed,
-			"conditions": []object{condition("Updated", cl.State == "active")},
+			"conditions": []object{cl.updated(c.now)},
 		},
 	}
 }
@@ -101,6 +102,7 @@ func (s *Simulator) putProvisioning(c *call) handler {
 		for _, w := range c.writes {
 			if p := c.cluster.pool(w.Pool); p != nil {
 				s.changePool(c, w, p, w.Labels, w.Taints)
+				s.restartNodes(c, w, p)
 			}
 		}
 		c.cluster.generation++

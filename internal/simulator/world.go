@@ -98,6 +98,7 @@ type Civo struct {
 	IgnoreUnknown        bool `yaml:"ignoreUnknown"`
 	BusyWhileInstalling  bool `yaml:"busyWhileInstalling"`
 	NullClearsTaints     bool `yaml:"nullClearsTaints"`
+	HidePlans            bool `yaml:"hidePlans"` // an installed application's plan is null
 	ShowCatalogueVersion bool `yaml:"showCatalogueVersion"`
 }
 
@@ -110,7 +111,16 @@ type Rancher struct {
 	Registry string `yaml:"registry"` // the setting system-default-registry
 	PageSize int    `yaml:"pageSize"` // the most that a list returns at once, except from the SQL cache
 
+	// AirGapped fails every chart whose values do not name a registry, as it could pull no image.
+	AirGapped bool `yaml:"airGapped"`
+	// A pool's nodes start to restart Timings.PoolLag and RestartAfter after a write, and each takes RestartTime.
+	// None comes back with a label that kubelets refuse, or with the label key HangsOn.
+	RestartAfter time.Duration `yaml:"restartAfter"`
+	RestartTime  time.Duration `yaml:"restartTime"`
+	HangsOn      string        `yaml:"hangsOn"`
+
 	// Behaviour that differs between releases or reports.
+	ValuesInApps        bool `yaml:"valuesInApps"`        // as before 2.8.10: apps show their values, and includeHelmData is ignored
 	SQLCache            bool `yaml:"sqlCache"`            // /v1 pages by number, and ignores the continue token it sends
 	AdditionsReachNodes bool `yaml:"additionsReachNodes"` // removals never do
 	PullSecrets         bool `yaml:"pullSecrets"`         // rancher-charts adds values unless skipPullSecrets is set
@@ -136,9 +146,10 @@ type Release struct {
 	Options string   `yaml:"options"`
 	Plans   []string `yaml:"plans"` // Civo
 
-	Repo        string            `yaml:"repo"`      // Rancher; default rancher-charts
-	Namespace   string            `yaml:"namespace"` // Rancher: annotated on the chart
-	CRD         string            `yaml:"crd"`       // Rancher: a chart that must go first; it is published with this one
+	Repo        string            `yaml:"repo"`       // Rancher; default rancher-charts
+	Namespace   string            `yaml:"namespace"`  // Rancher: annotated on the chart
+	CRD         string            `yaml:"crd"`        // Rancher: a chart that must go first; it is published with this one
+	CRDRelease  string            `yaml:"crdRelease"` // Rancher: the release name that the CRD chart is annotated with
 	Annotations map[string]string `yaml:"annotations"`
 	Values      map[string]any    `yaml:"values"` // Rancher: the chart's defaults
 }
@@ -153,7 +164,7 @@ type Cluster struct {
 	Region string `yaml:"region" json:"region,omitempty"`
 	// Tags are "key:value"; on Rancher they become labels.
 	Tags []string `yaml:"tags" json:"tags,omitempty"`
-	// Kind is vpc-gen2, classic or satellite; k3s or talos; rke2, k3s or imported. The first is the default.
+	// Kind is vpc-gen2, classic or satellite; k3s or talos; rke2, k3s, imported or harvester. The first is the default.
 	Kind          string `yaml:"kind" json:"kind"`
 	KubeVersion   string `yaml:"kubeVersion" json:"kubeVersion"` // x.y.z
 	OpenShift     bool   `yaml:"openShift" json:"openShift,omitempty"`
@@ -163,8 +174,10 @@ type Cluster struct {
 	MasterHealth string `yaml:"masterHealth" json:"masterHealth,omitempty"`
 	// NewFor is how long IBM answers an enable with E7b85.
 	NewFor time.Duration `yaml:"newFor" json:"-"`
-	Addons []Addon       `yaml:"addons" json:"addons"`
-	Pools  []Pool        `yaml:"pools" json:"pools"`
+	// Registry is a Rancher cluster's own, which wins over the server's.
+	Registry string  `yaml:"registry" json:"-"`
+	Addons   []Addon `yaml:"addons" json:"addons"`
+	Pools    []Pool  `yaml:"pools" json:"pools"`
 }
 
 // Addon is an IBM add-on, a Civo application or a Rancher app, named after its chart.
@@ -175,6 +188,8 @@ type Addon struct {
 	Code    string `yaml:"code" json:"code,omitempty"` // IBM's health code, such as H1509
 	// BusyFor starts it in the middle of its install.
 	BusyFor time.Duration `yaml:"busyFor" json:"-"`
+	// Age is how long ago its last change began.
+	Age time.Duration `yaml:"age" json:"-"`
 
 	Options string `yaml:"options" json:"options,omitempty"` // IBM
 	Plan    string `yaml:"plan" json:"plan,omitempty"`       // Civo
