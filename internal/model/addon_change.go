@@ -103,6 +103,9 @@ func (c AddonChange) Summary() string {
 	if c.Route != Remove && len(c.Observed.UnmetSettings) > 0 {
 		summary += ", set " + strings.Join(c.Observed.UnmetSettings, ", ")
 	}
+	for _, write := range c.CRDs {
+		summary += ", with " + write.Chart
+	}
 	return summary
 }
 

@@ -41,7 +41,8 @@ func (p *builder) addAddons(written []fleet.Addon, facts Facts) {
 	wishes := Expand(written, facts.Addons)
 	for _, wish := range wishes {
 		_, named := findWish(written, wish.Name)
-		change, note, err := routeAddon(wish, !named, facts)
+		change, note, err := routeAddon(keptLevel(wish, wishes, facts), !named, facts)
+		change, err = p.checkOrigin(wish, change, err, facts)
 		if err == nil && note != "" {
 			p.note(wish.Name, note)
 		}
@@ -55,10 +56,12 @@ func (p *builder) addAddons(written []fleet.Addon, facts Facts) {
 		}
 	}
 	p.refuseDisabled(written, facts)
+	p.checkCRDs(wishes, facts)
 	p.orderAddons(facts)
+	p.placeCRDs(facts)
 
 	for _, addon := range facts.Addons {
-		if _, wished := findWish(wishes, addon.Name); !wished && addon.Installed() {
+		if _, wished := findWish(wishes, addon.Name); !wished && addon.Installed() && !p.writesCRDs(addon) {
 			p.Unmanaged = append(p.Unmanaged, addon.Name)
 		}
 	}

@@ -11,6 +11,12 @@ func ConsentTo(p model.Plan, clusters []string) model.Consent {
 	consent := model.Consent{Clusters: clusters, Versions: map[string]string{}, Pools: map[string][]model.Edit{}}
 	for _, change := range p.Addons {
 		consent.Versions[change.Wish.Name] = change.Wish.Version
+		if change.CRDs != nil && consent.CRDs == nil {
+			consent.CRDs = map[string]string{}
+		}
+		for _, write := range change.CRDs {
+			consent.CRDs[write.Chart] = write.To
+		}
 		if change.Route == model.Reinstall {
 			consent.Reinstalls = append(consent.Reinstalls, change.Wish.Name)
 		}
@@ -32,6 +38,9 @@ func Within(p model.Plan, consent model.Consent) model.Plan {
 		if !covered && change.Route != model.Await {
 			refused.refuse(name, change.Summary()+advice)
 		}
+		if write, found := unconfirmedCRDs(change, consent); found && covered {
+			refused.refuse(name, write.String()+advice)
+		}
 	}
 	for _, change := range p.Pools {
 		edits, confirmed := consent.Pools[change.Wish.Name]
@@ -49,4 +58,13 @@ func Within(p model.Plan, consent model.Consent) model.Plan {
 // Unconfirmed lists the edits that confirmed does not hold.
 func Unconfirmed(edits, confirmed []model.Edit) []model.Edit {
 	return slices.DeleteFunc(slices.Clone(edits), func(e model.Edit) bool { return slices.Contains(confirmed, e) })
+}
+
+func unconfirmedCRDs(change model.AddonChange, consent model.Consent) (model.CRDWrite, bool) {
+	for _, write := range change.CRDs {
+		if consent.CRDs != nil && consent.CRDs[write.Chart] != write.To && consent.Versions[write.Chart] != write.To {
+			return write, true
+		}
+	}
+	return model.CRDWrite{}, false
 }

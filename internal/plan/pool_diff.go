@@ -21,6 +21,7 @@ type PoolDiff struct {
 }
 
 // DiffPool compares a pool, and its nodes where they are known, with a wish.
+// Until the nodes have restarted as wished, the pool in the result is Applying.
 func DiffPool(wish fleet.Pool, pool model.Pool, traits model.PoolTraits) PoolDiff {
 	diff := PoolDiff{Write: model.PoolWrite{Current: pool}}
 	if wish.Labels != nil || len(wish.RemoveLabels) > 0 {
@@ -31,6 +32,9 @@ func DiffPool(wish fleet.Pool, pool model.Pool, traits model.PoolTraits) PoolDif
 	}
 	slices.Sort(diff.Nodes)
 	diff.Nodes = slices.Compact(diff.Nodes)
+	if restarts := awaitedRestarts(wish, pool); restarts != "" {
+		diff.Write.Current.Applying = strings.TrimSuffix(restarts+"; "+pool.Applying, "; ")
+	}
 	return diff
 }
 

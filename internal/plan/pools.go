@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -45,6 +46,7 @@ func (p *builder) addPools(wishes []fleet.Pool, facts Facts) {
 			p.refuse(model.PoolSubject(name), pool.Unfit)
 		}
 	}
+	p.limitPools(facts)
 }
 
 // FindPool picks one pool from a listing.
@@ -58,12 +60,12 @@ func FindPool(pools []model.Pool, name string) (model.Pool, bool) {
 
 func (p *builder) addPool(wish fleet.Pool, pool model.Pool, traits model.PoolTraits) {
 	wish.Name = pool.Name
-	if err := checkPoolWish(wish, traits); err != nil {
+	diff := DiffPool(wish, pool, traits)
+	if err := cmp.Or(checkPoolWish(wish, traits), checkRestart(diff, traits)); err != nil {
 		p.refuse(model.PoolSubject(pool.Name), err.Error())
 		return
 	}
-	diff := DiffPool(wish, pool, traits)
-	if diff.Empty() && pool.Applying == "" {
+	if diff.Empty() && diff.Write.Current.Applying == "" {
 		return
 	}
 	if either := traits.EitherLabel; len(either) == 2 && diff.Write.Labels[either[0]] != "" && diff.Write.Labels[either[1]] != "" {

@@ -53,7 +53,7 @@ func JudgePool(diff PoolDiff) (model.Verdict, string) {
 
 // JudgeSoak says whether what was changed on a cluster, given as wishes, still holds.
 func JudgeSoak(changed model.Wishes, facts Facts) (model.Verdict, string) {
-	var unsettled string
+	unsettled := cmp.Or(facts.Cluster.Unfit, facts.Cluster.Busy)
 	for _, wish := range changed.Addons {
 		switch now := model.FindAddon(facts.Addons, wish.Name); now.Health {
 		case model.Healthy:
@@ -71,6 +71,8 @@ func JudgeSoak(changed model.Wishes, facts Facts) (model.Verdict, string) {
 			return model.Lost, model.PoolSubject(wish.Name) + " is gone"
 		case len(diff.Edits) > 0:
 			return model.Lost, model.PoolSubject(wish.Name) + " was changed back, and needs: " + model.PoolChange{Edits: diff.Edits}.Summary()
+		case diff.Write.Current.Applying != "":
+			unsettled = cmp.Or(unsettled, model.PoolSubject(wish.Name)+": "+diff.Write.Current.Applying)
 		case len(diff.Nodes) > 0:
 			unsettled = cmp.Or(unsettled, "nodes differ from "+model.PoolSubject(wish.Name)+": "+diff.NodeList())
 		}

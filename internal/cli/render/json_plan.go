@@ -44,16 +44,24 @@ type memberJSON struct {
 }
 
 type addonChangeJSON struct {
-	Name     string   `json:"name"`
-	Route    string   `json:"route"`
-	From     string   `json:"from,omitempty"`
-	To       string   `json:"to"`
-	Summary  string   `json:"summary"`
-	Via      []string `json:"via,omitempty"`
-	Settings []string `json:"settings,omitempty"`
-	After    []string `json:"after,omitempty"`
-	Warnings []string `json:"warnings,omitempty"`
-	FollowUp string   `json:"followUp,omitempty"`
+	Name     string         `json:"name"`
+	Route    string         `json:"route"`
+	From     string         `json:"from,omitempty"`
+	To       string         `json:"to"`
+	Summary  string         `json:"summary"`
+	Via      []string       `json:"via,omitempty"`
+	Settings []string       `json:"settings,omitempty"`
+	After    []string       `json:"after,omitempty"`
+	Warnings []string       `json:"warnings,omitempty"`
+	FollowUp string         `json:"followUp,omitempty"`
+	CRDs     []crdWriteJSON `json:"crds,omitempty"`
+}
+
+type crdWriteJSON struct {
+	Chart   string `json:"chart"`
+	Release string `json:"release"`
+	From    string `json:"from,omitempty"`
+	To      string `json:"to"`
 }
 
 type poolChangeJSON struct {
@@ -101,6 +109,7 @@ func groupOf(g preview.Group) groupJSON {
 			return addonChangeJSON{
 				Name: c.Wish.Name, Route: string(c.Route), From: c.Observed.Version, To: c.Wish.Version, Summary: c.Summary(),
 				Via: c.Via, Settings: c.Observed.UnmetSettings, After: c.After, Warnings: c.Warnings, FollowUp: c.FollowUp,
+				CRDs: each(c.CRDs, func(w model.CRDWrite) crdWriteJSON { return crdWriteJSON{w.Chart, w.Release, w.From, w.To} }),
 			}
 		}),
 		Pools: each(g.Plan.Pools, func(c model.PoolChange) poolChangeJSON {

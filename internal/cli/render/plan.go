@@ -63,6 +63,9 @@ func (p *page) group(group preview.Group) {
 func (p *page) addonChange(change model.AddonChange) {
 	sign, style := routeSign(change.Route)
 	p.line(2, style, "%s %s: %s", sign, change.Wish.Name, change.Summary())
+	for _, write := range change.CRDs {
+		p.line(6, plain, "first the %s", write)
+	}
 	if len(change.After) > 0 {
 		p.line(6, plain, "after %s", strings.Join(change.After, ", "))
 	}

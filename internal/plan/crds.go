@@ -1,0 +1,212 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
+)
+
+// A CRD chart is written with the first chart that needs it, once, and in the
+// same operation. If the file lists the CRD chart too, its own change is folded
+// into that write or, where it asks for something else, goes first.
+
+// keptLevel makes `latest` mean the version that its chart will name, for a CRD
+// chart with step rules. By itself it could run ahead of a chart that has to wait.
+func keptLevel(wish fleet.Addon, wishes []fleet.Addon, facts Facts) fleet.Addon {
+	if wish.Version != fleet.Latest || !facts.Traits.Addon(wish.Name).Steps.EveryMinor {
+		return wish
+	}
+	installed := model.FindAddon(facts.Addons, wish.Name)
+	for _, other := range wishes {
+		chart, _, err := routeAddon(other, false, facts)
+		if err != nil || chart.Route == "" {
+			chart.Wish = fleet.Addon{Name: other.Name, Version: model.FindAddon(facts.Addons, other.Name).Version}
+		}
+		for _, need := range offerOf(chart, facts).CRDs {
+			if need.Name == wish.Name && behind(installed, need.Version) {
+				wish.Version = need.Version
+			} else if need.Name == wish.Name {
+				wish.Version = installed.Version
+			}
+		}
+	}
+	return wish
+}
+
+// checkCRDs refuses the changes whose CRD charts cannot be put in place, and
+// orders the rest after the CRD charts that the file lists. It precedes orderAddons.
+func (p *builder) checkCRDs(wishes []fleet.Addon, facts Facts) {
+	for _, change := range slices.Clone(p.Addons) {
+		var err error
+		for _, need := range crdsOf(change, facts) {
+			wish, listed := findWish(wishes, need.Name)
+			if listed {
+				change.Wish.After = append(slices.Clone(change.Wish.After), need.Name)
+			}
+			err = cmp.Or(err, p.checkCRD(change, need, wish, facts))
+		}
+		at := slices.IndexFunc(p.Addons, func(c model.AddonChange) bool { return c.Wish.Name == change.Wish.Name })
+		p.Addons[at] = change
+		if err == nil {
+			continue
+		}
+		p.Addons = slices.Delete(p.Addons, at, at+1)
+		if change.Optional {
+			p.note(change.Wish.Name, "held back: "+err.Error())
+		} else {
+			p.refuse(change.Wish.Name, err.Error())
+		}
+	}
+}
+
+// checkCRD is given the file's own wish for the CRD chart, which has no name if there is none.
+func (p *builder) checkCRD(change model.AddonChange, need model.CRDChart, wish fleet.Addon, facts Facts) error {
+	now, folded := p.crdBefore(change, need, facts)
+	needs := fmt.Sprintf("it needs the CRD chart %s %s", need.Name, need.Version)
+	pinned := wish.Name != "" && wish.Version != fleet.Present && !folded
+	switch {
+	case wish.Version == fleet.Absent:
+		return fmt.Errorf("%s, which the file lists as absent", needs)
+	case len(change.Via) > 0 && pinned && p.addon(need.Name).Route != "":
+		return fmt.Errorf("its CRD chart %s has to move with it at each step; leave that out of the file for this run", need.Name)
+	case !behind(now, need.Version) && !folded:
+		return nil
+	case pinned && now.Installed():
+		return fmt.Errorf("%s, but the file holds that at %s; leave it out, and it moves with its chart", needs, now.Version)
+	case need.Missing:
+		return fmt.Errorf("%s, which the repository does not offer for this cluster", needs)
+	case now.Unfit != "":
+		return fmt.Errorf("%s, but %s", needs, now.Unfit)
+	case now.Installed() && now.Namespace != namespaceOf(change, facts):
+		return fmt.Errorf("%s, which is installed in another namespace, %s; list it at that version too", needs, now.Namespace)
+	}
+	return nil
+}
+
+// placeCRDs gives each change its CRD writes. It follows orderAddons.
+func (p *builder) placeCRDs(facts Facts) {
+	writers := map[string]string{}
+	var folded []string
+	for i := range p.Addons {
+		change := &p.Addons[i]
+		for _, need := range crdsOf(*change, facts) {
+			if change.CRDs == nil {
+				change.CRDs = []model.CRDWrite{}
+			}
+			if writer, written := writers[need.Name]; written {
+				change.After = append(change.After, writer)
+				continue
+			}
+			need = p.newestNeed(need, facts)
+			now, folds := p.crdBefore(*change, need, facts)
+			if folds {
+				folded = append(folded, need.Name)
+			}
+			if addCRDWrite(change, need, now, folds, facts.Traits) {
+				writers[need.Name] = change.Wish.Name
+			}
+		}
+		change.After = slices.DeleteFunc(change.After, func(name string) bool { return slices.Contains(folded, name) })
+		slices.Sort(change.After)
+		change.After = slices.Compact(change.After)
+	}
+	p.Addons = slices.DeleteFunc(p.Addons, func(c model.AddonChange) bool { return slices.Contains(folded, c.Wish.Name) })
+}
+
+// addCRDWrite reports whether the CRD chart needs a write. Only a folded wish can take it back.
+func addCRDWrite(change *model.AddonChange, need model.CRDChart, now model.Addon, folded bool, traits model.Traits) bool {
+	ahead := now.Installed() && Downgrades(now.Version, need.Version)
+	shared := slices.Contains(change.Observed.UnmetSettings, traits.CRDSetting)
+	switch {
+	case ahead && !folded:
+		change.Warnings = append(change.Warnings, fmt.Sprintf("the CRD chart %s stays at %s, though this version names %s; "+
+			"to take it back, list it with `downgrade: allow`", need.Name, now.Version, need.Version))
+		return false
+	case ahead:
+		change.Warnings = append(change.Warnings, fmt.Sprintf("Helm may delete the CRDs that %s %s lacks, with all their objects", need.Name, need.Version))
+	case !behind(now, need.Version) && now.Health == model.Healthy && !shared:
+		return false
+	}
+	write := model.CRDWrite{Chart: need.Name, Release: need.Release, To: need.Version, Level: len(change.Via) > 0 && need.Version == change.Wish.Version}
+	if now.Installed() {
+		write.From, write.Release = now.Version, cmp.Or(now.Release, need.Release)
+	}
+	change.CRDs = append(change.CRDs, write)
+	return true
+}
+
+func behind(crds model.Addon, needed string) bool {
+	return !crds.Installed() || crds.Version != needed && !Downgrades(crds.Version, needed)
+}
+
+// crdBefore is the CRD chart as the change will meet it, and whether the change
+// carries out the file's own wish for it.
+func (p *builder) crdBefore(change model.AddonChange, need model.CRDChart, facts Facts) (now model.Addon, folded bool) {
+	namespace := namespaceOf(change, facts)
+	now = model.FindAddon(facts.Addons, need.Name)
+	for _, addon := range facts.Addons {
+		// A chart that was renamed keeps its release.
+		if !now.Installed() && addon.Installed() && addon.Namespace == namespace && addon.Release == need.Release {
+			now = addon
+		}
+	}
+	own := p.addon(need.Name)
+	if own.Route != model.Install && own.Route != model.Update {
+		return now, false
+	}
+	place := model.Addon{
+		Name: need.Name, Version: own.Wish.Version, Health: model.Healthy,
+		Namespace: namespaceOf(own, facts), Release: cmp.Or(own.Wish.Release, now.Release, need.Release),
+	}
+	sameWrite := (own.Asked == fleet.Present || own.Wish.Version == p.newestNeed(need, facts).Version) &&
+		len(own.Observed.UnmetSettings) == 0 && place.Namespace == namespace && (now.Installed() || place.Release == need.Release)
+	if sameWrite && len(own.Wish.After) == 0 && !p.awaitedByOthers(need.Name, facts) {
+		return now, true
+	}
+	return place, false
+}
+
+// awaitedByOthers reports whether a change comes after the CRD chart without being one of its charts.
+func (p *builder) awaitedByOthers(name string, facts Facts) bool {
+	return slices.ContainsFunc(p.Addons, func(c model.AddonChange) bool {
+		return slices.Contains(c.Wish.After, name) && !slices.ContainsFunc(crdsOf(c, facts), func(need model.CRDChart) bool { return need.Name == name })
+	})
+}
+
+// newestNeed is the version that serves every chart which shares the CRD chart.
+func (p *builder) newestNeed(need model.CRDChart, facts Facts) model.CRDChart {
+	for _, change := range p.Addons {
+		for _, other := range crdsOf(change, facts) {
+			if other.Name == need.Name && !other.Missing && CompareVersions(other.Version, need.Version) > 0 {
+				need = other
+			}
+		}
+	}
+	return need
+}
+
+func crdsOf(change model.AddonChange, facts Facts) []model.CRDChart {
+	if change.Route != model.Install && change.Route != model.Update {
+		return nil
+	}
+	return offerOf(change, facts).CRDs
+}
+
+func offerOf(change model.AddonChange, facts Facts) model.Offer {
+	offer, _ := FindOffer(Offers(facts.Catalog, facts.Cluster, change.Wish.Name), change.Wish.Version)
+	return offer
+}
+
+func namespaceOf(change model.AddonChange, facts Facts) string {
+	return cmp.Or(change.Wish.Namespace, change.Observed.Namespace, offerOf(change, facts).Namespace)
+}
+
+// writesCRDs reports whether the add-on is a CRD chart that one of the changes writes.
+func (p *builder) writesCRDs(addon model.Addon) bool {
+	return slices.ContainsFunc(p.Addons, func(c model.AddonChange) bool {
+		return slices.ContainsFunc(c.CRDs, func(w model.CRDWrite) bool { return w.Release == addon.Release })
+	})
+}
