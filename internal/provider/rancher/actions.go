@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/refit/refit/internal/model"
@@ -16,6 +15,9 @@ import (
 // defaultTimeout is how long Helm waits for a release unless the wish says.
 // Helm's own five minutes would mark a merely slow one as failed.
 const defaultTimeout = 30 * time.Minute
+
+// helmBudget is the part of an operation's life that its charts may spend waiting.
+const helmBudget = operationLife - 10*time.Minute
 
 type upgradeAction struct {
 	Namespace string         `json:"namespace"`
@@ -38,84 +40,103 @@ func (c *client) Enable(ctx context.Context, cluster model.Cluster, write provid
 	return c.Update(ctx, cluster, write)
 }
 
-func (c *client) Update(ctx context.Context, cluster model.Cluster, write provider.AddonWrite) error {
-	wish := write.Wish
-	values, err := parseSettings(wish.Settings)
-	if err != nil {
-		return err
-	}
-	offered, err := c.readIndex(ctx, cluster, cmp.Or(wish.Repo, write.Current.Repo, defaultRepo))
-	if err != nil {
-		return err
-	}
-	action, target, err := offered.action(write)
-	if err != nil {
-		return err
-	}
-	installed, err := c.occupant(ctx, cluster, target, wish.Name)
-	if err != nil {
-		return err
-	}
+// upgrade is one Helm operation as it is put together: a chart, behind its CRD charts.
+type upgrade struct {
+	*client
+	cluster model.Cluster
+	write   provider.AddonWrite
+	repo    *index
+	chart   chart
+	// hidden says that the index no longer lists the chart's version, which is the installed one.
+	hidden bool
+	target release
+	// installed is nil before a first install.
+	installed *app
+	values    document
 
-	query := url.Values{"action": {"upgrade"}}
-	var live document
-	if installed != nil {
-		// Rancher would add values of its own, and those would replace the release's.
-		query.Set("skipPullSecrets", "true")
-		if len(values) > 0 {
-			if live, err = c.valuesInForce(ctx, cluster, *installed); err != nil {
-				return err
-			}
-		}
-	}
-	action.Charts[len(action.Charts)-1].Values = merge(live, values)
-
-	api := c.api
-	api.Explain = func(status int, body []byte) (provider.Kind, string) {
-		kind, reason := explain(status, body)
-		return kind, blanker(live, values).Replace(reason)
-	}
-	return api.Send(ctx, http.MethodPost, inCluster(cluster, reposType, offered.repo), query, action)
+	charts []chartUpgrade
+	// secrets are all the values that a refusal could quote.
+	secrets []document
+	// keepsValues says that some release has values which must not be replaced unseen.
+	keepsValues bool
 }
 
-// action is the request for a write, without its values. Rancher neither checks
-// that a version fits the cluster nor installs a chart's CRDs, so both are done here.
-func (i *index) action(write provider.AddonWrite) (upgradeAction, release, error) {
-	wish := write.Wish
-	main, err := i.find(wish.Name, wish.Version)
+func (c *client) Update(ctx context.Context, cluster model.Cluster, write provider.AddonWrite) error {
+	if err := c.checkRealm(cluster); err != nil {
+		return err
+	}
+	u := &upgrade{client: c, cluster: cluster, write: write}
+	for _, step := range []func(context.Context) error{u.locate, u.gatherValues, u.addCRDs, u.send} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// locate finds the chart and its release. Rancher would not check that the version fits the cluster.
+func (u *upgrade) locate(ctx context.Context) (err error) {
+	wish, current := u.write.Wish, u.write.Current
+	if u.repo, err = u.readIndex(ctx, u.cluster, cmp.Or(wish.Repo, current.Repo, defaultRepo)); err != nil {
+		return err
+	}
+	if !current.Installed() {
+		current = model.Addon{}
+	}
+	_, listed := u.repo.find(wish.Name, wish.Version)
+	u.hidden = !listed && current.Version == wish.Version
+	if u.chart, err = u.findChart(ctx, u.cluster, u.repo, wish.Name, wish.Version, u.hidden); err != nil {
+		return err
+	}
+	u.target = release{
+		namespace: cmp.Or(wish.Namespace, current.Namespace, u.chart.namespace()),
+		name:      cmp.Or(wish.Release, current.Release, u.chart.release()),
+	}
+	u.installed, err = u.occupant(ctx, u.cluster, u.target, wish.Name, false)
+	u.keepsValues = u.installed != nil
+	return err
+}
+
+// gatherValues lays the settings over the release's values or, at first, over Rancher's own.
+func (u *upgrade) gatherValues(ctx context.Context) error {
+	settings, err := parseSettings(u.write.Wish.Settings)
 	if err != nil {
-		return upgradeAction{}, release{}, err
+		return err
 	}
-	var current release
-	if write.Current.Installed() {
-		current = release{write.Current.Namespace, write.Current.Release}
+	var base document
+	switch {
+	case u.installed == nil:
+		base, err = u.globals(ctx, u.cluster)
+	case len(settings) > 0:
+		base, err = u.valuesInForce(ctx, u.cluster, *u.installed)
+		u.secrets = append(u.secrets, base)
 	}
-	target := release{
-		namespace: cmp.Or(wish.Namespace, current.namespace, main.Annotations.Namespace, "default"),
-		name:      cmp.Or(wish.Release, current.name, main.Annotations.Release, wish.Name),
+	u.values, u.secrets = merge(base, settings), append(u.secrets, settings)
+	return err
+}
+
+func (u *upgrade) send(ctx context.Context) error {
+	charts := append(u.charts, u.repo.upgrade(u.chart.Name, u.target.name, u.chart.Version, u.values))
+	// Each chart gets the whole timeout, and a Helm that Rancher kills leaves its release pending for good.
+	timeout := min(cmp.Or(time.Duration(u.write.Wish.Timeout), defaultTimeout), helmBudget/time.Duration(len(charts)))
+	query := url.Values{"action": {"upgrade"}}
+	if u.keepsValues {
+		// Rancher would add values of its own, and those would replace the release's.
+		query.Set("skipPullSecrets", "true")
 	}
-	action := upgradeAction{
-		Namespace: target.namespace,
-		Wait:      true,
-		Timeout:   cmp.Or(time.Duration(wish.Timeout), defaultTimeout).String(),
+	api := u.api
+	api.Explain = func(status int, body []byte) (provider.Kind, string) {
+		kind, reason := explain(status, body)
+		return kind, blanker(u.secrets...).Replace(reason)
 	}
-	if name, version, _ := strings.Cut(main.Annotations.AutoInstall, "="); name != "" {
-		if version == "" || version == "match" {
-			version = wish.Version
-		}
-		if _, err := i.find(name, version); err != nil {
-			return upgradeAction{}, release{}, rest.During(wish.Name+" needs its CRD chart", err)
-		}
-		action.Charts = append(action.Charts, i.upgrade(name, name, version))
-	}
-	action.Charts = append(action.Charts, i.upgrade(wish.Name, target.name, wish.Version))
-	return action, target, nil
+	return api.Send(ctx, http.MethodPost, inCluster(u.cluster, reposType, u.repo.repo), query,
+		upgradeAction{Namespace: u.target.namespace, Wait: true, Timeout: timeout.Round(time.Second).String(), Charts: charts})
 }
 
 // upgrade records the repository on the release, as Rancher's UI does, so that
 // both find the app's later versions.
-func (i *index) upgrade(chart, release, version string) chartUpgrade {
-	return chartUpgrade{Chart: chart, Release: release, Version: version, Annotations: map[string]string{
+func (i *index) upgrade(chart, release, version string, values document) chartUpgrade {
+	return chartUpgrade{Chart: chart, Release: release, Version: version, Values: values, Annotations: map[string]string{
 		"catalog.cattle.io/ui-source-repo-type": "cluster",
 		"catalog.cattle.io/ui-source-repo":      i.repo,
 	}}
@@ -123,7 +144,8 @@ func (i *index) upgrade(chart, release, version string) chartUpgrade {
 
 // occupant returns the app that an upgrade of target would change, or nil. Helm
 // would readily turn another chart's release into this one, deleting what it ran.
-func (c *client) occupant(ctx context.Context, cluster model.Cluster, target release, chart string) (*app, error) {
+// Only a CRD chart may take over from another, as one that was renamed does.
+func (c *client) occupant(ctx context.Context, cluster model.Cluster, target release, chart string, crds bool) (*app, error) {
 	var found app
 	err := c.api.Get(ctx, inCluster(cluster, appsType, target.namespace, target.name), nil, &found)
 	switch {
@@ -135,7 +157,7 @@ func (c *client) occupant(ctx context.Context, cluster model.Cluster, target rel
 		return nil, c.api.Unreadable("the app " + target.String())
 	case found.health() == model.Absent:
 		return nil, nil
-	case found.chart().Name != chart:
+	case found.chart().Name != chart && (!crds || !isCRDChart(found.chart().Name)):
 		return nil, rest.Errorf(provider.Rejected, "the release %s belongs to the chart %s: give %s a place of its own with the option namespace or release",
 			target, c.api.Quote(found.chart().Name), chart)
 	case found.health() == model.Progressing:
@@ -146,8 +168,8 @@ func (c *client) occupant(ctx context.Context, cluster model.Cluster, target rel
 
 func (c *client) Disable(ctx context.Context, cluster model.Cluster, write provider.AddonWrite) error {
 	current := write.Current
-	if !current.Installed() {
-		return nil
+	if err := c.checkRealm(cluster); err != nil || !current.Installed() {
+		return err
 	}
 	path := inCluster(cluster, appsType, current.Namespace, current.Release)
 	err := c.api.Send(ctx, http.MethodPost, path, url.Values{"action": {"uninstall"}}, struct{}{})

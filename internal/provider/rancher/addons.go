@@ -30,6 +30,9 @@ type subject struct {
 }
 
 func (c *client) Addons(ctx context.Context, cluster model.Cluster, wishes []fleet.Addon) ([]model.Addon, error) {
+	if err := c.checkRealm(cluster); err != nil {
+		return nil, err
+	}
 	held, err := c.readInventory(ctx, cluster, len(wishes) > 0)
 	if err != nil {
 		return nil, err
@@ -158,7 +161,7 @@ func (c *client) describe(ctx context.Context, cluster model.Cluster, found subj
 
 	var live revision
 	if found.app != nil {
-		live, err = c.readRevision(ctx, cluster, found.app.release(), found.app.Spec.Revision)
+		live, err = c.newestRevision(ctx, cluster, *found.app)
 		if err != nil && (len(wanted) > 0 || isTransient(err)) {
 			return model.Addon{}, valuesError(found.app.release(), err)
 		}
@@ -193,6 +196,13 @@ func (s subject) addon(now time.Time) model.Addon {
 		addon.NamedOnly = addon.NamedOnly || s.several
 	}
 	op := s.operation
+	if s.app != nil && s.app.pending() && (op == nil || !op.running()) {
+		// Helm may be at work from outside Rancher, but not for this long.
+		if since := s.app.Spec.Info.LastDeployed; !since.IsZero() && now.Sub(since) > operationLife {
+			addon.Unfit = "it has been " + addon.Status + " for over an hour, so its Helm has died; " + s.app.remedy()
+		}
+		addon.Status += "; if no Helm is at work on it, " + s.app.remedy()
+	}
 	if op == nil {
 		return addon
 	}

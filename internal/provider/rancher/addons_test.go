@@ -31,12 +31,12 @@ type bench struct {
 
 func start(t *testing.T, server simulator.Rancher, clusters ...simulator.Cluster) bench {
 	server.Token, server.Clusters = token, clusters
-	server.Catalog = []simulator.Release{
+	server.Catalog = append([]simulator.Release{
 		{Name: "logging", Version: "1.0.0", Namespace: "logs", CRD: "logging-crd"},
 		{Name: "logging", Version: "2.0.0+up4", Namespace: "logs", CRD: "logging-crd"},
 		{Name: "logging", Version: "3.0.0", Namespace: "logs", KubeRange: ">=9.0.0"},
 		{Name: "redis", Version: "7.0.0", Repo: "partners"},
-	}
+	}, server.Catalog...)
 	sim, url := simulator.Start(t, simulator.World{Rancher: server, Timings: simulator.Timings{Upgrade: time.Minute, PoolLag: time.Minute}})
 	cloud := connect(url)
 	listed, err := cloud.Clusters(t.Context(), true)
@@ -159,8 +159,11 @@ func TestCatalogAndRefusals(t *testing.T) {
 		{Name: "logging"}, {Name: "redis", Repo: "partners"}, {Name: "old", Repo: "gone", Version: fleet.Absent},
 	})
 	require.NoError(t, err)
+	logging := func(version string) model.Offer {
+		return model.Offer{Name: "logging", Version: version, Namespace: "logs", CRDs: []model.CRDChart{{Name: "logging-crd", Version: version, Release: "logging-crd"}}}
+	}
 	assert.ElementsMatch(t, model.Catalog{
-		{Name: "logging", Version: "1.0.0"}, {Name: "logging", Version: "2.0.0+up4"}, {Name: "redis", Version: "7.0.0"},
+		logging("1.0.0"), logging("2.0.0+up4"), {Name: "redis", Version: "7.0.0", Namespace: "default"},
 	}, catalog)
 
 	_, err = b.Catalog(t.Context(), b.cluster, []fleet.Addon{{Name: "redis", Repo: "gone"}})
@@ -182,4 +185,62 @@ func TestSeveralReleasesOfOneChart(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, all, 1)
 	assert.True(t, all[0].NamedOnly)
+}
+
+func settings(key, value string) map[string]json.RawMessage {
+	return map[string]json.RawMessage{key: json.RawMessage(value)}
+}
+
+func TestValuesSurviveOnOlderServers(t *testing.T) {
+	b := start(t, simulator.Rancher{ValuesInApps: true}, shop(simulator.Addon{Name: "redis", Version: "7.0.0", Values: document{"kept": "yes"}}))
+	denied := b.sim.MustInject(simulator.Fault{Kind: simulator.Error, Operation: simulator.OpValues, Status: 403})
+	b.sim.MustInject(simulator.Fault{Kind: simulator.BadVersion, Times: 1})
+	require.NoError(t, b.write(fleet.Addon{Name: "redis", Version: "7.0.0", Settings: settings("bad", "1")}), "the app shows them, so no secret is read")
+	b.settle()
+
+	// The app now shows the failed revision's values. Those in force are in the one before.
+	b.sim.Clear(denied)
+	require.NoError(t, b.write(fleet.Addon{Name: "redis", Version: "7.0.0", Settings: settings("good", "1")}))
+	values := b.sim.Log()[1].After.Values
+	assert.Equal(t, "yes", values["kept"])
+	assert.Contains(t, values, "good")
+	assert.NotContains(t, values, "bad")
+}
+
+func TestWhoLooksAfterAnApp(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"annotations":{"fleet.cattle.io/bundle-id":"b"}}`:       "Fleet",
+		`{"annotations":{"catalog.cattle.io/managed":"true"}}`:    "Rancher",
+		`{"annotations":{"catalog.cattle.io/managed":"turtles"}}`: "turtles",
+		`{"name":"rancher-webhook"}`:                              "Rancher",
+		`{"annotations":{"catalog.cattle.io/managed":"false"}}`:   "",
+	} {
+		addon := parse[app](t, `{"metadata":{"labels":{"catalog.cattle.io/cluster-repo-name":"r"}},"spec":{"chart":{"metadata":`+text+`}}}`).addon()
+		assert.Equal(t, want, addon.Manager, text)
+		assert.Equal(t, want != "", addon.NamedOnly, text)
+	}
+}
+
+func TestAPendingReleaseComesWithItsRemedy(t *testing.T) {
+	for age, dead := range map[time.Duration]bool{time.Minute: false, 2 * time.Hour: true} {
+		addon := start(t, simulator.Rancher{}, shop(simulator.Addon{Name: "logging", Version: "1.0.0", Health: simulator.Updating, Age: age})).read(fleet.Addon{Name: "logging"})
+		assert.Contains(t, addon.Status, "kubectl delete secret sh.helm.release.v1.logging.v1 -n logs")
+		assert.Equal(t, dead, addon.Unfit != "")
+	}
+}
+
+func TestOnlyTheInstalledVersionIsFoundBeyondTheIndex(t *testing.T) {
+	outgrown := simulator.Release{Name: "logging", Version: "0.9.0", Namespace: "logs", CRD: "logging-crd", KubeRange: "<1.0.0"}
+	b := start(t, simulator.Rancher{ValuesInApps: true, Catalog: []simulator.Release{outgrown}}, shop(simulator.Addon{Name: "logging", Version: "0.9.0"}))
+	wish := fleet.Addon{Name: "logging", Version: fleet.Present, Settings: settings("debug", "true")}
+	catalog, err := b.Catalog(t.Context(), b.cluster, []fleet.Addon{wish})
+	require.NoError(t, err)
+	require.Len(t, catalog, 3)
+	assert.Equal(t, []model.CRDChart{{Name: "logging-crd", Version: "0.9.0", Release: "logging-crd"}}, catalog[2].CRDs)
+
+	wish.Version = "0.9.0"
+	require.NoError(t, b.sim.Withdraw(simulator.CloudRancher, "logging", "0.9.0"))
+	requireKind(t, provider.Rejected, b.write(wish), "does not offer logging 0.9.0")
+	require.NoError(t, b.sim.Publish(simulator.CloudRancher, outgrown))
+	require.NoError(t, b.write(wish))
 }

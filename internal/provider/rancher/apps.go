@@ -2,12 +2,15 @@ package rancher
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/provider/transport"
 )
 
 const appsType = "catalog.cattle.io.apps"
@@ -40,8 +43,11 @@ type app struct {
 			LastDeployed time.Time `json:"lastDeployed"`
 		} `json:"info"`
 		Chart struct {
-			Metadata chart `json:"metadata"`
+			Metadata chart           `json:"metadata"`
+			Defaults json.RawMessage `json:"values"`
 		} `json:"chart"`
+		// Values and the chart's defaults are shown only by servers before 2.8.10 and 2.9.4.
+		Values document `json:"values"`
 	} `json:"spec"`
 }
 
@@ -68,22 +74,53 @@ func (a app) addon() model.Addon {
 	chart := a.chart()
 	repo := cmp.Or(a.Metadata.Labels["catalog.cattle.io/cluster-repo-name"], chart.Annotations.SourceRepo)
 	return model.Addon{
-		Name:      chart.Name,
-		Version:   chart.Version,
-		Health:    a.health(),
-		Status:    a.Spec.Info.Status,
-		Repo:      repo,
-		Namespace: a.Metadata.Namespace,
-		Release:   a.Metadata.Name,
-		NamedOnly: repo == "" || repo == "rancher-rke2-charts" || a.isSystem() || a.isCRDs(),
+		Name:          chart.Name,
+		Version:       chart.Version,
+		Health:        a.health(),
+		Status:        a.Spec.Info.Status,
+		Repo:          repo,
+		Namespace:     a.Metadata.Namespace,
+		Release:       a.Metadata.Name,
+		NamedOnly:     repo == "" || repo == "rancher-rke2-charts" || a.isSystem() || isCRDChart(chart.Name),
+		Manager:       a.manager(),
+		UnknownOrigin: repo == "",
 	}
 }
 
-func (a app) isSystem() bool {
-	marks := a.chart().Annotations
-	return marks.Managed == "true" || marks.Hidden == "true" || slices.Contains(systemNamespaces, a.Metadata.Namespace)
+// manager is empty unless a controller keeps the app at a version of its own choice.
+func (a app) manager() string {
+	switch marks := a.chart().Annotations; {
+	case marks.Bundle != "":
+		return "Fleet"
+	case marks.Managed == "true":
+		return "Rancher"
+	case marks.Managed != "" && marks.Managed != "false":
+		return transport.Text(marks.Managed)
+	}
+	return knownCharts[a.chart().Name].Manager
 }
 
-func (a app) isCRDs() bool {
-	return strings.HasSuffix(a.chart().Name, "-crd") || strings.HasSuffix(a.chart().Name, "-crds")
+func (a app) isSystem() bool {
+	return a.manager() != "" || a.chart().Annotations.Hidden == "true" || slices.Contains(systemNamespaces, a.Metadata.Namespace)
+}
+
+// showsValues tells an older server's app with no values from a newer one's, which hides them.
+func (a app) showsValues() bool {
+	return len(a.Spec.Values) > 0 || len(a.Spec.Chart.Defaults) > len("null")
+}
+
+func (a app) pending() bool { return strings.HasPrefix(a.Spec.Info.Status, "pending-") }
+
+// remedy says how to free a release from a Helm that was killed. Nothing else ever does.
+func (a app) remedy() string {
+	of := a.release()
+	remedy := fmt.Sprintf("run `kubectl delete secret %s -n %s`", secretName(of, a.Spec.Revision), of.namespace)
+	if a.Spec.Revision > 1 {
+		remedy += fmt.Sprintf(", or `helm rollback %s REVISION -n %s` with its last deployed revision", of.name, of.namespace)
+	}
+	return transport.Text(remedy)
+}
+
+func isCRDChart(name string) bool {
+	return strings.HasSuffix(name, "-crd") || strings.HasSuffix(name, "-crds")
 }

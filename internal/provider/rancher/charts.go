@@ -5,9 +5,10 @@ import (
 	"context"
 	"net/url"
 	"slices"
+	"strings"
 
-	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
 )
@@ -26,9 +27,15 @@ type chart struct {
 		Release     string `json:"catalog.cattle.io/release-name"`
 		Hidden      string `json:"catalog.cattle.io/hidden"`
 		Managed     string `json:"catalog.cattle.io/managed"`
+		Bundle      string `json:"fleet.cattle.io/bundle-id"`
+		Scope       string `json:"catalog.cattle.io/scope"`
 		SourceRepo  string `json:"catalog.cattle.io/ui-source-repo"`
 	} `json:"annotations"`
 }
+
+func (c chart) namespace() string { return cmp.Or(c.Annotations.Namespace, "default") }
+
+func (c chart) release() string { return cmp.Or(c.Annotations.Release, c.Name) }
 
 // index is a repository's charts, less the versions that do not fit the cluster.
 type index struct {
@@ -54,34 +61,63 @@ func (c *client) readIndex(ctx context.Context, cluster model.Cluster, repo stri
 	return found, nil
 }
 
-func (i *index) find(name, version string) (chart, error) {
+func (i *index) find(name, version string) (chart, bool) {
 	versions := i.Entries[name]
 	at := slices.IndexFunc(versions, func(c chart) bool { return c.Version == version })
 	if at < 0 {
-		return chart{}, rest.Errorf(provider.Rejected, "the repository %s does not offer %s %s for this cluster", i.repo, name, version)
+		return chart{}, false
 	}
-	return versions[at], nil
+	found := versions[at]
+	found.Name = name
+	return found, true
 }
 
-func (c *client) Catalog(ctx context.Context, cluster model.Cluster, wishes []fleet.Addon) (model.Catalog, error) {
-	var catalog model.Catalog
-	indexes := map[string]*index{}
-	for _, wish := range wishes {
-		// An app can be removed after its repository is gone.
-		if wish.Version == fleet.Absent || wish.Name == fleet.Every {
-			continue
+// findChart can look beyond the index, which hides the versions that Rancher or
+// Kubernetes have outgrown, even one that is installed.
+func (c *client) findChart(ctx context.Context, cluster model.Cluster, in *index, name, version string, evenHidden bool) (chart, error) {
+	if found, listed := in.find(name, version); listed {
+		return found, nil
+	}
+	if evenHidden {
+		var info struct {
+			Chart chart `json:"chart"`
 		}
-		repo := cmp.Or(wish.Repo, defaultRepo)
-		if indexes[repo] == nil {
-			read, err := c.readIndex(ctx, cluster, repo)
-			if err != nil {
-				return nil, err
-			}
-			indexes[repo] = read
+		err := c.api.Get(ctx, inCluster(cluster, reposType, in.repo), url.Values{"link": {"info"}, "chartName": {name}, "version": {version}}, &info)
+		// Rancher reads an unknown version as a constraint, which another build can meet.
+		if err == nil && info.Chart.Version == version {
+			info.Chart.Name = name
+			return info.Chart, nil
 		}
-		for _, offered := range indexes[repo].Entries[wish.Name] {
-			catalog = append(catalog, model.Offer{Name: wish.Name, Version: offered.Version})
+		if err != nil && !isNotFound(err) && !is(err, provider.Rejected) {
+			return chart{}, rest.During("looking up "+name+" "+version, err)
 		}
 	}
-	return catalog, nil
+	return chart{}, rest.Errorf(provider.Rejected, "the repository %s does not offer %s %s for this cluster", in.repo, name, version)
+}
+
+// crdsOf reads a list such as "a-crd=match,b-crd=1.2.0,c-crd", where a bare name stands for the newest.
+func (i *index) crdsOf(main chart) []model.CRDChart {
+	var needs []model.CRDChart
+	for entry := range strings.SplitSeq(main.Annotations.AutoInstall, ",") {
+		name, version, _ := strings.Cut(strings.TrimSpace(entry), "=")
+		switch {
+		case name == "" || name == main.Name:
+			continue
+		case version == "match":
+			version = main.Version
+		case version == "":
+			version = cmp.Or(i.newest(name), main.Version)
+		}
+		found, listed := i.find(name, version)
+		needs = append(needs, model.CRDChart{Name: name, Version: version, Release: cmp.Or(found.release(), name), Missing: !listed})
+	}
+	return needs
+}
+
+func (i *index) newest(name string) string {
+	var versions model.Catalog
+	for _, listed := range i.Entries[name] {
+		versions = append(versions, model.Offer{Name: name, Version: listed.Version})
+	}
+	return plan.Newest(plan.Offers(versions, model.Cluster{}, name))
 }

@@ -8,10 +8,13 @@ import (
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider/rest"
+	"github.com/refit/refit/internal/provider/transport"
 )
 
 // managementCluster is the ID of the cluster that Rancher itself runs on.
 const managementCluster = "local"
+
+const harvester = "harvester"
 
 type cluster struct {
 	ID        string            `json:"id"`
@@ -22,12 +25,30 @@ type cluster struct {
 	Version   struct {
 		Git string `json:"gitVersion"`
 	} `json:"version"`
+	State          string      `json:"state"`
+	Conditions     []condition `json:"conditions"`
+	WindowsWorkers int         `json:"windowsWorkerCount"`
 }
 
 // update lays what Rancher says about the cluster over known.
 func (c cluster) update(known model.Cluster) model.Cluster {
 	known.ID, known.Name, known.Platform, known.Scope = c.ID, c.Name, c.Provider, c.Workspace
-	known.NamedOnly = c.ID == managementCluster
+	// A Harvester host runs virtual machines, and its charts are Harvester's to upgrade.
+	known.NamedOnly = c.ID == managementCluster || c.Provider == harvester || c.Labels["provider.cattle.io"] == harvester
+	known.Busy, known.Unfit, known.Updating = "", "", false
+	state := "its state is " + transport.Text(c.State)
+	switch updated, reported := findCondition(c.Conditions, "Updated"); c.State {
+	case "active", "":
+		if reported && updated.Status != "True" {
+			known.Busy, known.Updating = "Rancher is updating it", true
+		}
+	case "updating":
+		known.Busy, known.Updating = state, true
+	case "error", "removing":
+		known.Unfit = state
+	default:
+		known.Busy = state
+	}
 	known.Version = strings.TrimPrefix(c.Version.Git, "v")
 	if end := strings.IndexAny(known.Version, "+-"); end >= 0 {
 		known.Version = known.Version[:end]
@@ -79,12 +100,23 @@ func (c *client) Clusters(ctx context.Context, _ bool) ([]model.Cluster, error) 
 }
 
 func (c *client) Refresh(ctx context.Context, known model.Cluster) (model.Cluster, error) {
-	var live cluster
-	if err := c.api.Get(ctx, rest.Path{"v3", "clusters", known.ID}, nil, &live); err != nil {
+	if err := c.checkRealm(known); err != nil {
 		return model.Cluster{}, err
 	}
-	if live.ID != known.ID {
-		return model.Cluster{}, c.api.Unreadable("the cluster")
+	live, err := c.readCluster(ctx, known.ID)
+	if err != nil {
+		return model.Cluster{}, err
 	}
 	return live.update(known), nil
+}
+
+func (c *client) readCluster(ctx context.Context, id string) (cluster, error) {
+	var live cluster
+	if err := c.api.Get(ctx, rest.Path{"v3", "clusters", id}, nil, &live); err != nil {
+		return cluster{}, err
+	}
+	if live.ID != id {
+		return cluster{}, c.api.Unreadable("the cluster")
+	}
+	return live, nil
 }

@@ -73,3 +73,56 @@ func TestIgnoredTokenLeadsToNumberedPages(t *testing.T) {
 		assert.Len(t, addons, 5)
 	}
 }
+
+func TestWhatAClusterIs(t *testing.T) {
+	for text, want := range map[string]model.Cluster{
+		`{"state":"active","conditions":[{"type":"Updated","status":"True"}]}`:    {},
+		`{"state":"active","conditions":[{"type":"Updated","status":"Unknown"}]}`: {Busy: "Rancher is updating it", Updating: true},
+		`{"state":"updating"}`:                          {Busy: "its state is updating", Updating: true},
+		`{"state":"provisioning"}`:                      {Busy: "its state is provisioning"},
+		`{"state":"new-word"}`:                          {Busy: "its state is new-word"},
+		`{"state":"removing"}`:                          {Unfit: "its state is removing"},
+		`{"provider":"harvester"}`:                      {Platform: "harvester", NamedOnly: true},
+		`{"labels":{"provider.cattle.io":"harvester"}}`: {Tags: []string{"provider.cattle.io:harvester"}, NamedOnly: true},
+	} {
+		assert.Equal(t, want, parse[cluster](t, text).update(model.Cluster{Busy: "before", Unfit: "before", Updating: true}), text)
+	}
+}
+
+func TestRefusalsInDisguise(t *testing.T) {
+	for _, test := range []struct {
+		status int
+		body   string
+		want   provider.Kind
+	}{
+		{404, "", provider.Denied},
+		{404, `{"message":"no such app"}`, provider.Conflict},
+		{500, `{"message":"namespaces \"logs\" is forbidden: User u cannot get it"}`, provider.Denied},
+		{500, `{"message":"no chart version found for a-1"}`, provider.Rejected},
+		{500, `{"message":"etcd timed out"}`, provider.Unavailable},
+		{500, "cluster agent disconnected", provider.Unavailable},
+	} {
+		url := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.WriteHeader(test.status)
+			fmt.Fprint(w, test.body)
+		})
+		err := connect(url).Disable(t.Context(), model.Cluster{ID: "c"}, provider.AddonWrite{Current: model.Addon{Namespace: "n", Release: "r"}})
+		require.Error(t, err)
+		assert.Equal(t, test.want, provider.Classify(err).Kind, test.body)
+	}
+}
+
+func TestAnotherServersManagementClusterIsLeftAlone(t *testing.T) {
+	b := start(t, simulator.Rancher{}, shop())
+	b.cluster.Realm = "old.example.com"
+	_, err := b.Addons(t.Context(), b.cluster, nil)
+	require.NoError(t, err)
+
+	b.cluster.ID = managementCluster
+	_, err = b.Addons(t.Context(), b.cluster, nil)
+	for _, err := range []error{
+		err, b.Update(t.Context(), b.cluster, provider.AddonWrite{}), b.Disable(t.Context(), b.cluster, provider.AddonWrite{}), b.SetPool(t.Context(), b.cluster, model.PoolWrite{}),
+	} {
+		requireKind(t, provider.Rejected, err, "old.example.com")
+	}
+}

@@ -33,20 +33,14 @@ type machine struct {
 		Node struct {
 			Name string `json:"name"`
 		} `json:"nodeRef"`
+		Conditions []condition `json:"conditions"`
 	} `json:"status"`
 }
 
-func (c *client) nodesByPool(ctx context.Context, cluster model.Cluster, owner provisioning) (map[string][]model.Node, error) {
-	machines, err := c.machines(ctx, owner)
-	if err != nil {
-		return nil, rest.During("listing the cluster's machines", err)
-	}
+func (c *client) nodesByPool(ctx context.Context, cluster model.Cluster, machines []machine) (map[string][]model.Node, error) {
 	poolOf := map[string]string{}
 	for _, m := range machines {
-		// Not every Rancher narrows the listing.
-		if m.Metadata.Labels[clusterLabel] == owner.Metadata.Name {
-			poolOf[m.Status.Node.Name] = m.Metadata.Labels[poolLabel]
-		}
+		poolOf[m.Status.Node.Name] = m.Metadata.Labels[poolLabel]
 	}
 	nodes, err := list[node](ctx, c.api, inCluster(cluster, "nodes"), nil)
 	if err != nil {
@@ -56,7 +50,7 @@ func (c *client) nodesByPool(ctx context.Context, cluster model.Cluster, owner p
 	byPool := map[string][]model.Node{}
 	for _, n := range nodes {
 		pool := poolOf[n.Metadata.Name]
-		byPool[pool] = append(byPool[pool], model.Node{Name: n.Metadata.Name, Labels: n.Metadata.Labels, Taints: n.Spec.Taints})
+		byPool[pool] = append(byPool[pool], model.Node{Name: n.Metadata.Name, Labels: n.Metadata.Labels, Taints: n.Spec.Taints, Started: n.started()})
 	}
 	return byPool, nil
 }
@@ -70,11 +64,12 @@ func (c *client) machines(ctx context.Context, owner provisioning) ([]machine, e
 		"filter":        {"metadata.labels[" + clusterLabel + "]=" + owner.Metadata.Name},
 	}
 	machines, err := list[machine](ctx, c.api, path, query)
-	if len(machines) > 0 || err != nil && provider.Classify(err).Kind != provider.Rejected {
-		return machines, err
+	if len(machines) == 0 && (err == nil || provider.Classify(err).Kind == provider.Rejected) {
+		query.Del("filter")
+		machines, err = list[machine](ctx, c.api, path, query)
 	}
-	query.Del("filter")
-	return list[machine](ctx, c.api, path, query)
+	// Not every Rancher narrows the listing.
+	return slices.DeleteFunc(machines, func(m machine) bool { return m.Metadata.Labels[clusterLabel] != owner.Metadata.Name }), err
 }
 
 // editNodes spends requests only on nodes that the edit changes, so each call

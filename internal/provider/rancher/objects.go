@@ -17,6 +17,7 @@ type object struct {
 		Name            string            `json:"name"`
 		Namespace       string            `json:"namespace"`
 		Labels          map[string]string `json:"labels"`
+		Annotations     map[string]string `json:"annotations"`
 		ResourceVersion string            `json:"resourceVersion"`
 		Generation      int64             `json:"generation"`
 		Created         time.Time         `json:"creationTimestamp"`
@@ -36,6 +37,15 @@ type condition struct {
 	Message string `json:"message"`
 	// Updated is text because Rancher leaves it empty at times.
 	Updated string `json:"lastUpdateTime"`
+}
+
+func findCondition(conditions []condition, kind string) (condition, bool) {
+	for _, found := range conditions {
+		if found.Type == kind {
+			return found, true
+		}
+	}
+	return condition{}, false
 }
 
 // list reads a whole collection under /v1.

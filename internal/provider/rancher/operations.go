@@ -20,6 +20,9 @@ const (
 	// wait has to end, as an operation whose pod vanished also reads as a success.
 	appLag = 20 * time.Second
 
+	// operationLife is when Rancher kills an operation's Helm, whatever its timeout.
+	operationLife = time.Hour
+
 	logLines = 8
 )
 

@@ -21,7 +21,13 @@ type provisioning struct {
 	object
 	Spec struct {
 		RKEConfig struct {
-			Pools []machinePool `json:"machinePools"`
+			Pools    []machinePool   `json:"machinePools"`
+			Strategy upgradeStrategy `json:"upgradeStrategy"`
+			Global   machineConfig   `json:"machineGlobalConfig"`
+			Selected []struct {
+				Config   machineConfig `json:"config"`
+				Selector document      `json:"machineLabelSelector"`
+			} `json:"machineSelectorConfig"`
 		} `json:"rkeConfig"`
 	} `json:"spec"`
 	Status struct {
@@ -31,11 +37,17 @@ type provisioning struct {
 	} `json:"status"`
 }
 
+type machineConfig struct {
+	Registry string `json:"system-default-registry"`
+}
+
 type machinePool struct {
-	Name     string            `json:"name"`
-	Quantity int               `json:"quantity"`
-	Labels   map[string]string `json:"labels"`
-	Taints   []fleet.Taint     `json:"taints"`
+	Etcd         bool              `json:"etcdRole"`
+	ControlPlane bool              `json:"controlPlaneRole"`
+	Name         string            `json:"name"`
+	Quantity     int               `json:"quantity"`
+	Labels       map[string]string `json:"labels"`
+	Taints       []fleet.Taint     `json:"taints"`
 }
 
 func (p provisioning) path() rest.Path {
@@ -89,6 +101,9 @@ func errNoPools() error {
 }
 
 func (c *client) Pools(ctx context.Context, cluster model.Cluster) ([]model.Pool, error) {
+	if err := c.checkRealm(cluster); err != nil {
+		return nil, err
+	}
 	live, _, err := c.readProvisioning(ctx, cluster)
 	if err != nil {
 		return nil, err
@@ -96,20 +111,25 @@ func (c *client) Pools(ctx context.Context, cluster model.Cluster) ([]model.Pool
 	if len(live.Spec.RKEConfig.Pools) == 0 {
 		return nil, errNoPools()
 	}
-	nodes, err := c.nodesByPool(ctx, cluster, live)
+	machines, err := c.machines(ctx, live)
+	if err != nil {
+		return nil, rest.During("listing the cluster's machines", err)
+	}
+	nodes, err := c.nodesByPool(ctx, cluster, machines)
 	if err != nil {
 		return nil, err
 	}
 	var pools []model.Pool
 	for _, spec := range live.Spec.RKEConfig.Pools {
 		pool := model.Pool{
-			ID:       spec.Name,
-			Name:     spec.Name,
-			Labels:   spec.Labels,
-			Taints:   slices.DeleteFunc(spec.Taints, func(t fleet.Taint) bool { return poolTraits.Owns(t.Key) }),
-			Revision: live.Metadata.ResourceVersion,
-			Applying: c.applying(live),
-			Nodes:    nodes[spec.Name],
+			ID:          spec.Name,
+			Name:        spec.Name,
+			Labels:      spec.Labels,
+			Taints:      slices.DeleteFunc(spec.Taints, func(t fleet.Taint) bool { return poolTraits.Owns(t.Key) }),
+			Revision:    live.Metadata.ResourceVersion,
+			Applying:    cmp.Or(c.applying(live), c.reconciling(machines, spec.Name)),
+			RestartTime: live.restartTime(spec, len(nodes[spec.Name])),
+			Nodes:       nodes[spec.Name],
 		}
 		maps.DeleteFunc(pool.Labels, func(key, _ string) bool { return poolTraits.Owns(key) })
 		// Rancher filters listings by permission, and nodes unseen must not pass for nodes that agree.
@@ -127,13 +147,11 @@ func (c *client) applying(live provisioning) string {
 		return "Rancher has yet to take up the change"
 	}
 	const updating = "Rancher is updating the cluster"
-	for _, condition := range live.Status.Conditions {
-		if condition.Type == "Updated" && condition.Status == "True" {
-			return ""
-		}
-		if condition.Type == "Updated" && condition.Message != "" {
-			return updating + ": " + c.api.Quote(condition.Message)
-		}
+	switch updated, _ := findCondition(live.Status.Conditions, "Updated"); {
+	case updated.Status == "True":
+		return ""
+	case updated.Message != "":
+		return updating + ": " + c.api.Quote(updated.Message)
 	}
 	return updating
 }
@@ -141,6 +159,9 @@ func (c *client) applying(live provisioning) string {
 // SetPool takes keys off the nodes before it takes them out of the pool. The
 // other way round, a crash would leave nothing to show that they were the pool's.
 func (c *client) SetPool(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error {
+	if err := cmp.Or(c.checkRealm(cluster), checkLabels(write)); err != nil {
+		return err
+	}
 	if err := c.editNodes(ctx, cluster, write.Current.Nodes, removals(write)); err != nil {
 		return err
 	}
@@ -151,6 +172,16 @@ func (c *client) SetPool(ctx context.Context, cluster model.Cluster, write model
 		return err
 	}
 	return c.editNodes(ctx, cluster, write.Current.Nodes, additions(write))
+}
+
+// checkLabels guards a change that an earlier release planned. Rancher itself takes any label.
+func checkLabels(write model.PoolWrite) error {
+	for _, key := range slices.Sorted(maps.Keys(write.Labels)) {
+		if _, had := write.Current.Labels[key]; !had && poolTraits.StopsKubelet(key) {
+			return rest.Errorf(provider.Rejected, "the kubelet would not start with the label %s", key)
+		}
+	}
+	return nil
 }
 
 func (c *client) editPool(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -98,4 +99,42 @@ func TestPoolWriteKeepsWhatIsNotOurs(t *testing.T) {
 	}))
 	require.Len(t, sent, 1)
 	assert.Equal(t, fmt.Sprintf(shape, "", ""), <-sent)
+}
+
+func TestNodesTellWhatTheyStartedWith(t *testing.T) {
+	b := startWithPools(t, simulator.Rancher{RestartAfter: time.Minute, RestartTime: 4 * time.Minute})
+	taints := []fleet.Taint{{Key: "new", Effect: "NoSchedule"}}
+	require.NoError(t, b.SetPool(t.Context(), b.cluster, model.PoolWrite{Current: b.pool("web"), Taints: taints}))
+	b.sim.Advance(time.Minute)
+	early := b.pool("web")
+	assert.Empty(t, early.Applying, "Rancher's own status looks done before any restart")
+	assert.Equal(t, "old", early.Nodes[0].Started.Taints[0].Key)
+
+	b.sim.Advance(6 * time.Minute)
+	halfway := b.pool("web")
+	assert.Contains(t, halfway.Applying, "shop-web-2")
+	assert.Equal(t, taints, halfway.Nodes[0].Started.Taints)
+	assert.Equal(t, "1", halfway.Nodes[0].Started.Labels["old"])
+	assert.NotEqual(t, taints, halfway.Nodes[1].Started.Taints)
+}
+
+func TestALabelThatStopsTheKubeletIsNeverSent(t *testing.T) {
+	b := startWithPools(t, simulator.Rancher{})
+	write := model.PoolWrite{Current: b.pool("web"), Labels: map[string]string{"k8s.io/x": "1"}}
+	requireKind(t, provider.Rejected, b.SetPool(t.Context(), b.cluster, write), "kubelet")
+	assert.Empty(t, b.sim.Log())
+}
+
+func TestRestartTimeFollowsTheUpgradeStrategy(t *testing.T) {
+	for strategy, want := range map[string]time.Duration{
+		`{}`:                          100 * time.Minute,
+		`{"workerConcurrency":"0"}`:   10 * time.Minute,
+		`{"workerConcurrency":"3"}`:   40 * time.Minute,
+		`{"workerConcurrency":"15%"}`: 50 * time.Minute,
+		`{"workerConcurrency":"5","workerDrainOptions":{"enabled":true}}`: 40 * time.Minute,
+	} {
+		cluster := parse[provisioning](t, `{"spec":{"rkeConfig":{"upgradeStrategy":`+strategy+`}}}`)
+		assert.Equal(t, want, cluster.restartTime(machinePool{Quantity: 10}, 9), strategy)
+		assert.Equal(t, 30*time.Minute, cluster.restartTime(machinePool{Quantity: 3, Etcd: true}, 3), strategy)
+	}
 }

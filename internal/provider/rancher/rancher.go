@@ -3,7 +3,7 @@
 package rancher
 
 import (
-	"encoding/json"
+	_ "embed"
 	"net/http"
 	"net/url"
 	"strings"
@@ -20,9 +20,15 @@ var poolTraits = model.PoolTraits{
 		"node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/etcd",
 		"node-role.kubernetes.io/master", "node-role.kubernetes.io/worker",
 	},
-	Borrowed:   []string{"node.kubernetes.io/exclude-from-external-load-balancers"},
-	Disruption: "the pool's nodes restart RKE2 or K3s, and are drained first if the cluster's upgrade strategy says so",
+	KubeletLabels: true,
+	Borrowed:      []string{"node.kubernetes.io/exclude-from-external-load-balancers"},
+	Disruption:    "the pool's nodes restart RKE2 or K3s, and are drained first if the cluster's upgrade strategy says so",
 }
+
+//go:embed addons.yaml
+var chartTable string
+
+var knownCharts = provider.MustReadTable(chartTable)
 
 // Config is one account on one Rancher server.
 type Config struct {
@@ -63,7 +69,9 @@ func (*client) Traits() model.Traits {
 		Settings:          model.SettingsOnAnyWrite,
 		Operations:        true,
 		CatalogPerCluster: true,
+		CRDSetting:        globalKey,
 		Options:           []string{"repo", "namespace", "release"},
+		Addons:            knownCharts,
 		OtherAddons: model.AddonTraits{
 			Removal: "Helm deletes the release with its values and all that it created, volume claims included; a separate CRD release stays",
 		},
@@ -71,26 +79,16 @@ func (*client) Traits() model.Traits {
 	}
 }
 
-func explain(status int, body []byte) (provider.Kind, string) {
-	if status == http.StatusUnauthorized && len(body) == 0 {
-		return provider.Denied, "the token has no access to this cluster"
-	}
-	var refusal struct {
-		Message string `json:"message"`
-	}
-	if json.Unmarshal(body, &refusal) != nil && status == http.StatusInternalServerError {
-		return provider.Unavailable, "the cluster's agent may be disconnected"
-	}
-	return "", refusal.Message
-}
-
 // inCluster addresses an object of a managed cluster, through Rancher's proxy.
 func inCluster(cluster model.Cluster, below ...string) rest.Path {
 	return append(rest.Path{"k8s", "clusters", cluster.ID, "v1"}, below...)
 }
 
-func isNotFound(err error) bool {
-	return err != nil && provider.Classify(err).Kind == provider.NotFound
+// checkRealm keeps a run from reaching another server's management cluster after
+// its account's URL has changed. Only that cluster has the same ID everywhere.
+func (c *client) checkRealm(cluster model.Cluster) error {
+	if cluster.ID != managementCluster || cluster.Realm == "" || cluster.Realm == c.realm {
+		return nil
+	}
+	return rest.Errorf(provider.Rejected, "the account now points at %s, and this run listed the management cluster of %s; run the change again", c.realm, cluster.Realm)
 }
-
-func isTransient(err error) bool { return provider.Classify(err).Kind.Transient() }

@@ -2,81 +2,19 @@ package rancher
 
 import (
 	"cmp"
-	"context"
 	"encoding/base64"
 	"encoding/json"
-	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
 )
 
 // shortestSecret keeps values such as "1" and "on" from blanking half a log.
 const shortestSecret = 4
-
-// revision is Helm's record of one install or upgrade. Its values may be
-// credentials, and never leave this package.
-type revision struct {
-	Values document `json:"config"`
-	Info   struct {
-		Status string `json:"status"`
-	} `json:"info"`
-}
-
-func (c *client) readRevision(ctx context.Context, cluster model.Cluster, of release, number int) (revision, error) {
-	var secret struct {
-		Data struct {
-			Release *revision `json:"release"`
-		} `json:"data"`
-	}
-	path := inCluster(cluster, "secrets", of.namespace, fmt.Sprintf("sh.helm.release.v1.%s.v%d", of.name, number))
-	if err := c.api.Get(ctx, path, url.Values{"includeHelmData": {"true"}}, &secret); err != nil {
-		return revision{}, err
-	}
-	// Taking this for "no values" would wipe them with the next upgrade.
-	if secret.Data.Release == nil {
-		return revision{}, rest.Errorf(provider.Unsupported, "Rancher does not show Helm's record of the release")
-	}
-	return *secret.Data.Release, nil
-}
-
-// valuesInForce returns what Helm itself would carry forward: the values of
-// the last revision that worked, else those of the newest.
-func (c *client) valuesInForce(ctx context.Context, cluster model.Cluster, installed app) (document, error) {
-	newest, err := c.readRevision(ctx, cluster, installed.release(), installed.Spec.Revision)
-	if err != nil {
-		return nil, valuesError(installed.release(), err)
-	}
-	found := newest
-	for number := installed.Spec.Revision - 1; found.Info.Status == "failed"; number-- {
-		if number < 1 {
-			return newest.Values, nil
-		}
-		found, err = c.readRevision(ctx, cluster, installed.release(), number)
-		if isNotFound(err) { // pruned
-			return newest.Values, nil
-		}
-		if err != nil {
-			return nil, valuesError(installed.release(), err)
-		}
-	}
-	return found.Values, nil
-}
-
-func valuesError(of release, err error) error {
-	failure := rest.During("reading the values of "+of.String()+" from Helm's secret", err)
-	if failure.Kind == provider.NotFound {
-		// The cluster is there; the release moved on since its app was read.
-		failure.Kind = provider.Conflict
-	}
-	return failure
-}
 
 func parseSettings(settings map[string]json.RawMessage) (document, error) {
 	parsed := document{}
