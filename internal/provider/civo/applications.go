@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,16 +26,28 @@ type application struct {
 	UpdatedAt   time.Time `json:"updated_at"`
 }
 
-// name prefers the wish's spelling: old clusters list "MariaDB" for what the
-// marketplace now calls "mariadb", and it must not be installed twice.
-func (a application) name(wishes []fleet.Addon) string {
-	name := cmp.Or(a.Name, a.Application)
-	for _, wish := range wishes {
-		if strings.EqualFold(wish.Name, name) {
-			return wish.Name
+// presentName is what the marketplace now calls an application, but for letter case.
+func presentName(name string) string {
+	for present, known := range knownApplications {
+		if slices.ContainsFunc(known.Formerly, func(former string) bool { return strings.EqualFold(former, name) }) {
+			return present
 		}
 	}
 	return name
+}
+
+// wish finds the application under any of its names: old clusters list "MariaDB"
+// and "argo-cd" for "mariadb" and "argocd", and those must not be installed twice.
+// Where nothing wishes for it, the result has only its present name.
+func (a application) wish(wishes []fleet.Addon) fleet.Addon {
+	name := presentName(cmp.Or(a.Name, a.Application))
+	// Of two wishes that mean it, only the one with the present name could install it again.
+	for _, spelling := range []func(string) string{strings.ToLower, presentName} {
+		if at := slices.IndexFunc(wishes, func(w fleet.Addon) bool { return strings.EqualFold(spelling(w.Name), name) }); at >= 0 {
+			return wishes[at]
+		}
+	}
+	return fleet.Addon{Name: name}
 }
 
 func (c *client) Addons(ctx context.Context, cluster model.Cluster, wishes []fleet.Addon) ([]model.Addon, error) {
@@ -44,16 +57,23 @@ func (c *client) Addons(ctx context.Context, cluster model.Cluster, wishes []fle
 	}
 	addons := make([]model.Addon, 0, len(live.Applications))
 	for _, app := range live.Applications {
-		addon := model.Addon{Name: app.name(wishes), Version: app.Version, Size: app.Plan, Health: model.Healthy, Status: "installed"}
-		installed := app.Installed
+		wish := app.wish(wishes)
 		// Civo can leave the flag false for good on a cluster's default applications.
-		if !installed && live.cameWith(app) {
-			if installed, err = c.isDefault(ctx, cluster.Region, addon.Name); err != nil {
+		mayBeDefault := !app.Installed && live.cameWith(app)
+		otherPlan := wish.Plan != "" && app.Plan != "" && !strings.EqualFold(wish.Plan, app.Plan)
+		var listed offer
+		if mayBeDefault || otherPlan {
+			if listed, err = c.lookUp(ctx, cluster.Region, wish.Name); err != nil {
 				return nil, err
 			}
 		}
-		if !installed {
+		addon := model.Addon{Name: wish.Name, Version: app.Version, Size: app.Plan, Health: model.Healthy, Status: "installed"}
+		if installed := app.Installed || mayBeDefault && listed.Default; !installed {
 			addon.Health, addon.Status = model.Progressing, "installing"
+		}
+		// Civo may echo something other than the label, and labels have been reworded.
+		if otherPlan && !listed.hasPlan(app.Plan) {
+			addon.Size = ""
 		}
 		addons = append(addons, addon)
 	}

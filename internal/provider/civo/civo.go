@@ -6,6 +6,7 @@ package civo
 
 import (
 	"cmp"
+	_ "embed"
 	"net/http"
 	"net/url"
 	"strings"
@@ -24,6 +25,11 @@ const immutable = "Civo applications cannot be changed or removed once installed
 
 var poolTraits = model.PoolTraits{OwnPrefixes: []string{"kubernetes.civo.com/"}}
 
+//go:embed addons.yaml
+var applicationTable string
+
+var knownApplications = provider.MustReadTable(applicationTable)
+
 // Config is one Civo account.
 type Config struct {
 	URL   string
@@ -36,7 +42,7 @@ type Config struct {
 type client struct {
 	api    rest.Client
 	region string
-	// marketplace is the last listing read, kept to recognise default applications.
+	// marketplace is the last listing read, kept to recognise default applications and plans.
 	marketplace atomic.Pointer[marketplace]
 }
 
@@ -56,7 +62,7 @@ func New(config Config) provider.Provider {
 }
 
 func (*client) Traits() model.Traits {
-	return model.Traits{Immutable: immutable, Options: []string{"plan"}, Pools: poolTraits}
+	return model.Traits{Immutable: immutable, Options: []string{"plan"}, Addons: knownApplications, Pools: poolTraits}
 }
 
 func inRegion(region string) url.Values { return url.Values{"region": {region}} }

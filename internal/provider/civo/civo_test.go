@@ -71,8 +71,11 @@ func TestClustersAcrossRegionsAndPages(t *testing.T) {
 	}, german)
 
 	sim.MustInject(simulator.Fault{Kind: simulator.Down, Region: "FRA1"})
-	_, err = connect(url, "").Clusters(t.Context(), true)
+	others, err := connect(url, "").Clusters(t.Context(), true)
 	assert.ErrorContains(t, err, "FRA1")
+	require.Len(t, others, 5)
+	_, err = connect(url, "").Catalog(t.Context(), others[0], nil)
+	assert.NoError(t, err, "the marketplace is read in a region that answers")
 }
 
 func TestInstallIsProgressingUntilCivoSaysOtherwise(t *testing.T) {
@@ -159,4 +162,41 @@ func TestPoolIsApplyingUntilObserved(t *testing.T) {
 	assert.Empty(t, settled.Applying)
 	assert.Empty(t, settled.Labels)
 	assert.Equal(t, []fleet.Taint{{Key: "dedicated", Value: "web", Effect: "NoSchedule"}}, settled.Taints)
+}
+
+func TestARenamedApplicationIsFoundUnderEitherName(t *testing.T) {
+	for _, installed := range []string{"Traefik-v2", "traefik-V2-NODEPORT", "traefik2-nodeport"} {
+		cloud := canned(t, `{"id":"c","installed_applications":[{"name":"`+installed+`","installed":true}]}`, "")
+		for want, wishes := range map[string][]fleet.Addon{
+			"traefik2-nodeport":   nil,
+			"Traefik-v2-nodeport": {{Name: "Traefik-v2-nodeport"}},
+			"Traefik2-nodeport":   {{Name: "Traefik-v2"}, {Name: "Traefik2-nodeport"}},
+		} {
+			addons, err := cloud.Addons(t.Context(), model.Cluster{ID: "c"}, wishes)
+			require.NoError(t, err)
+			assert.Equal(t, want, addons[0].Name)
+		}
+	}
+}
+
+func TestAPlanThatIsNotInTheMarketplaceIsUnknown(t *testing.T) {
+	for echoed, want := range map[string]string{`null`: "", `"5Gi"`: "", `"5gb"`: "5gb", `"10GB"`: "10GB"} {
+		cloud := canned(t, `{"id":"c","installed_applications":[{"name":"mariadb","installed":true,"plan":`+echoed+`}]}`,
+			`[{"name":"mariadb","plans":[{"label":"5GB"},{"label":"10GB"}]}]`)
+		addons, err := cloud.Addons(t.Context(), model.Cluster{ID: "c"}, []fleet.Addon{{Name: "mariadb", Plan: "5GB"}})
+		require.NoError(t, err)
+		assert.Equal(t, want, addons[0].Size)
+	}
+}
+
+func TestWhatAClusterIs(t *testing.T) {
+	for fields, want := range map[string]model.Cluster{
+		`"status":"ACTIVE","kubernetes_version":"1.21.2+k3s1"`:   {ID: "c", Version: "1.21.2"},
+		`"status":"SCALING","kubernetes_version":"talos-v1.5.0"`: {ID: "c", Version: "talos-v1.5.0", Busy: "its status is SCALING"},
+		`"status":"DELETING"`: {ID: "c", Unfit: "its status is DELETING"},
+	} {
+		fresh, err := canned(t, `{"id":"c",`+fields+`}`, "").Refresh(t.Context(), model.Cluster{ID: "c", Busy: "before"})
+		require.NoError(t, err)
+		assert.Equal(t, want, fresh)
+	}
 }

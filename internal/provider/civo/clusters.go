@@ -1,19 +1,27 @@
 package civo
 
 import (
+	"cmp"
 	"context"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
+	"github.com/refit/refit/internal/provider/transport"
 )
+
+var kubernetesVersion = regexp.MustCompile(`^v?(\d[\d.]*)`)
 
 type cluster struct {
 	ID            string        `json:"id"`
 	Name          string        `json:"name"`
+	Status        string        `json:"status"`
 	Ready         bool          `json:"ready"`
 	Type          string        `json:"cluster_type"`
 	Version       string        `json:"kubernetes_version"`
@@ -27,7 +35,19 @@ type cluster struct {
 // update lays what Civo says about the cluster over known.
 func (c cluster) update(known model.Cluster) model.Cluster {
 	known.ID, known.Name, known.Platform, known.Tags = c.ID, c.Name, c.Type, c.Tags
-	known.Version, _, _ = strings.Cut(strings.TrimPrefix(c.Version, "v"), "-")
+	// A Talos cluster may give its image's name, which is kept whole.
+	known.Version = c.Version
+	if match := kubernetesVersion.FindStringSubmatch(c.Version); match != nil {
+		known.Version = match[1]
+	}
+	known.Busy, known.Unfit = "", ""
+	switch state := "its status is " + transport.Text(c.Status); strings.ToUpper(c.Status) {
+	case "ACTIVE", "":
+	case "DELETING":
+		known.Unfit = state
+	default:
+		known.Busy = state
+	}
 	return known
 }
 
@@ -38,20 +58,32 @@ type region struct {
 	} `json:"features"`
 }
 
+// Clusters reads the regions side by side, so that one that fails or hangs hides no other.
 func (c *client) Clusters(ctx context.Context, _ bool) ([]model.Cluster, error) {
 	regions, err := c.regions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	var all []model.Cluster
-	for _, region := range regions {
-		clusters, err := c.clustersIn(ctx, region)
-		if err != nil {
-			return nil, rest.During("listing clusters in "+region, err)
-		}
-		all = append(all, clusters...)
+	var (
+		lists    = make([][]model.Cluster, len(regions))
+		failures = make([]error, len(regions))
+		reads    sync.WaitGroup
+	)
+	for i, region := range regions {
+		reads.Go(func() { lists[i], failures[i] = c.clustersIn(ctx, region) })
 	}
-	return all, nil
+	reads.Wait()
+
+	var failed []string
+	for i, failure := range failures {
+		if failure != nil {
+			failed, err = append(failed, regions[i]), cmp.Or(err, failure)
+		}
+	}
+	if err != nil {
+		err = rest.During("listing clusters in "+strings.Join(failed, ", "), err)
+	}
+	return slices.Concat(lists...), err
 }
 
 // regions returns at least one code.

@@ -18,18 +18,28 @@ type offer struct {
 	// Default marks an application that new clusters come with.
 	Default      bool     `json:"default"`
 	Dependencies []string `json:"dependencies"`
-	Plans        []struct {
-		Label string `json:"label"`
-	} `json:"plans"`
+	Plans        []plan   `json:"plans"`
 }
 
-func (c *client) Catalog(ctx context.Context, _ model.Cluster, _ []fleet.Addon) (model.Catalog, error) {
-	// The marketplace is the same everywhere, but the call needs a region.
-	regions, err := c.regions(ctx)
-	if err != nil {
-		return nil, err
+type plan struct {
+	Label string `json:"label"`
+}
+
+func (o offer) hasPlan(label string) bool {
+	return slices.ContainsFunc(o.Plans, func(p plan) bool { return strings.EqualFold(p.Label, label) })
+}
+
+func (c *client) Catalog(ctx context.Context, cluster model.Cluster, _ []fleet.Addon) (model.Catalog, error) {
+	// The marketplace is the same everywhere, but the call needs a region. A listed cluster's is one that answers.
+	region := cluster.Region
+	if region == "" {
+		regions, err := c.regions(ctx)
+		if err != nil {
+			return nil, err
+		}
+		region = regions[0]
 	}
-	offers, err := c.readMarketplace(ctx, regions[0])
+	offers, err := c.readMarketplace(ctx, region)
 	if err != nil {
 		return nil, err
 	}
@@ -60,9 +70,10 @@ func (c *client) readMarketplace(ctx context.Context, region string) (marketplac
 }
 
 // resolve returns the name that a dependency stands for. Manifests may add a
-// plan, use another letter case or give only part of the name.
+// plan, use a former name or another letter case, or give only part of the name.
 func (m marketplace) resolve(dependency string) string {
 	name, _, _ := strings.Cut(dependency, ":")
+	name = presentName(name)
 	var partial []string
 	for _, offer := range m {
 		if strings.EqualFold(offer.Name, name) {
@@ -78,14 +89,20 @@ func (m marketplace) resolve(dependency string) string {
 	return name
 }
 
-func (c *client) isDefault(ctx context.Context, region, name string) (bool, error) {
+// lookUp returns the zero offer for an application that the marketplace has dropped.
+func (c *client) lookUp(ctx context.Context, region, name string) (offer, error) {
 	offers := c.marketplace.Load()
 	if offers == nil {
 		read, err := c.readMarketplace(ctx, region)
 		if err != nil {
-			return false, err
+			return offer{}, err
 		}
 		offers = &read
 	}
-	return slices.ContainsFunc(*offers, func(o offer) bool { return o.Default && strings.EqualFold(o.Name, name) }), nil
+	for _, listed := range *offers {
+		if strings.EqualFold(listed.Name, presentName(name)) {
+			return listed, nil
+		}
+	}
+	return offer{}, nil
 }
