@@ -26,7 +26,12 @@ type block struct {
 	ignore    []string
 	// managesAll says that some instance has manage_all_addons on.
 	managesAll bool
+	// instances holds the addresses of a block that passes to Refit, and skipped those that were not imported whole.
+	instances, skipped []string
 }
+
+// released reports whether Terraform lets go of the block. A removed block cannot name single instances.
+func (b *block) released() bool { return b.forget && len(b.skipped) == 0 }
 
 type blockSet map[string]*block
 
@@ -37,6 +42,9 @@ func (set blockSet) add(r resource, k kind) {
 	}
 	b := set[name]
 	b.inModules[r.instances] = true
+	if k.forget {
+		b.instances = append(b.instances, r.String())
+	}
 	// It is on by default, and was the only behaviour before it could be set.
 	b.managesAll = b.managesAll || r.typeName == ibmAddonsType && r.attributes["manage_all_addons"] != false
 	if k.ignore != nil {
@@ -50,7 +58,7 @@ func (set blockSet) sorted() []*block {
 	return slices.SortedFunc(maps.Values(set), func(a, b *block) int { return cmp.Compare(a.name, b.name) })
 }
 
-// Cautions lists the edits to this configuration that would remove add-ons.
+// Cautions lists the edits to this configuration that would remove add-ons, and the blocks that are not handed over.
 func (r Result) Cautions() []string {
 	var cautions []string
 	if slices.ContainsFunc(r.blocks, func(b *block) bool { return b.typeName == ibmAddonsType }) {
@@ -62,6 +70,10 @@ func (r Result) Cautions() []string {
 		cautions = append(cautions, "Deleting a rancher2_app_v2 resource without a removed block uninstalls its app.")
 	}
 	for _, b := range r.blocks {
+		if len(b.skipped) > 0 {
+			cautions = append(cautions, text.Line(fmt.Sprintf("%s stays with Terraform, as the import skipped add-ons of %s. Keep its block, and keep "+
+				"its other add-ons out of the fleet file; or move what was skipped to a block of its own, and import again.", b.name, text.List(b.skipped, 5))))
+		}
 		if b.managesAll {
 			cautions = append(cautions, b.name+" has manage_all_addons on: until it is handed over, "+
 				"terraform apply disables every add-on that it does not list, even one that Refit enabled.")
@@ -101,7 +113,7 @@ func (r Result) Handover() []byte {
 	if cautions := r.Cautions(); len(cautions) > 0 {
 		file.WriteString("\n# WARNING\n# - " + strings.Join(cautions, "\n# - ") + "\n")
 	}
-	if forgotten := r.blocksWhere(func(b *block) bool { return b.forget }); len(forgotten) > 0 {
+	if forgotten := r.blocksWhere((*block).released); len(forgotten) > 0 {
 		file.WriteString(forgetIntro)
 		file.Write(removedBlocks(forgotten))
 		file.WriteString(stateRemoveIntro)

@@ -242,3 +242,23 @@ func TestANameThatIsNoAddressStaysOutOfTheHandover(t *testing.T) {
 	assert.Equal(t, mustImport(t, stateOf(goodAddons)).Handover(), result.Handover())
 	assert.Equal(t, []string{`skipped "ibm_container_addons.a\n}\nresource", in the hand-over too: that is not an address`}, result.Warnings)
 }
+
+func TestWhatTheImportSkippedIsNotReleased(t *testing.T) {
+	app := func(key, chart, release string) string {
+		return `{"index_key": "` + key + `", "attributes": {"cluster_id": "c", "chart_name": "` + chart + `", "chart_version": "1.0.0",
+			"repo_name": "r", "namespace": "n", "name": "` + release + `", "values": "a: b"}}`
+	}
+	for name, skipped := range map[string]string{
+		"a second release of a chart": managed("rancher2_app_v2", "kept", app("a", "redis", "second")),
+		"one instance of two":         managed("rancher2_app_v2", "kept", app("a", "other", "other")+","+app("b", "redis", "second")),
+		"an unreadable app":           managed("rancher2_app_v2", "kept", `{"attributes": {"cluster_id": "c"}}`),
+		"a name that is a glob":       managed("rancher2_app_v2", "kept", app("a", "a*", "glob")),
+		"one add-on of two": managed("ibm_container_addons", "kept",
+			`{"attributes": {"cluster": "c1", "addons": [{"name": "a"}, {"name": "istio", "version": "1.10"}]}}`),
+	} {
+		handover := string(mustImport(t, stateOf(managed("rancher2_app_v2", "taken", app("a", "redis", "first")), skipped)).Handover())
+		assert.Contains(t, handover, "from = rancher2_app_v2.taken", name)
+		assert.Contains(t, handover, ".kept stays with Terraform", name)
+		assert.NotRegexp(t, `(from =|state rm) .*kept`, handover, name)
+	}
+}

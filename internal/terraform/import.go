@@ -37,9 +37,10 @@ func Import(r io.Reader) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	im := importer{clusters: map[clusterKey]*cluster{}, named: map[clusterKey][]*cluster{}}
+	im := importer{clusters: map[clusterKey]*cluster{}, named: map[clusterKey][]*cluster{}, holdings: map[string]*holding{}}
 	blocks := im.read(state.resources)
 	f, unsaid, err := draft.Fleet(DefaultName, im.drafts())
+	im.markSkipped(blocks, f)
 
 	result := Result{Fleet: f, blocks: blocks}
 	for _, warning := range slices.Concat(im.warnings, unsaid, state.warnings()) {
@@ -83,6 +84,7 @@ func always(attributes ...string) func(resource) []string {
 type importer struct {
 	clusters map[clusterKey]*cluster   // by ID, or by whatever else is known
 	named    map[clusterKey][]*cluster // those whose own resource is in the state
+	holdings map[string]*holding       // by the resource's address
 	warnings []string
 }
 

@@ -53,24 +53,24 @@ func (im *importer) ibmAddons(r resource) {
 	c, ownerErr := im.owner(r, "ibm", "cluster")
 	addons, listErr := r.attributes.blocks("addons")
 	if err := cmp.Or(ownerErr, listErr); err != nil {
-		im.skip(r, "the add-ons", err)
+		im.skipAddon(r, "the add-ons", err)
 		return
 	}
 	for _, addon := range addons {
 		name, err := addon.text("name")
 		if err != nil {
-			im.skip(r, "an add-on", err)
+			im.skipAddon(r, "an add-on", err)
 			continue
 		}
 		version, err := addon.text("version")
 		if err != nil {
-			im.skip(r, fmt.Sprintf("add-on %q", name), err)
+			im.skipAddon(r, fmt.Sprintf("add-on %q", name), err)
 			continue
 		}
 		if addon.has("parameters_json") {
 			im.skip(r, fmt.Sprintf("the parameters of add-on %q", name), errMayBeSecret)
 		}
-		c.addAddon(fleet.Addon{Name: name, Version: version})
+		im.hold(r, c, fleet.Addon{Name: name, Version: version})
 	}
 }
 
@@ -168,18 +168,18 @@ func (im *importer) rancherApp(r resource) {
 	namespace, namespaceErr := r.attributes.text("namespace")
 	release, releaseErr := r.attributes.text("name")
 	if err := cmp.Or(ownerErr, chartErr, versionErr, repoErr, namespaceErr, releaseErr); err != nil {
-		im.skip(r, "the app", err)
+		im.skipAddon(r, "the app", err)
 		return
 	}
 	if r.attributes.has("values") {
 		im.skip(r, "the Helm values", errMayBeSecret)
 	}
-	c.addAddon(fleet.Addon{Name: chart, Version: version, Repo: repo, Namespace: namespace, Release: release})
+	im.hold(r, c, fleet.Addon{Name: chart, Version: version, Repo: repo, Namespace: namespace, Release: release})
 }
 
 // addAddon allows for manage_all_addons, under which two resources list the same ones.
 func (c *cluster) addAddon(addon fleet.Addon) {
-	identity := addonIdentity{addon.Name, addon.Version, addon.Namespace, addon.Release}
+	identity := identityOf(addon)
 	if !c.listed[identity] {
 		c.listed[identity] = true
 		c.Addons = append(c.Addons, addon)
