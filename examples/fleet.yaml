@@ -6,8 +6,10 @@ targets:
   - provider: ibm
     select: {names: ["shop*"]}
     addons:
-      istio: "1.23"                 # updated in place
-      vpc-block-csi-driver: "5.2"   # disabled, then enabled with its options
+      istio: "1.27"                   # updated in place
+      vpc-block-csi-driver: latest    # likewise
+      ibm-storage-operator: present   # the new file driver needs it, so it goes first
+      vpc-file-csi-driver: {version: "2.0", reinstall: allow}   # disabled, then enabled
     pools:
       edge:
         labels: {tier: edge}

@@ -1,5 +1,6 @@
 # yaml-language-server: $schema=../fleet/schema.json
 # Every Saturday night, move each installed add-on as far as a safe route goes.
+# A step after which a person has to act, as for Istio, is held back and reported.
 #   starter schedule set -f examples/weekly.yaml
 version: 1
 name: weekly

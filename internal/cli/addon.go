@@ -17,7 +17,7 @@ func newUpgradeCommand(a *app) *cobra.Command {
 		Long: `Move one add-on to the newest version that supports the cluster, or to --version.
 It is updated in place where the cloud offers that, and installed if absent.`,
 		Example: `  starter upgrade vpc-block-csi-driver --cluster shop
-  starter upgrade istio --cluster shop --version 1.23 --dry-run`,
+  starter upgrade istio --cluster shop --version 1.27 --dry-run`,
 	})
 }
 
@@ -35,7 +35,7 @@ func newDisableCommand(a *app) *cobra.Command {
 		Use:     "disable ADDON --cluster C",
 		Short:   "Remove one add-on",
 		Long:    "Remove one add-on, whoever installed it. The plan says what that destroys.",
-		Example: "  starter disable debug-tool --cluster shop",
+		Example: "  starter disable static-route --cluster shop",
 	})
 }
 

@@ -31,9 +31,30 @@ type answer struct {
 	body   string
 }
 
-// start serves the demo world, slowed so that only Advance ends a change.
+// ibmAddons has an update in place, a reinstall that loses options, and a dependency.
+func ibmAddons(world *sim.IBM) {
+	world.Catalog = []sim.Release{
+		{Name: "istio", Version: "1.22"},
+		{Name: "istio", Version: "1.23", From: []string{"1.22"}},
+		{Name: "istio", Version: "1.24", From: []string{"1.23"}, Default: true},
+		{Name: "istio-extras", Version: "1.23", Needs: []string{"istio"}},
+		{Name: "vpc-block-csi-driver", Version: "5.1"},
+		{Name: "vpc-block-csi-driver", Version: "5.2", Default: true},
+		{Name: "static-route", Version: "1.0.0"},
+		{Name: "debug-tool", Version: "2.0.0"},
+	}
+	for i := range world.Clusters {
+		world.Clusters[i].Addons = []sim.Addon{
+			{Name: "istio", Version: "1.22"},
+			{Name: "vpc-block-csi-driver", Version: "5.1", Options: "apiVersion: v1\nkind: ConfigMap\ndata:\n  defaultStorageClass: ibmc-vpc-block-10iops-tier\n"},
+		}
+	}
+}
+
+// start serves the demo's clusters, slowed so that only Advance ends a change.
 func start(t *testing.T, edits ...func(*sim.World)) *client {
 	world := sim.Demo()
+	ibmAddons(&world.IBM)
 	world.Timings = sim.Timings{Upgrade: 10 * time.Minute, Removal: 10 * time.Minute, StaleHealth: time.Minute}
 	for _, edit := range edits {
 		edit(&world)

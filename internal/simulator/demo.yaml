@@ -4,22 +4,24 @@ timings: {latency: 20ms, upgrade: 2s, upgradeMax: 4s, removal: 3s, staleHealth: 
 
 ibm:
   catalog:
-    - {name: istio, version: "1.22"}
-    - {name: istio, version: "1.23", from: ["1.22"]}
-    - {name: istio, version: "1.24", from: ["1.23"], default: true}
-    - {name: istio-extras, version: "1.23", needs: [istio]}
+    - {name: istio, version: "1.26", kubeRange: &iksOnly ">=1.29.0"}
+    - {name: istio, version: "1.27", kubeRange: *iksOnly, from: ["1.26"]}
+    - {name: istio, version: "1.28", kubeRange: *iksOnly, from: ["1.27"], default: true}
     - {name: vpc-block-csi-driver, version: "5.1"}
-    - {name: vpc-block-csi-driver, version: "5.2", default: true}
+    - {name: vpc-block-csi-driver, version: "5.2", from: ["5.1"], default: true}
+    - {name: vpc-file-csi-driver, version: "1.2"}
+    - {name: vpc-file-csi-driver, version: "2.0", needs: [ibm-storage-operator], default: true}
+    - {name: ibm-storage-operator, version: "1.0", listedAs: 1.0.0}
+    - {name: openshift-data-foundation, version: 4.15.0, ocpRange: ">=4.15.0 <4.17.0"}
+    - {name: openshift-data-foundation, version: 4.16.0, ocpRange: ">=4.16.0 <4.18.0", from: [4.15.0]}
     - {name: static-route, version: 1.0.0}
-    - {name: debug-tool, version: 2.0.0}
   clusters:
     - name: shop-dev
       tags: ["env:dev", "team:web"]
       addons: &addons
-        - {name: istio, version: "1.22"}
-        - name: vpc-block-csi-driver
-          version: "5.1"
-          options: "apiVersion: v1\nkind: ConfigMap\ndata:\n  defaultStorageClass: ibmc-vpc-block-10iops-tier\n"
+        - {name: istio, version: "1.26"}
+        - {name: vpc-block-csi-driver, version: "5.1"}
+        - {name: vpc-file-csi-driver, version: "1.2"}
       pools: &pools
         - {name: default, size: 3}
         - {name: edge, labels: {tier: frontend}}
@@ -27,7 +29,11 @@ ibm:
     - {name: shop, tags: ["env:prod", "team:web"], addons: *addons, pools: *pools}
     - {name: shop-us, region: us-south, tags: ["env:prod", "team:web"], addons: *addons, pools: *pools}
     - {name: payments-dev, tags: ["env:dev", "team:payments"], addons: *addons, pools: *pools}
-    - {name: payments, openShift: true, tags: ["env:prod", "team:payments"], addons: *addons, pools: *pools}
+    - name: payments
+      openShift: true
+      tags: ["env:prod", "team:payments"]
+      addons: [{name: vpc-block-csi-driver, version: "5.1"}, {name: openshift-data-foundation, version: 4.15.0}]
+      pools: *pools
 
 civo:
   catalog:

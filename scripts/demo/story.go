@@ -18,7 +18,7 @@ import (
 const (
 	fleetFile = "examples/fleet.yaml"
 	canary    = "shop-dev"
-	driver    = "vpc-block-csi-driver"
+	driver    = "vpc-file-csi-driver"
 	timeLimit = 85 * time.Second
 )
 
