@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/budget"
 	"github.com/refit/refit/internal/provider/civo"
@@ -72,6 +73,15 @@ var clouds = map[string]cloud{
 			return rancher.New(rancher.Config{URL: c.url, Token: c.secret, HTTP: client(spend)})
 		},
 	},
+}
+
+// Traits gives what each cloud can do, by provider. It needs no account.
+func Traits() map[string]model.Traits {
+	traits := map[string]model.Traits{}
+	for name, cloud := range clouds {
+		traits[name] = cloud.connect(cloud.defaults, nil, func(*budget.Budget) *http.Client { return nil }).Traits()
+	}
+	return traits
 }
 
 // tokenOrFile tells a compute resource token from the path of one. A token

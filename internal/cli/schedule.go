@@ -10,8 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/accounts"
 	"github.com/refit/refit/internal/cli/remote"
 	"github.com/refit/refit/internal/cli/render"
+	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/text/cron"
 )
 
@@ -80,6 +82,9 @@ func (a *app) setSchedule(ctx context.Context, f fleet.Fleet, yes bool) error {
 	if !yes {
 		schedule.Next = foresee(schedule, a.now())
 		a.console.Show(render.Schedule(fmt.Sprintf("Rollout %s will run on %s, with nobody asked.", f.Name, when), schedule))
+	}
+	for _, warning := range plan.ScheduleWarnings(f, accounts.Traits()) {
+		a.console.Say("Warning: %s.", warning)
 	}
 	if err := a.confirm(ctx, yes, "%s the schedule?", verb); err != nil {
 		return err

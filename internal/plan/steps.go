@@ -11,16 +11,45 @@ import (
 	"github.com/refit/refit/internal/model"
 )
 
-// AttendedSteps names the add-ons that `latest` takes to their next minor version
-// in this plan, after which a person has to act. For these, Facts.Aimed matters.
-func AttendedSteps(p model.Plan, traits model.Traits) (names []string) {
-	for _, c := range p.Addons {
-		steps := c.Observed.Version != "" && minorOf(c.Observed.Version).before(minorOf(c.Wish.Version))
-		if steps && c.Asked == fleet.Latest && traits.Addon(c.Wish.Name).Steps.Attended {
-			names = append(names, c.Wish.Name)
+// AttendedSteps names the add-ons that `latest` would take to a minor version
+// after which a person has to act. Only for these does Facts.Aimed matter.
+func AttendedSteps(wishes model.Wishes, facts Facts) (names []string) {
+	for _, wish := range Expand(wishes.Addons, facts.Addons) {
+		installed := model.FindAddon(facts.Addons, wish.Name).Version
+		if wish.Version != fleet.Latest || installed == "" || !facts.Traits.Addon(wish.Name).Steps.Attended {
+			continue
+		}
+		if newest := NewestFrom(Offers(facts.Catalog, facts.Cluster, wish.Name), installed); minorOf(installed).before(minorOf(newest)) {
+			names = append(names, wish.Name)
 		}
 	}
 	return names
+}
+
+// ScheduleWarnings names the add-ons that a schedule of the fleet would keep
+// stepping with nobody there. traits holds each provider's.
+func ScheduleWarnings(f fleet.Fleet, traits map[string]model.Traits) (warnings []string) {
+	for _, target := range f.Targets {
+		for _, wish := range target.Addons {
+			for name, cloud := range traits {
+				vendor := cloud.Addon(wish.Name)
+				if (target.Provider == "" || target.Provider == name) && wish.Version == fleet.Latest && vendor.Steps.Attended {
+					warnings = append(warnings, fmt.Sprintf("`%s: latest` takes one minor version at each firing, whether or not anyone has done what comes between them%s",
+						wish.Name, followUpOf(vendor)))
+				}
+			}
+		}
+	}
+	slices.Sort(warnings)
+	return slices.Compact(warnings)
+}
+
+// followUpOf is the person's part, as an aside.
+func followUpOf(vendor model.AddonTraits) string {
+	if vendor.FollowUp == "" {
+		return ""
+	}
+	return " (" + vendor.FollowUp + ")"
 }
 
 // limitLatest brings the target of `latest` down to what the vendor's step rules let one run do.
@@ -42,10 +71,10 @@ func (r *router) limitLatest() error {
 // takeOneMinor ends the route where a person has to act, and says what comes next.
 func (r *router) takeOneMinor() error {
 	step := r.nextMinor(r.now.Version, r.change.Wish.Version)
-	if err := r.checkMigration(r.now.Version, step); err != nil {
-		return err
-	}
 	unattended := r.Scheduled && r.change.Optional
+	if err := r.checkMigration(r.now.Version, step); err != nil && unattended {
+		return err // it says more than that a person is needed
+	}
 	why := r.reasonToStay(unattended)
 	if why == "" {
 		r.change.Wish.Version = step
@@ -67,12 +96,12 @@ func (r *router) reasonToStay(unattended bool) string {
 	aimed, tried := r.Aimed[name]
 	switch {
 	case unattended:
-		return fmt.Sprintf("a schedule's \"*\" takes no step after which a person has to %s; run `starter upgrade %s`, or list it by name", r.vendor.FollowUp, name)
+		return fmt.Sprintf("a schedule's \"*\" takes no step that needs a person%s; take it with `starter upgrade %s`", followUpOf(r.vendor), name)
 	case tried && !minorOf(r.now.Version).before(minorOf(aimed)):
-		return fmt.Sprintf("this rollout took it to %s and has not succeeded since; first %s, then run again once it has, or ask for the version by number",
-			r.now.Version, r.vendor.FollowUp)
+		return fmt.Sprintf("this rollout took it to %s and has not succeeded since, and the next step needs a person first%s; to go on sooner, ask for that version by number",
+			r.now.Version, followUpOf(r.vendor))
 	case r.now.Health == model.Progressing:
-		return "another change is under way, after which a person may have to " + r.vendor.FollowUp
+		return "another change is under way, which may need a person afterwards" + followUpOf(r.vendor)
 	case r.now.Health == model.Degraded && r.Scheduled:
 		return r.now.Version + " is not healthy, and a schedule takes no further step from there"
 	}
@@ -85,7 +114,7 @@ func (r *router) announceAfter(step string) {
 		return
 	}
 	next := r.nextMinor(step, newest)
-	r.note = fmt.Sprintf("a run takes one minor version, so it stops at %s, short of %s; before the next step, to %s, %s", step, newest, next, r.vendor.FollowUp)
+	r.note = fmt.Sprintf("a run takes one minor version, so it stops at %s, short of %s; before the next step, to %s, a person has to act%s", step, newest, next, followUpOf(r.vendor))
 	if err := r.checkMigration(step, next); err != nil {
 		r.note = fmt.Sprintf("it stops at %s, short of %s: %v", step, newest, err)
 	}
@@ -157,8 +186,8 @@ func (r *router) addManualWork() {
 		r.warn("do this first: " + r.vendor.Preparation)
 	}
 	if stops, _ := r.stopsTo(to); r.vendor.Steps.Attended && r.change.Route == model.Update && len(stops) > 0 {
-		r.warn(fmt.Sprintf("it does not pause at %s, where a person should %s; to pause, ask for one minor version at a time",
-			strings.Join(stops, " or "), r.vendor.FollowUp))
+		r.warn(fmt.Sprintf("it does not pause at %s, where a person should act%s; to pause, ask for one minor version at a time",
+			strings.Join(stops, " or "), followUpOf(r.vendor)))
 	}
 	followUps := []string{r.vendor.FollowUp}
 	for _, milestone := range r.vendor.Milestones {

@@ -16,24 +16,27 @@ func TestJudge(t *testing.T) {
 	failedJob := func(id string) func(*model.Addon) {
 		return func(a *model.Addon) { a.Operation, a.OperationError = id, "exit 1" }
 	}
+	unsupported := func(a *model.Addon) { a.Health, a.HealthLags = model.Broken, true }
 	for name, tc := range map[string]struct {
 		watch model.Watch
 		now   model.Addon
 		want  model.Verdict
 	}{
-		"healthy":                        {upgrade, at("mesh", "1.11"), model.Reached},
-		"moved further":                  {upgrade, at("mesh", "1.12"), model.Reached},
-		"healthy at the old version":     {upgrade, at("mesh", "1.10"), model.Underway},
-		"a new number proves nothing":    {upgrade, with(at("mesh", "1.11"), sick(model.Progressing)), model.Underway},
-		"degraded":                       {upgrade, with(at("mesh", "1.11"), sick(model.Degraded)), model.Doubtful},
-		"broken before the number moved": {upgrade, with(at("mesh", "1.10"), sick(model.Degraded)), model.Doubtful},
-		"failed":                         {upgrade, with(at("mesh", "1.11"), sick(model.Broken)), model.Lost},
-		"vanished":                       {upgrade, model.FindAddon(nil, "mesh"), model.Doubtful},
-		"settings dropped":               {upgrade, with(at("mesh", "1.11"), unmet), model.Doubtful},
-		"our job failed":                 {upgrade, with(at("mesh", "1.10"), failedJob("op2")), model.Lost},
-		"an older job failed":            {upgrade, with(at("mesh", "1.10"), failedJob("op1")), model.Underway},
-		"as unhealthy as before":         {rescue, rescue.Before, model.Underway},
-		"a retry that has yet to show":   {retry, retry.Before, model.Doubtful},
+		"healthy":                         {upgrade, at("mesh", "1.11"), model.Reached},
+		"moved further":                   {upgrade, at("mesh", "1.12"), model.Reached},
+		"healthy at the old version":      {upgrade, at("mesh", "1.10"), model.Underway},
+		"a new number proves nothing":     {upgrade, with(at("mesh", "1.11"), sick(model.Progressing)), model.Underway},
+		"degraded":                        {upgrade, with(at("mesh", "1.11"), sick(model.Degraded)), model.Doubtful},
+		"broken before the number moved":  {upgrade, with(at("mesh", "1.10"), sick(model.Degraded)), model.Doubtful},
+		"failed":                          {upgrade, with(at("mesh", "1.11"), sick(model.Broken)), model.Lost},
+		"a verdict that may be stale":     {rescue, with(at("mesh", "1.11"), unsupported), model.Doubtful},
+		"that verdict on the old version": {upgrade, with(at("mesh", "1.10"), unsupported), model.Underway},
+		"vanished":                        {upgrade, model.FindAddon(nil, "mesh"), model.Doubtful},
+		"settings dropped":                {upgrade, with(at("mesh", "1.11"), unmet), model.Doubtful},
+		"our job failed":                  {upgrade, with(at("mesh", "1.10"), failedJob("op2")), model.Lost},
+		"an older job failed":             {upgrade, with(at("mesh", "1.10"), failedJob("op1")), model.Underway},
+		"as unhealthy as before":          {rescue, rescue.Before, model.Underway},
+		"a retry that has yet to show":    {retry, retry.Before, model.Doubtful},
 	} {
 		got, _ := Judge(tc.watch, tc.now)
 		assert.Equal(t, tc.want, got, name)

@@ -142,3 +142,24 @@ func TestIBMRateLimitSlides(t *testing.T) {
 	assert.Equal(t, 2, c.Counts().Throttled)
 	assert.Equal(t, 5, c.Counts().ByCluster["shop"])
 }
+
+func TestIBMEnforcesWhatItsCatalogDoesNotShow(t *testing.T) {
+	const odf = "openshift-data-foundation"
+	c := start(t, func(w *sim.World) {
+		w.IBM.Catalog = append(w.IBM.Catalog, sim.Release{Name: odf, Version: "4.17.0", From: []string{"4.15.0"}})
+		w.IBM.Clusters = []sim.Cluster{
+			{Name: "classic", Kind: "classic"}, {Name: "failed", State: "deploy_failed"},
+			{Name: "shop", Addons: []sim.Addon{{Name: "istio", Version: "1.23"}, {Name: odf, Version: "4.15.0"}}},
+		}
+	})
+	assert.Equal(t, "Ec98d", c.do("PATCH", "/global/v1/clusters/classic/addons", enableDriver).text("code"))
+	assert.Contains(t, c.do("PATCH", "/global/v1/clusters/failed/addons", enableDriver).body, "deploy_failed")
+
+	c.do("PATCH", shopAddons, `{"addons":[{"name":"`+odf+`","version":"4.17.0"}],"update":true}`)
+	c.do("PATCH", shopAddons, `{"addons":[{"name":"istio"}]}`)
+	c.settle()
+	c.do("PATCH", shopAddons, `{"addons":[{"name":"istio","version":"1.24"}],"enable":true}`)
+	c.settle()
+	assert.Equal(t, sim.Critical, c.Cluster("shop").Addon(odf).Health)
+	assert.Equal(t, sim.Critical, c.Cluster("shop").Addon("istio").Health)
+}

@@ -164,3 +164,36 @@ func TestHealth(t *testing.T) {
 		assert.Equal(t, want, addon{HealthState: state[0], HealthStatus: state[1]}.health(), state)
 	}
 }
+
+func TestClusterStates(t *testing.T) {
+	for body, want := range map[string][2]bool{
+		`{"state":"normal","lifecycle":{"masterHealth":"normal"}}`: {false, false},
+		`{"state":"warning"}`:     {false, false},
+		`{"state":"pending"}`:     {true, false},
+		`{"state":"hibernating"}`: {true, false},
+		`{"state":"normal","masterKubeVersion":"1.31.4_1530 (pending)"}`: {true, false},
+		`{"state":"warning","lifecycle":{"masterHealth":"unavailable"}}`: {true, false},
+		`{"state":"critical","lifecycle":{"masterHealth":"error"}}`:      {false, true},
+		`{"state":"unsupported"}`:                                        {false, true},
+		`{"state":"delete_failed"}`:                                      {false, true},
+	} {
+		var read cluster
+		require.NoError(t, json.Unmarshal([]byte(body), &read))
+		observed := read.observed()
+		assert.Equal(t, want, [2]bool{observed.Busy != "", observed.Unfit != ""}, body)
+	}
+}
+
+func TestAListThatFailsOrHangsHidesNoOther(t *testing.T) {
+	for _, fault := range []simulator.Fault{{Kind: simulator.Error}, {Kind: simulator.Delay, Delay: time.Minute}} {
+		sim, p, _ := start(t, Config{APIKey: "the-key"})
+		fault.Route = "classic/getClusters"
+		sim.MustInject(fault)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		clusters, err := p.Clusters(ctx, true)
+		cancel()
+		require.ErrorContains(t, err, "its classic clusters could not be listed")
+		require.Len(t, clusters, 2)
+		assert.Equal(t, []string{"vpc-gen2", "satellite"}, []string{clusters[0].Infrastructure, clusters[1].Infrastructure})
+	}
+}

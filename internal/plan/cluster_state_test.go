@@ -1,0 +1,45 @@
+package plan
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
+)
+
+func TestAClustersStateCounts(t *testing.T) {
+	upgrade := model.Wishes{Addons: []fleet.Addon{wishFor("mesh", "1.11")}}
+	asItIs := model.Wishes{Addons: []fleet.Addon{wishFor("mesh", "1.10")}}
+	label := func(pool string) model.Wishes {
+		return model.Wishes{Pools: []fleet.Pool{{Name: pool, Labels: map[string]string{"a": "1"}}}}
+	}
+	for name, tc := range map[string]struct {
+		cluster             model.Cluster
+		wishes              model.Wishes
+		changes             bool
+		wait, refusal, note string
+	}{
+		"busy":                     {cluster: model.Cluster{Busy: "updating"}, wishes: upgrade, changes: true, wait: "updating"},
+		"busy, with nothing to do": {cluster: model.Cluster{Busy: "updating"}, wishes: asItIs},
+		"busy, and no pool yet":    {cluster: model.Cluster{Busy: "deploying"}, wishes: label("new"), wait: "deploying", refusal: "no such pool"},
+		"unfit":                    {cluster: model.Cluster{Unfit: "failed"}, wishes: upgrade, refusal: "failed"},
+		"unfit explains the rest":  {cluster: model.Cluster{Unfit: "failed"}, wishes: label("new"), refusal: "failed"},
+		"unfit, and as asked":      {cluster: model.Cluster{Unfit: "failed"}, wishes: asItIs, note: "failed"},
+		"restarting, for a pool":   {cluster: model.Cluster{Busy: "restarting", Updating: true}, wishes: label("edge"), changes: true},
+		"restarting, for an app":   {cluster: model.Cluster{Busy: "restarting", Updating: true}, wishes: upgrade, changes: true, wait: "restarting"},
+		"a leaving pool, by name":  {wishes: label("old"), refusal: "leaving"},
+		"a leaving pool, matched":  {wishes: label("*"), changes: true, note: "left out: leaving"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			facts := factsOf(stepwise, at("mesh", "1.10", "1.11"))
+			facts.Cluster, facts.Pools = tc.cluster, []model.Pool{{Name: "edge"}, {Name: "old", Unfit: "leaving"}}
+			p := For(tc.wishes, facts)
+			assert.Equal(t, tc.changes, p.HasChanges())
+			assert.Equal(t, tc.wait, p.Wait)
+			assertRemark(t, tc.refusal, p.Refusals)
+			assertRemark(t, tc.note, p.Notes)
+		})
+	}
+}
