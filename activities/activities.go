@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 
 	"github.com/refit/refit/internal/accounts"
 	"github.com/refit/refit/internal/model"
@@ -14,8 +15,10 @@ import (
 
 // Activities holds what the activities depend on. Each method is one activity.
 type Activities struct {
-	Accounts   accounts.Set
-	Temporal   client.Client
+	Accounts accounts.Set
+	Temporal client.Client
+	// Payloads is the converter that Temporal was dialled with.
+	Payloads   converter.DataConverter
 	TaskQueue  string
 	WebhookURL string
 	// Indexed says that the search attributes are registered.

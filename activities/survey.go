@@ -5,11 +5,14 @@ import (
 	"maps"
 	"slices"
 
+	"go.temporal.io/sdk/activity"
+
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -19,9 +22,10 @@ const batchReaders = 8
 func (a *Activities) SurveyClusters(ctx context.Context, in model.Survey) (model.Surveyed, error) {
 	defer keepAlive(ctx)()
 	clusters := make([]surveyedCluster, len(in.Clusters))
+	earlier := &store.Attempts{Client: a.Temporal, Payloads: a.Payloads, RolloutID: activity.GetInfo(ctx).WorkflowExecution.ID, Scheduled: in.Scheduled}
 	observe.Each(len(in.Clusters), batchReaders, func(i int) {
 		var err error
-		if clusters[i], err = a.surveyCluster(ctx, in, in.Clusters[i]); err != nil {
+		if clusters[i], err = a.surveyCluster(ctx, in, in.Clusters[i], earlier); err != nil {
 			failure := provider.Classify(err)
 			clusters[i].finding = model.Finding{Problem: text.Clip(failure.Message, longestReason), Transient: failure.Kind.Transient()}
 		}
@@ -50,7 +54,7 @@ type surveyedCluster struct {
 	ownCatalog model.Catalog
 }
 
-func (a *Activities) surveyCluster(ctx context.Context, in model.Survey, c model.SurveyCluster) (found surveyedCluster, err error) {
+func (a *Activities) surveyCluster(ctx context.Context, in model.Survey, c model.SurveyCluster, earlier *store.Attempts) (found surveyedCluster, err error) {
 	client, err := a.client(c.Cluster)
 	if err != nil {
 		return found, err
@@ -65,6 +69,9 @@ func (a *Activities) surveyCluster(ctx context.Context, in model.Survey, c model
 	if facts.Traits.CatalogPerCluster {
 		facts.Catalog = below(in.Ceilings, facts.Catalog, wishes.Addons)
 		found.ownCatalog = facts.Catalog
+	}
+	if facts.Aimed, err = earlier.Aimed(ctx, c.Cluster, plan.AttendedSteps(wishes, facts)); err != nil {
+		return found, err
 	}
 	planned := plan.For(wishes, facts)
 	if found.finding.Stale = planned.Wait; planned.Wait != "" {

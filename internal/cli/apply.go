@@ -97,13 +97,13 @@ func (a *app) change(ctx context.Context, input model.RolloutInput, options chan
 	return a.accompany(ctx, rollout, attached, options)
 }
 
-// planToConfirm plans as the run will, knowing what earlier runs left disabled.
+// planToConfirm plans as the run will, knowing what earlier runs left disabled and which steps they took.
 func (a *app) planToConfirm(ctx context.Context, temporal *remote.Temporal, input model.RolloutInput) (preview.Plan, error) {
 	disabled, err := temporal.Disabled(ctx)
 	if err != nil {
 		return preview.Plan{}, err
 	}
-	return a.plan(ctx, input, disabled)
+	return a.plan(ctx, input, &preview.Past{Disabled: disabled, Aimed: temporal.Attempts(input.Fleet.Name).Aimed})
 }
 
 func (a *app) accompany(ctx context.Context, rollout remote.Rollout, attached bool, options changeOptions) error {

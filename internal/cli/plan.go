@@ -69,8 +69,8 @@ func (a *app) showPlan(ctx context.Context, input model.RolloutInput, detailed b
 	return nil
 }
 
-func (a *app) plan(ctx context.Context, input model.RolloutInput, disabled []model.Disabled) (preview.Plan, error) {
-	return readClouds(ctx, a, func(reader *preview.Reader) (preview.Plan, error) { return reader.Plan(ctx, input, disabled) })
+func (a *app) plan(ctx context.Context, input model.RolloutInput, past *preview.Past) (preview.Plan, error) {
+	return readClouds(ctx, a, func(reader *preview.Reader) (preview.Plan, error) { return reader.Plan(ctx, input, past) })
 }
 
 func (a *app) planResult(planned preview.Plan) error {

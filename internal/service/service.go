@@ -195,6 +195,7 @@ func (s *Service) newActivities(ctx context.Context, conn *connect.Conn) *activi
 	return &activities.Activities{
 		Accounts:   s.accounts,
 		Temporal:   conn.Client,
+		Payloads:   conn.DataConverter,
 		TaskQueue:  conn.TaskQueue,
 		WebhookURL: s.webhookURL,
 		Indexed:    err == nil,

@@ -11,6 +11,7 @@ import (
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/provider"
 )
 
 // Plan is what a rollout would do if it started now.
@@ -48,23 +49,40 @@ type Wave struct {
 	First []string
 }
 
-// Plan reads the selected clusters and plans each. disabled is what
-// earlier runs are known to have left so.
-func (r *Reader) Plan(ctx context.Context, input model.RolloutInput, disabled []model.Disabled) (Plan, error) {
+// Past is what Temporal knows of earlier runs.
+type Past struct {
+	Disabled []model.Disabled
+	// Aimed gives plan.Facts.Aimed for some of a cluster's add-ons.
+	Aimed func(ctx context.Context, cluster model.Cluster, addons []string) (map[string]string, error)
+}
+
+// Plan reads the selected clusters and plans each. Without a past, it plans as for a first run.
+func (r *Reader) Plan(ctx context.Context, input model.RolloutInput, past *Past) (Plan, error) {
 	inventory, err := observe.Discover(ctx, r.Accounts, input.Fleet, input.OneCluster)
 	if err != nil {
 		return Plan{}, err
 	}
-	readings, err := r.readAll(ctx, inventory, observe.Observe)
+	readings, err := r.readAll(ctx, inventory, past.observer())
 	if err != nil {
 		return Plan{}, err
 	}
-	abandoned, held := model.DisabledNames(disabled, model.Abandoned), model.DisabledNames(disabled, model.Reinstalling, model.Stuck)
-	for i := range readings {
-		key := readings[i].Cluster.Key()
-		readings[i].Abandoned, readings[i].Disabled = abandoned[key], held[key]
-	}
 	return Assemble(input.Fleet, inventory, readings), nil
+}
+
+// observer adds the past to what is read from the cloud.
+func (p *Past) observer() observer {
+	if p == nil {
+		return observe.Observe
+	}
+	abandoned, held := model.DisabledNames(p.Disabled, model.Abandoned), model.DisabledNames(p.Disabled, model.Reinstalling, model.Stuck)
+	return func(ctx context.Context, client provider.Provider, wishes model.Wishes, facts plan.Facts) (plan.Facts, error) {
+		facts.Abandoned, facts.Disabled = abandoned[facts.Cluster.Key()], held[facts.Cluster.Key()]
+		facts, err := observe.Observe(ctx, client, wishes, facts)
+		if err == nil {
+			facts.Aimed, err = p.Aimed(ctx, facts.Cluster, plan.AttendedSteps(wishes, facts))
+		}
+		return facts, err
+	}
 }
 
 // Assemble plans from one reading of each selected cluster.
@@ -77,6 +95,9 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan
 			plans[i] = plan.For(selection.Wishes[selection.Clusters[i].Wishes], reading.Facts)
 		}
 		candidates[i] = plan.Candidate{Matches: selection.Clusters[i].Waves, Trials: plan.WithTrials(plans[i], reading.Cluster.Provider).Trials()}
+		if plans[i].Wait != "" {
+			candidates[i].Trials = nil // a run picks its canaries from the clusters that are ready
+		}
 		if plan.Suspect(plans[i]) {
 			candidates[i].Rank = -1
 		}

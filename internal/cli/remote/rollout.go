@@ -138,6 +138,11 @@ func (t *Temporal) Rollouts(ctx context.Context) ([]Rollout, error) {
 	return rollouts, nil
 }
 
+// Attempts is the named rollout's runs since it last succeeded.
+func (t *Temporal) Attempts(name string) *store.Attempts {
+	return &store.Attempts{Client: t.conn.Client, Payloads: t.conn.DataConverter, RolloutID: model.RolloutID(name)}
+}
+
 // Attach finds the open run of this very change. An open run of another one is an error.
 func (t *Temporal) Attach(ctx context.Context, input model.RolloutInput) (r Rollout, found bool, err error) {
 	name := input.Fleet.Name

@@ -11,7 +11,7 @@ type summaryJSON struct {
 	Name      string       `json:"name"`
 	Open      bool         `json:"open"`
 	Phase     model.Phase  `json:"phase"`
-	Code model.Code `json:"code,omitempty"`
+	Code      model.Code   `json:"code,omitempty"`
 	Reason    string       `json:"reason,omitempty"`
 	StartedAt time.Time    `json:"startedAt"`
 	ClosedAt  time.Time    `json:"closedAt,omitzero"`
@@ -45,18 +45,18 @@ type outcomeJSON struct {
 }
 
 type changeJSON struct {
-	Subject  string      `json:"subject"`
-	Summary  string      `json:"summary,omitempty"`
-	State    model.State `json:"state"`
-	Reason   string      `json:"reason,omitempty"`
-	Version  string      `json:"version,omitempty"`
-	FollowUp string      `json:"followUp,omitempty"`
-	Code model.Code `json:"code,omitempty"`
-	BeganAt time.Time `json:"beganAt,omitzero"`
-	EndedAt time.Time `json:"endedAt,omitzero"`
-	Found model.AddonState `json:"found,omitzero"`
-	Left model.AddonState `json:"left,omitzero"`
-	Edits []model.Edit `json:"edits,omitempty"`
+	Subject  string           `json:"subject"`
+	Summary  string           `json:"summary,omitempty"`
+	State    model.State      `json:"state"`
+	Reason   string           `json:"reason,omitempty"`
+	Version  string           `json:"version,omitempty"`
+	FollowUp string           `json:"followUp,omitempty"`
+	Code     model.Code       `json:"code,omitempty"`
+	BeganAt  time.Time        `json:"beganAt,omitzero"`
+	EndedAt  time.Time        `json:"endedAt,omitzero"`
+	Found    model.AddonState `json:"found,omitzero"`
+	Left     model.AddonState `json:"left,omitzero"`
+	Edits    []model.Edit     `json:"edits,omitempty"`
 }
 
 type stepJSON struct {
@@ -78,10 +78,10 @@ func RolloutJSON(r remote.Rollout) any {
 			Wave:        c.Wave, State: c.State, Reason: c.Reason, RetryAt: c.RetryAt, Notes: each(c.Notes, remarkOf),
 			Changes: each(c.Changes, func(c model.ChangeResult) changeJSON {
 				record := c.Record
-return changeJSON{
-c.Subject, c.Summary, c.State, c.Reason, c.Version, c.FollowUp,
-c.Code, record.BeganAt, record.EndedAt, record.Found, record.Left, record.Edits,
-}
+				return changeJSON{
+					c.Subject, c.Summary, c.State, c.Reason, c.Version, c.FollowUp,
+					c.Code, record.BeganAt, record.EndedAt, record.Found, record.Left, record.Edits,
+				}
 			}),
 		}
 		for _, step := range r.Steps {
