@@ -36,7 +36,7 @@ func (a *Activities) readSoaking(
 			facts.Cluster, err = observe.Refresh(ctx, client, facts.Cluster)
 		}
 		if err == nil {
-			facts, err = observe.ObserveState(ctx, client, batch[i].Changed, facts)
+			facts, err = observe.State(ctx, client, batch[i].Changed, facts)
 		}
 		if err != nil {
 			reads[i] = model.Polled{Verdict: model.Underway, Reason: text.Clip("it cannot be read: "+err.Error(), longestReason)}

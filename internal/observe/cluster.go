@@ -22,7 +22,7 @@ func Observe(ctx context.Context, client provider.Provider, wishes model.Wishes,
 		}
 		facts.Cluster = fresh
 	}
-	facts, err := ObserveState(ctx, client, wishes, facts)
+	facts, err := State(ctx, client, wishes, facts)
 	if err != nil || !facts.Traits.CatalogPerCluster {
 		return facts, blameState(facts.Cluster, err)
 	}
@@ -56,8 +56,8 @@ func blameState(cluster model.Cluster, err error) error {
 	return &failure
 }
 
-// ObserveState is Observe without the catalog.
-func ObserveState(ctx context.Context, client provider.Provider, wishes model.Wishes, facts plan.Facts) (plan.Facts, error) {
+// State is Observe without the catalog.
+func State(ctx context.Context, client provider.Provider, wishes model.Wishes, facts plan.Facts) (plan.Facts, error) {
 	var err error
 	facts.Traits = client.Traits()
 	if len(wishes.Addons) > 0 {

@@ -56,7 +56,7 @@ func (r *Reader) Addons(ctx context.Context, scope Scope) (Census, error) {
 // State reads each cluster's add-ons and pools.
 func (r *Reader) State(ctx context.Context, scope Scope) (Census, error) {
 	return r.census(ctx, scope.Target(), func(ctx context.Context, client provider.Provider, _ model.Wishes, facts plan.Facts) (plan.Facts, error) {
-		return observe.ObserveState(ctx, client, model.Wishes{Addons: everyAddon, Pools: []fleet.Pool{{Name: "*"}}}, facts)
+		return observe.State(ctx, client, model.Wishes{Addons: everyAddon, Pools: []fleet.Pool{{Name: "*"}}}, facts)
 	})
 }
 
