@@ -96,7 +96,7 @@ func (s *story) answering(answer string, args ...string) *rig.Process {
 	s.must(err)
 	s.t.Cleanup(func() { _, _ = keys.Close(), typing.Close() })
 	cmd := exec.CommandContext(s.soon(), "script", "--quiet", "--return", "--command", strings.Join(line, " "), os.DevNull)
-	cmd.Env, cmd.Stdin = append(starter.Env, "TERM=dumb"), keys
+	cmd.Env, cmd.Stdin = slices.Concat(starter.Env, []string{"TERM=dumb"}), keys
 	p, err := s.Start(cmd)
 	s.must(err)
 	s.awaitOutput(p, "[y/N]")
