@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -26,6 +27,7 @@ func TestAStepThatNeedsAPersonEndsTheRoute(t *testing.T) {
     - {name: rerun, count: 2, addons: [`+istio126+`]}
     - {name: listed, addons: [`+istio126+`]}
     - {name: listed-and-failed, state: deploy_failed, addons: [`+istio126+`]}
+    - {name: halted, addons: [`+istio126+`]}
     - {name: every, addons: [`+istio126+`, {name: `+driver+`, version: "5.1"}]}`).encrypted()
 	s.standalone()
 	t.Cleanup(func() { s.judged(judge.Evidence{}) })
@@ -43,8 +45,17 @@ func TestAStepThatNeedsAPersonEndsTheRoute(t *testing.T) {
 		s.fireAndWatch(1, "listed")
 		s.wrote("listed", "update istio 1.27", "update istio 1.28")
 	})
+	s.chapter("but not at the one after a halt", func(s *story) {
+		s.scheduleLatest("halted", "halted", "istio")
+		s.sim.MustInject(simulator.Fault{Kind: simulator.BadVersion, Cluster: "halted", Times: 1})
+		s.fireAndWatch(1, "halted")
+		s.must(s.sim.SetAddon("halted", simulator.Addon{Name: "istio"}))
+		s.says(s.fireAndWatch(0, "halted"), "has not succeeded since")
+		s.wrote("halted", "update istio 1.27")
+	})
 	s.chapter("a schedule of every add-on holds it back", func(s *story) {
 		assert.False(s.t, s.scheduleLatest("every", "every", "*").Says("Warning"))
+		s.says(s.starter(0, "plan", "-f", filepath.Join(s.Dir, "every.yaml")), "schedule holds back the step of istio")
 		s.says(s.fireAndWatch(0, "every"), "held back: 1.27 is offered")
 		s.wrote("every", "update "+driver+" 5.2")
 	})

@@ -58,6 +58,8 @@ type AddonTraits struct {
 	// Needs names the add-ons that every version needs.
 	Needs []string  `yaml:"needs"`
 	Steps StepRules `yaml:"steps"`
+	// Requires is what else an install needs, which Refit cannot check.
+	Requires string `yaml:"requires"`
 	// Milestones are the versions that bring rules of their own, oldest first.
 	Milestones []Milestone `yaml:"milestones"`
 	// OneWay says that it cannot go back to an older version, whatever the operator allows.

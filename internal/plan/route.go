@@ -120,6 +120,9 @@ func (r *router) install() error {
 		return err
 	}
 	r.change.Route = model.Install
+	if r.vendor.Requires != "" {
+		r.warn("it needs " + r.vendor.Requires + ", which is not checked")
+	}
 	r.change.Observed.UnmetSettings = slices.Sorted(maps.Keys(r.change.Wish.Settings))
 	if slices.Contains(r.Abandoned, offer.Name) {
 		r.warn("a terminated run left it disabled; its saved settings go back in")

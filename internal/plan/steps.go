@@ -26,6 +26,11 @@ func AttendedSteps(wishes model.Wishes, facts Facts) (names []string) {
 	return names
 }
 
+// NeedsPerson reports whether the change leads to a minor version after which a person has to act.
+func NeedsPerson(c model.AddonChange, traits model.Traits) bool {
+	return traits.Addon(c.Wish.Name).Steps.Attended && c.Observed.Version != "" && minorOf(c.Observed.Version).before(minorOf(c.Wish.Version))
+}
+
 // ScheduleWarnings names the add-ons that a schedule of the fleet would keep
 // stepping with nobody there. traits holds each provider's.
 func ScheduleWarnings(f fleet.Fleet, traits map[string]model.Traits) (warnings []string) {

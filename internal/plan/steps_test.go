@@ -25,8 +25,9 @@ var (
 			RunsOn: []string{"vpc"}, ConfigMap: "files-config",
 			Milestones: []model.Milestone{{Version: "2.0", Needs: []string{"operator"}, FollowUp: "move classes"}},
 		},
-		"hub":  {RequiredSettings: []string{"licence"}},
-		"gone": {Retired: true},
+		"hub":      {RequiredSettings: []string{"licence"}},
+		"operator": {Requires: "big workers"},
+		"gone":     {Retired: true},
 	}
 )
 
@@ -125,6 +126,7 @@ func TestVendorsRules(t *testing.T) {
 		"no install elsewhere":   {wish: wishFor("files", "1.2"), facts: ruled(stepwise).but(onClassic), refusal: "only on vpc infrastructure, and this cluster is on classic"},
 		"no reinstall elsewhere": {wish: allowing("files", "1.2"), facts: ruled(stepwise, at("files", "2.0")).but(onClassic), refusal: "only on vpc"},
 		"absent elsewhere":       {wish: wishFor("files", "absent"), facts: ruled(stepwise).but(onClassic)},
+		"what cannot be checked": {wish: wishFor("operator", "1.0"), facts: ruled(stepwise), summary: "install 1.0", warning: "it needs big workers"},
 		"retired":                {wish: wishFor("gone", "present"), facts: ruled(stepwise), refusal: "retired"},
 
 		"no template":        {wish: sized(allowing("operator", "1.0")), facts: ruled(stepwise, with(at("operator", "1.0"), unmet)), refusal: "no settings; leave out size"},

@@ -106,6 +106,10 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan
 	plan.AssignWaves(waves, candidates, 0)
 
 	p := Plan{Name: f.Name, Outages: inventory.Outages, Warnings: selection.Warnings}
+	if held := heldOnSchedule(plans, readings); f.Schedule.Cron != "" && len(held) > 0 {
+		p.Warnings = append(slices.Clip(p.Warnings), fmt.Sprintf(
+			"this is what `apply` does; the file's schedule holds back the step of %s, as it needs a person", strings.Join(held, ", ")))
+	}
 	for _, wave := range waves {
 		p.Waves = append(p.Waves, Wave{Wave: wave})
 	}
@@ -134,6 +138,19 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan
 		return cmp.Or(cmp.Compare(a.urgency(), b.urgency()), cmp.Compare(len(b.Members), len(a.Members)))
 	})
 	return p
+}
+
+// heldOnSchedule names the add-ons whose planned step "*" takes only when a person runs it.
+func heldOnSchedule(plans []model.Plan, readings []Reading) (names []string) {
+	for i, p := range plans {
+		for _, change := range p.Addons {
+			if change.Optional && plan.NeedsPerson(change, readings[i].Traits) {
+				names = append(names, change.Wish.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func memberOf(cluster model.Cluster, wave string, p model.Plan) Member {

@@ -4,6 +4,7 @@
 
 acm:
   runsOn: [vpc-gen2]
+  requires: a trusted profile and three RHCOS workers
   requiredSettings: [billingPlan, isLicenseAccepted]
   removal: its data and resources may be deleted; IBM says to delete the acmhub resource first
   source: acm-addon
@@ -44,6 +45,7 @@ hpcs-router:
 
 ibm-object-csi-driver:
   runsOn: [vpc-gen2, classic]
+  requires: RHCOS or Ubuntu workers
   disruption: the driver is missing until it is back; volume claims, secrets and workloads stay
   removal: the driver is deleted; volume claims, secrets and workloads stay
   source: storage-cos-install-addon, managed-addons
@@ -90,6 +92,7 @@ kube-terminal:
 
 openshift-ai:
   runsOn: [vpc-gen2]
+  requires: two RHCOS workers with 8 vCPUs and 32 GB
   oneWay: true
   disruption: each operator whose delete policy is Delete is deleted
   removal: each operator whose delete policy is Delete is deleted

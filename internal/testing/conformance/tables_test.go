@@ -83,6 +83,7 @@ func cells(name string, row model.AddonTraits) []string {
 	rules.add("Managed by %s", row.Manager)
 	rules.add("Runs on %s", names(row.RunsOn))
 	rules.add("Needs %s", names(row.Needs))
+	rules.add("Needs %s", row.Requires)
 	rules.when(row.Steps.EveryMinor, "Skips no minor version")
 	rules.when(row.Steps.Attended, "Each minor version needs a person")
 	rules.when(row.OneWay, "Cannot go back")
