@@ -2,6 +2,7 @@ package activities
 
 import (
 	"context"
+	"slices"
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/observe"
@@ -23,14 +24,15 @@ func (a *Activities) DiscoverClusters(ctx context.Context, in model.RolloutInput
 	}
 	discovered.Inventory = inventory
 
-	disabled, err := store.FindDisabled(ctx, a.Temporal)
+	disabled, err := store.FindKept(ctx, a.Temporal)
 	if err != nil {
 		return discovered, err
 	}
-	discovered.Abandoned = model.DisabledNames(disabled, model.Abandoned)
+	closed := slices.DeleteFunc(slices.Clone(disabled), func(d model.Disabled) bool { return d.State != model.Abandoned })
+	discovered.Abandoned, discovered.Spare = model.NamesByCluster(closed)
 	for _, d := range disabled {
-		if site := d.Saved.Site; d.State == model.Stuck && site.Rollout == in.Fleet.Name {
-			discovered.Stuck = append(discovered.Stuck, model.StuckReport{Cluster: site.Cluster.Key(), Addon: d.Saved.Change.Wish.Name, Reason: d.Saved.Stuck})
+		if d.State == model.Stuck && d.Saved.Site.Rollout == in.Fleet.Name {
+			discovered.Stuck = append(discovered.Stuck, d.Saved.Report())
 		}
 	}
 	return discovered, nil

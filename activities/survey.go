@@ -61,7 +61,7 @@ func (a *Activities) surveyCluster(ctx context.Context, in model.Survey, c model
 	}
 	wishes, consent := in.Settings.AttachWishes(in.Wishes[c.Wishes]), in.Consents[c.Consent]
 	facts, err := observe.Observe(ctx, client, wishes, plan.Facts{
-		Cluster: c.Cluster, Catalog: in.Catalog, Abandoned: c.Abandoned, Scheduled: in.Scheduled, Pins: consent.Versions,
+		Cluster: c.Cluster, Catalog: in.Catalog, Abandoned: c.Abandoned, Disabled: c.Spare, Scheduled: in.Scheduled, Pins: consent.Versions,
 	})
 	if err != nil {
 		return found, err

@@ -25,6 +25,20 @@ func (a *Activities) FindLock(ctx context.Context, cluster model.Cluster) (model
 	return store.ReadLock(ctx, a.Temporal, cluster)
 }
 
+// FindStuck returns the stuck add-ons of each cluster.
+func (a *Activities) FindStuck(ctx context.Context, clusters []model.Cluster) ([][]model.StuckReport, error) {
+	defer keepAlive(ctx)()
+	stuck := make([][]model.StuckReport, len(clusters))
+	for i, cluster := range clusters {
+		lock, err := store.ReadLock(ctx, a.Temporal, cluster)
+		if err != nil {
+			return nil, err
+		}
+		stuck[i] = lock.Stuck
+	}
+	return stuck, nil
+}
+
 // FindDisplaced returns what the run that a Reset ended had in hand.
 func (a *Activities) FindDisplaced(ctx context.Context, reset model.Execution) (model.Displaced, error) {
 	return store.ReadDisplaced(ctx, a.Temporal, reset, activity.GetInfo(ctx).WorkflowExecution.RunID)

@@ -1,12 +1,14 @@
 package workflows
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/mock"
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/internal/cli/preview"
@@ -230,4 +232,81 @@ func TestAWaveSoaksThoughItsOnlyClusterWentAsTheCanary(t *testing.T) {
 		s.upgrade("{waves: [{name: canary, count: 1}, {name: staging, select: {names: [a]}, soak: 1h}]}")
 		assert.Equal(t, starts{"a": 0, "b": 61}, s.starts())
 	})
+}
+
+// editsListing changes what the rollout learns from its listing.
+func (s *stage) editsListing(edit func(*model.Discovered)) {
+	s.env.OnActivity(s.do.ListClusters, mock.Anything, mock.Anything).Return(func(ctx context.Context, in model.RolloutInput) (model.Discovered, error) {
+		found, err := s.do.ListClusters(ctx, in)
+		edit(&found)
+		return found, err
+	})
+}
+
+func TestAWaveThatMayBeInAnUnlistedAccountHoldsTheNext(t *testing.T) {
+	for _, skips := range []bool{false, true} {
+		forRule(t, named("prod"), func(t *testing.T, s *fleetStage) {
+			s.prepare = func() {
+				s.cast()
+				s.editsListing(func(found *model.Discovered) { found.Inventory.Outages = []string{"the staging account is down"} })
+			}
+			want := starts{}
+			if skips {
+				s.at(5*time.Minute, s.sends(model.Skip, "staging", "skipped by sre"))
+				want["prod"] = 5
+			}
+			report := s.upgrade("{waves: [{name: staging, select: {names: [staging*]}}]}")
+			assert.Equal(t, want, s.starts())
+			assert.Contains(t, report.Progress.Reason, "the staging account is down")
+		})
+	}
+}
+
+func TestAWaveWhoseOnlyClusterFailedAsTheCanaryHoldsTheNext(t *testing.T) {
+	forRule(t, named("a", "b", "c"), func(t *testing.T, s *fleetStage) {
+		s.roles["a"] = []role{fails}
+		s.assertHalted(s.upgrade("{maxFailures: 1, waves: [{name: canary, count: 1}, {name: staging, select: {names: [a]}}]}"), model.CodeNoEvidence)
+		assert.Equal(t, starts{"a": 0, "b": 1}, s.starts())
+	})
+}
+
+func TestAPauseDoesNotTimeASoakOut(t *testing.T) {
+	forRule(t, named("a", "b"), func(t *testing.T, s *fleetStage) {
+		s.at(59*time.Minute, func() { s.deny("a") })
+		s.at(60*time.Minute, s.sends(model.Approve, "prod", "approved"))
+		s.at(61*time.Minute+7*time.Second, s.sends(model.Pause, "", "paused"))
+		s.at(62*time.Minute, func() { s.sim.Clear() })
+		s.at(3*time.Hour, s.sends(model.Resume, "", "resumed"))
+		s.upgrade("{retryFor: 30m, waves: [{name: canary, count: 1, soak: 1m}, {name: prod, approval: true}]}")
+		assert.Equal(t, starts{"a": 0, "b": 180}, s.starts())
+	})
+}
+
+func TestARerunWaitsForWhatItsLastRunLeftStuck(t *testing.T) {
+	for name, tc := range map[string]struct {
+		denied   bool
+		stuckFor time.Duration
+		want     starts
+	}{
+		"until it is back":            {false, 5 * time.Minute, starts{"a": 5, "b": 6}},
+		"or retryFor is spent":        {false, time.Hour, starts{}},
+		"even if it cannot read that": {true, time.Hour, starts{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			forRule(t, named("a", "b"), func(t *testing.T, s *fleetStage) {
+				if tc.denied {
+					s.deny("b")
+				}
+				s.prepare = func() {
+					s.cast()
+					s.findsStuck("b", func() bool { return s.elapsed() < tc.stuckFor })
+					s.editsListing(func(found *model.Discovered) {
+						found.Stuck = []model.StuckReport{{Cluster: "ibm/" + s.sim.Cluster("b").ID, Addon: driver}}
+					})
+				}
+				s.upgrade("{retryFor: 30m, waves: [{name: canary, select: {names: [a]}}]}")
+				assert.Equal(t, tc.want, s.starts())
+			})
+		})
+	}
 }

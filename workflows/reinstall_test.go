@@ -143,6 +143,30 @@ func TestARerunAfterATermination(t *testing.T) {
 		assert.Equal(t, model.Changed, s.changeToShop(inPlace).State)
 		assert.Equal(t, []string{"update 4.0"}, s.writes())
 	})
+	t.Run("brings back, with its settings, an add-on that goes between two reads", func(t *testing.T) {
+		for _, saved := range []model.Saved{{}, {Listed: true}} {
+			s := afterTermination(t, saved, simulator.Addon{Version: "3.0.0", Options: options})
+			register, reads := s.prepare, 0
+			s.prepare = func() {
+				register()
+				s.env.OnActivity(s.do.CheckAddon, mock.Anything, mock.Anything).Return(func(ctx context.Context, in model.AddonRef) (model.Addon, error) {
+					if reads++; reads == 2 {
+						assert.NoError(t, s.sim.SetAddon("shop", simulator.Addon{Name: driver, Health: simulator.Absent}))
+					}
+					return s.do.CheckAddon(ctx, in)
+				})
+			}
+			assert.Equal(t, model.Changed, s.changeToShop(reinstallDriver).State)
+			s.assertDriver("3.0.1")
+		}
+	})
+	t.Run("overwrites no setting that was changed since", func(t *testing.T) {
+		for _, saved := range []model.Saved{{}, {Gone: true, Listed: true}} {
+			s := afterTermination(t, saved, simulator.Addon{Version: "3.0.0", Options: "data: {size: '99'}"})
+			assert.Equal(t, model.CodeOptionsLost, s.changeToShop(reinstallDriver).Code)
+			assert.Empty(t, s.writes())
+		}
+	})
 	t.Run("stops at an add-on that was enabled without its settings", func(t *testing.T) {
 		s := afterTermination(t, model.Saved{Gone: true}, simulator.Addon{Version: "3.0.0"})
 		change := s.changeToShop(inPlace)
@@ -159,6 +183,10 @@ func stuckFleet(t *testing.T) (s *stage, apply func() model.Report) {
 	require.NoError(t, s.sim.AddCluster("ibm", simulator.Cluster{Name: "yard", Addons: []simulator.Addon{{Name: driver, Version: "3.0.0"}}}))
 	s.sim.MustInject(simulator.Fault{Kind: simulator.Refuse, Cluster: "shop"})
 	s.leavesChildren = true
+	s.prepare = func() {
+		Register(s.env)
+		s.findsStuck("shop", func() bool { return s.sim.Cluster("shop").Addon(driver).Health == simulator.Absent })
+	}
 	return s, func() model.Report {
 		return s.applyFile("targets: [{provider: ibm, select: {names: ['*']}, addons: {" + driver + ": 3.0.1}}]\nrollout: {concurrency: 2, retryFor: 20m, waves: []}")
 	}
@@ -215,4 +243,52 @@ func TestEachChangeRecordsWhatItFoundAndLeft(t *testing.T) {
 		assert.Equal(t, want, got)
 	}
 	assert.Equal(t, changes[1].Record.EndedAt, changes[2].Record.BeganAt, "the pool follows the add-ons")
+}
+
+func TestAnUnhealthyEnableByHandStillNamesTheLostSettings(t *testing.T) {
+	s, _, _ := stuckStage(t)
+	s.at(10*time.Minute, func() {
+		assert.NoError(t, s.sim.SetAddon("shop", simulator.Addon{Name: driver, Version: "3.0.1", Health: simulator.Critical}))
+	})
+	assert.Equal(t, model.CodeOptionsLost, s.changeToShop(reinstallDriver).Code)
+}
+
+func TestAVersionThatKeepsVanishingGivesWayAndThenIsStuck(t *testing.T) {
+	vanishUntil := func(s *stage, until time.Duration, versions ...string) {
+		for at := 90 * time.Second; at < until; at += 30 * time.Second {
+			s.at(at, func() {
+				if slices.Contains(versions, s.sim.Cluster("shop").Addon(driver).Version) {
+					assert.NoError(t, s.sim.SetAddon("shop", simulator.Addon{Name: driver, Health: simulator.Absent}))
+				}
+			})
+		}
+	}
+	s := newStage(t, shopWorld())
+	vanishUntil(s, 3*time.Minute, "3.0.1")
+	assert.Equal(t, model.CodeFellBack, s.changeToShop(reinstallDriver).Code)
+	s.assertDriver("3.0.0")
+
+	s = newStage(t, shopWorld())
+	vanishUntil(s, 12*time.Minute, "3.0.0", "3.0.1")
+	s.leavesChildren, s.prepare = true, func() {
+		Register(s.env)
+		s.findsStuck("shop", func() bool { return true })
+	}
+	report := s.applyFile("targets: [{provider: ibm, select: {names: [shop]}, " + reinstallDriver + "}]\nrollout: {retryFor: 10m}")
+	s.assertHalted(report, model.CodeStuck)
+	assert.True(t, report.Clusters[0].Changes[0].Record.Wrote)
+	assert.Less(t, len(s.writes()), 20)
+}
+
+// findsStuck has an audit find the cluster's driver stuck for as long as still says so.
+func (s *stage) findsStuck(cluster string, still func() bool) {
+	s.env.OnActivity(s.do.FindStuck, mock.Anything, mock.Anything).Return(func(_ context.Context, clusters []model.Cluster) ([][]model.StuckReport, error) {
+		stuck := make([][]model.StuckReport, len(clusters))
+		for i, c := range clusters {
+			if c.Name == cluster && still() {
+				stuck[i] = []model.StuckReport{{Cluster: c.Key(), Addon: driver, Reason: "stuck"}}
+			}
+		}
+		return stuck, nil
+	})
 }

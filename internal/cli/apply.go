@@ -99,7 +99,7 @@ func (a *app) change(ctx context.Context, input model.RolloutInput, options chan
 
 // planToConfirm plans as the run will, knowing what earlier runs left disabled and which steps they took.
 func (a *app) planToConfirm(ctx context.Context, temporal *remote.Temporal, input model.RolloutInput) (preview.Plan, error) {
-	disabled, err := temporal.Disabled(ctx)
+	disabled, err := temporal.Kept(ctx)
 	if err != nil {
 		return preview.Plan{}, err
 	}

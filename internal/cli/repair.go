@@ -81,7 +81,11 @@ func (a *app) findDisabled(ctx context.Context, options repairOptions) ([]model.
 	if err != nil {
 		return nil, err
 	}
-	all, err := temporal.Disabled(ctx)
+	find := temporal.Disabled
+	if options.cluster != "" {
+		find = temporal.Kept // only the operator can know that such an add-on has gone after all
+	}
+	all, err := find(ctx)
 	return slices.DeleteFunc(all, func(d model.Disabled) bool { return !options.picks(d) }), err
 }
 

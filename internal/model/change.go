@@ -31,12 +31,10 @@ type ClusterInput struct {
 	PlannedAt time.Time     `json:"plannedAt"`
 	// Expected holds, by add-on, how long its change took on earlier clusters.
 	Expected map[string]time.Duration `json:"expected,omitempty"`
-	// Ticket comes back with the result, to tell the rollout which start it answers.
+	// Ticket comes back with the result, to tell the rollout which start it answers. A repair has none.
 	Ticket string `json:"ticket,omitempty"`
 	// Bound says that an operator confirmed these changes, so no write may go beyond them.
 	Bound bool `json:"bound,omitempty"`
-	// Repair says that an operator asked for saved settings to go back in, even by another reinstall.
-	Repair bool `json:"repair,omitempty"`
 	// ResetRun is the run that a Reset made, and that continued as this one.
 	ResetRun string `json:"resetRun,omitempty"`
 }
@@ -53,8 +51,9 @@ type AddonInput struct {
 	Continued bool `json:"continued,omitempty"`
 	// GiveUp gives up on what was saved, and changes nothing.
 	GiveUp bool `json:"release,omitempty"`
-	// Repair and ResetRun are as in ClusterInput.
-	Repair   bool   `json:"repair,omitempty"`
+	// Repair says that an operator asked for saved settings to go back in, even by another reinstall.
+	Repair bool `json:"repair,omitempty"`
+	// ResetRun is as in ClusterInput.
 	ResetRun string `json:"resetRun,omitempty"`
 	// Carried is what else a run hands itself when it continues as new.
 	Carried Carried `json:"carried,omitzero"`
@@ -64,6 +63,8 @@ type AddonInput struct {
 type Carried struct {
 	Record  Record `json:"record,omitzero"`
 	Aborted bool   `json:"aborted,omitempty"`
+	// Unaccepted says that the cloud was never seen to accept the disable.
+	Unaccepted bool `json:"unaccepted,omitempty"`
 	// StrayUntil is until when a write with an unknown outcome may still land.
 	StrayUntil time.Time `json:"strayUntil,omitzero"`
 }

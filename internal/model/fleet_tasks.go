@@ -10,6 +10,8 @@ type Discovered struct {
 	Refusal string `json:"refusal,omitempty"`
 	// Abandoned names, by cluster key, the add-ons that terminated runs left disabled.
 	Abandoned map[string][]string `json:"abandoned,omitempty"`
+	// Spare names likewise the add-ons that were listed when their runs closed, with a disable that may have landed since.
+	Spare map[string][]string `json:"spare,omitempty"`
 	// Stuck holds the add-ons that earlier runs of this rollout left stuck.
 	Stuck []StuckReport `json:"stuck,omitempty"`
 	// Settings holds what was detached from the selection's wishes.
@@ -36,6 +38,7 @@ type SurveyCluster struct {
 	Wishes    int      `json:"wishes,omitempty"`
 	Consent   int      `json:"consent,omitempty"`
 	Abandoned []string `json:"abandoned,omitempty"`
+	Spare     []string `json:"spare,omitempty"`
 }
 
 // Surveyed has a finding for each of the batch's clusters, in order.
@@ -84,7 +87,8 @@ type Lock struct {
 	// Holder is the workflow ID of the rollout, or else of the cluster's own run.
 	Holder string `json:"holder,omitempty"`
 	// Changes lists the open Addon and Pool workflows.
-	Changes []string `json:"changes,omitempty"`
+	Changes []string      `json:"changes,omitempty"`
+	Stuck   []StuckReport `json:"stuck,omitempty"`
 	// Admits names the add-ons that a stuck reinstall needs installed.
 	Admits []string `json:"admits,omitempty"`
 	// TerminatedAt is set if the last run on the cluster was terminated.

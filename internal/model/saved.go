@@ -1,7 +1,6 @@
 package model
 
 import (
-	"slices"
 	"time"
 )
 
@@ -53,15 +52,23 @@ type Disabled struct {
 	Saved Saved
 }
 
-// DisabledNames names, by cluster key, the add-ons that are in one of the states.
-func DisabledNames(disabled []Disabled, states ...string) map[string][]string {
-	names := map[string][]string{}
-	for _, d := range disabled {
-		if key := d.Saved.Site.Cluster.Key(); slices.Contains(states, d.State) {
-			names[key] = append(names[key], d.Saved.Change.Wish.Name)
+// Report words a stuck add-on for its rollout.
+func (s Saved) Report() StuckReport {
+	name := s.Change.Wish.Name
+	return StuckReport{Cluster: s.Site.Cluster.Key(), Addon: name, Reason: name + " is disabled and stuck: " + s.Stuck}
+}
+
+// NamesByCluster names, by cluster key, the add-ons that closed runs left disabled, and then the others.
+func NamesByCluster(kept []Disabled) (abandoned, others map[string][]string) {
+	abandoned, others = map[string][]string{}, map[string][]string{}
+	for _, d := range kept {
+		names, key := others, d.Saved.Site.Cluster.Key()
+		if d.State == Abandoned && !d.Saved.Listed {
+			names = abandoned
 		}
+		names[key] = append(names[key], d.Saved.Change.Wish.Name)
 	}
-	return names
+	return abandoned, others
 }
 
 // Choice is a version for a reinstall to enable, with or without the wish's own settings.

@@ -104,20 +104,19 @@ func fillWave(w int, count fleet.Amount, guarded int, candidates []Candidate) {
 }
 
 // Leaders picks, of assigned candidates, those that will go first and alone in
-// their waves: each is the first with a change that no canary could try.
+// their waves: each is the first with a change that no earlier wave could try.
 func Leaders(waves []fleet.Wave, candidates []Candidate) (leaders []int) {
-	tried, afterCanary := trialSet{}, false
-	for w, wave := range waves {
+	tried := trialSet{}
+	for w := range waves {
 		for i, c := range candidates {
 			if c.Wave != w || tried.has(c.Trials) {
 				continue
 			}
 			tried.add(c.Trials)
-			if afterCanary {
+			if w > 0 {
 				leaders = append(leaders, i)
 			}
 		}
-		afterCanary = afterCanary || wave.Count.Value > 0
 	}
 	return leaders
 }

@@ -18,7 +18,7 @@ type Facts struct {
 	NoPools string
 	// Abandoned names the add-ons that a terminated run left disabled.
 	Abandoned []string
-	// Disabled names the add-ons that an open run has disabled.
+	// Disabled names the other add-ons that, if they are missing, are so by an earlier run's disable.
 	Disabled []string
 	// Scheduled says that nobody reads the plan before it runs.
 	Scheduled bool

@@ -45,7 +45,7 @@ type Member struct {
 type Wave struct {
 	fleet.Wave
 	Changing []string
-	// First names those that go first and alone, as no canary could try their change.
+	// First names those that go first and alone, as no earlier wave tries their change.
 	First []string
 }
 
@@ -74,7 +74,7 @@ func (p *Past) observer() observer {
 	if p == nil {
 		return observe.Observe
 	}
-	abandoned, held := model.DisabledNames(p.Disabled, model.Abandoned), model.DisabledNames(p.Disabled, model.Reinstalling, model.Stuck)
+	abandoned, held := model.NamesByCluster(p.Disabled)
 	return func(ctx context.Context, client provider.Provider, wishes model.Wishes, facts plan.Facts) (plan.Facts, error) {
 		facts.Abandoned, facts.Disabled = abandoned[facts.Cluster.Key()], held[facts.Cluster.Key()]
 		facts, err := observe.Observe(ctx, client, wishes, facts)

@@ -22,6 +22,11 @@ func (t *Temporal) Disabled(ctx context.Context) ([]model.Disabled, error) {
 	return store.FindDisabled(ctx, t.conn.Client)
 }
 
+// Kept is Disabled, and the add-ons whose settings a closed run kept in case they go.
+func (t *Temporal) Kept(ctx context.Context) ([]model.Disabled, error) {
+	return store.FindKept(ctx, t.conn.Client)
+}
+
 // Repair is a repair under way.
 type Repair struct {
 	Link string
@@ -39,7 +44,7 @@ func addonID(saved model.Saved) string {
 // StartRepair tells an open run what the operator wants, or starts one in place of a terminated run.
 func (t *Temporal) StartRepair(ctx context.Context, d model.Disabled, request model.Repair) (Repair, error) {
 	// The question may have stood for a while.
-	now, err := store.ReadDisabled(ctx, t.conn.Client, addonID(d.Saved))
+	now, err := store.ReadKept(ctx, t.conn.Client, addonID(d.Saved))
 	if err != nil {
 		return Repair{}, err
 	}
@@ -58,7 +63,7 @@ func (t *Temporal) StartRepair(ctx context.Context, d model.Disabled, request mo
 			return r, err
 		}
 		r.workflowID = model.ClusterID(saved.Site.Cluster)
-		input := model.ClusterInput{Site: saved.Site, Addons: []model.AddonChange{restoration(saved, request.Version)}, PlannedAt: time.Now(), Repair: true}
+		input := model.ClusterInput{Site: saved.Site, Addons: []model.AddonChange{restoration(saved, request.Version)}, PlannedAt: time.Now()}
 		err = t.startRepair(ctx, &r, "repair", model.ClusterWorkflow, input)
 	}
 	r.Link = t.link(r.workflowID)

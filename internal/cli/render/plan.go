@@ -149,7 +149,7 @@ func (p *page) plannedWaves(waves []preview.Wave) {
 		}
 		p.line(2, plain, "%d. %s: %s", i+1, strings.Join(append([]string{wave.Name}, gates...), ", "), text.List(wave.Changing, 3))
 		if len(wave.First) > 0 {
-			p.line(5, caution, "first, with a change that no canary could try: %s", text.List(wave.First, 3))
+			p.line(5, caution, "first, with a change that no earlier wave tries: %s", text.List(wave.First, 3))
 		}
 	}
 }

@@ -16,6 +16,12 @@ import (
 
 // FindDisabled lists the disabled add-ons, in a stable order.
 func FindDisabled(ctx context.Context, c client.Client) ([]model.Disabled, error) {
+	kept, err := FindKept(ctx, c)
+	return slices.DeleteFunc(kept, func(d model.Disabled) bool { return d.Saved.Listed }), err
+}
+
+// FindKept is FindDisabled, and the add-ons that were listed when their runs closed, and may have gone since.
+func FindKept(ctx context.Context, c client.Client) ([]model.Disabled, error) {
 	// A run that completed holds nothing. The query needs no custom search attribute.
 	runs, err := List(ctx, c, fmt.Sprintf("WorkflowType = '%s' AND ExecutionStatus != 'Completed' AND ExecutionStatus != 'ContinuedAsNew'", model.AddonWorkflow))
 	if err != nil {
@@ -23,13 +29,14 @@ func FindDisabled(ctx context.Context, c client.Client) ([]model.Disabled, error
 	}
 	ids := map[string]bool{}
 	for _, execution := range runs {
-		if execution.GetMemo().GetFields()[model.SavedMemo] != nil || execution.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
+		memo := execution.GetMemo().GetFields()
+		if memo[model.SavedMemo] != nil || memo[model.SpareMemo] != nil || execution.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
 			ids[execution.GetExecution().GetWorkflowId()] = true
 		}
 	}
 	var found []model.Disabled
 	for _, id := range slices.Sorted(maps.Keys(ids)) {
-		disabled, err := ReadDisabled(ctx, c, id)
+		disabled, err := ReadKept(ctx, c, id)
 		if err != nil {
 			return nil, err
 		}
@@ -40,12 +47,12 @@ func FindDisabled(ctx context.Context, c client.Client) ([]model.Disabled, error
 	return found, nil
 }
 
-// ReadDisabled asks the newest run of an Addon workflow ID. It returns nil if
-// there is none, or its add-on is not disabled.
-func ReadDisabled(ctx context.Context, c client.Client, workflowID string) (*model.Disabled, error) {
+// ReadKept asks the newest run of an Addon workflow ID. It returns nil if
+// there is none, it holds nothing, or it is open with its add-on listed.
+func ReadKept(ctx context.Context, c client.Client, workflowID string) (*model.Disabled, error) {
 	saved, open, err := ReadSaved(ctx, c, model.Execution{WorkflowID: workflowID})
 	switch {
-	case saved == nil || saved.Listed:
+	case saved == nil || saved.Listed && open:
 		return nil, err
 	case !open:
 		return &model.Disabled{State: model.Abandoned, Saved: *saved}, nil

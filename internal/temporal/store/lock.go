@@ -36,6 +36,9 @@ func ReadLock(ctx context.Context, c client.Client, cluster model.Cluster) (mode
 		if open && saved != nil {
 			lock.Admits = append(lock.Admits, saved.Needs...)
 		}
+		if open && saved != nil && saved.Stuck != "" {
+			lock.Stuck = append(lock.Stuck, saved.Report())
+		}
 	}
 	switch {
 	case info.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING:

@@ -15,12 +15,13 @@ import (
 // mostSteps ends a tug of war with someone else who keeps changing the add-on.
 const mostSteps = 40
 
-var (
-	// errOvertaken says that a write's fresh read found the add-on changed, so nothing was sent.
-	errOvertaken = errors.New("the add-on changed since it was read")
-	// errLongHistory says that a reinstall has to go on in a new run.
-	errLongHistory = errors.New("the history is long")
-)
+// errOvertaken says that a write's fresh read found the add-on changed, so nothing was sent.
+var errOvertaken = errors.New("the add-on changed since it was read")
+
+// handOver says that a reinstall has to go on in a new run, as the history is long.
+type handOver struct{ disable delivery }
+
+func (*handOver) Error() string { return "the history is long" }
 
 type addon struct {
 	writer
@@ -43,10 +44,10 @@ func Addon(ctx workflow.Context, in model.AddonInput) (model.ChangeResult, error
 		in.ResetRun, in.Saved, in.Continued = flow.RunID(ctx), nil, false
 		return a.result, flow.ContinueAsNew(ctx, in)
 	}
-	if errors.Is(err, errLongHistory) {
+	if long := new(handOver); errors.As(err, &long) {
 		in = a.in
 		in.ResetRun, in.Saved, in.Continued = "", a.vault.saved, true
-		in.Carried = model.Carried{Record: a.result.Record, Aborted: a.aborted(ctx), StrayUntil: a.strayUntil}
+		in.Carried = model.Carried{Record: a.result.Record, Aborted: a.aborted(ctx), Unaccepted: !long.disable.accepted, StrayUntil: a.strayUntil}
 		return a.result, flow.ContinueAsNew(ctx, in)
 	}
 	return a.close(ctx, "addon", err)
@@ -76,7 +77,7 @@ func (a *addon) run(ctx workflow.Context) error {
 	if err == nil {
 		err = a.converge(ctx)
 	}
-	if errors.Is(err, errLongHistory) {
+	if errors.As(err, new(*handOver)) {
 		return err
 	}
 	if a.outlastStrays(ctx) && err == nil {
@@ -109,6 +110,13 @@ func (a *addon) confirm(ctx workflow.Context) error {
 func (a *addon) converge(ctx workflow.Context) error {
 	var taken []model.Step
 	for range mostSteps {
+		// An add-on that has gone never comes back without what was saved of it.
+		if a.vault.saved != nil && !a.seen.Installed() && a.change.Route != model.Remove {
+			a.vault.markGone(ctx)
+			if err := a.bringBack(ctx, delivery{}); err != nil {
+				return err
+			}
+		}
 		step := a.next(ctx)
 		repeated := slices.ContainsFunc(taken, func(s model.Step) bool { return s.Action == step.Action && s.Version == step.Version })
 		switch {
@@ -119,6 +127,8 @@ func (a *addon) converge(ctx workflow.Context) error {
 			return nil
 		case step.Action == model.Refuse:
 			return &outcome{code: model.CodeRefused, detail: step.Reason}
+		case a.in.ResetRun != "":
+			return &outcome{code: model.CodeReset} // its plan may be old, and it may hold no lock
 		case a.in.Carried.Aborted:
 			return &outcome{code: model.CodeAborted}
 		case repeated && step.Action != model.AwaitIdle:

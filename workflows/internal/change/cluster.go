@@ -145,7 +145,7 @@ func (c *cluster) awaited(i int) string {
 func (c *cluster) changeAddon(ctx workflow.Context, i int) {
 	change, site := c.in.Addons[i], c.in.Site
 	name := change.Wish.Name
-	in := model.AddonInput{Site: site, Change: change, PlannedAt: c.in.PlannedAt, Expected: c.in.Expected[name], Repair: c.in.Repair}
+	in := model.AddonInput{Site: site, Change: change, PlannedAt: c.in.PlannedAt, Expected: c.in.Expected[name], Repair: c.in.Ticket == ""}
 	options := flow.ChildAt(ctx, site, model.AddonID(site.Cluster, name), name+": "+change.Summary(), store.AddonAttribute.ValueSet(name))
 
 	// The child hides the last run of its ID, so it has to hold what that one saved from its very start.

@@ -39,15 +39,16 @@ func (a *addon) bringBack(abortable workflow.Context, disable delivery) error {
 	ctx, stop := a.vault.guard(abortable)
 	defer stop()
 	a.result.Record.Wrote = a.wrote() || disable.mayHaveLanded()
+	if err := a.awaitGone(ctx, abortable, disable); err != nil {
+		return err
+	}
+	// A stray disable would take as long to show as this one did.
+	if since := a.vault.saved.Since; a.strayUntil.After(since) && disable.mayHaveLanded() {
+		a.strayUntil = a.strayUntil.Add(min(workflow.Now(ctx).Sub(since), a.pace.Timeout))
+	}
+	var vanished []refusal
 	for {
-		if err := a.awaitGone(ctx, abortable, disable); err != nil {
-			return err
-		}
-		// A stray disable would take as long to show as this one did.
-		if now := workflow.Now(ctx); a.strayUntil.After(a.vault.saved.Since) && disable.mayHaveLanded() {
-			a.strayUntil = a.strayUntil.Add(min(now.Sub(a.vault.saved.Since), a.pace.Timeout))
-		}
-		back, err := a.enable(ctx)
+		back, err := a.enable(ctx, vanished)
 		if err != nil {
 			return err
 		}
@@ -55,15 +56,18 @@ func (a *addon) bringBack(abortable workflow.Context, disable delivery) error {
 			return err
 		}
 		a.vault.markGone(ctx)
-		disable = delivery{}
+		// Unless a stray disable explains it, that version has had its turn.
+		if workflow.Now(ctx).After(a.strayUntil) {
+			back.refusals = append(back.refusals, refusal{back.Version, &outcome{code: model.CodeUnhealthy, detail: "it was listed, and went again"}})
+			vanished = back.refusals
+		}
 	}
 }
 
 // save reads the settings that a disable would lose, and is the last chance to back out.
 func (a *addon) save(ctx workflow.Context) (model.Saved, error) {
 	if workflow.Now(ctx).Sub(a.in.PlannedAt) > catalogShelfLife {
-		call := a.call(ctx, flow.WritePriority, "check that "+a.change.Wish.Version+" can still be installed")
-		if err := workflow.ExecuteActivity(call.On(ctx), flow.Do.CheckInstallable, a.address(ctx)).Get(ctx, nil); err != nil {
+		if err := a.checkInstallable(ctx); err != nil {
 			return model.Saved{}, err
 		}
 	}
@@ -75,9 +79,14 @@ func (a *addon) save(ctx workflow.Context) (model.Saved, error) {
 	}
 	saved := model.Saved{Version: a.seen.Version, Options: a.seen.Options, Since: workflow.Now(ctx)}
 	if inherited := a.vault.saved; inherited != nil {
-		saved.Options = cmp.Or(inherited.Options, saved.Options) // one that is on its way out may show none
+		saved.Options = cmp.Or(saved.Options, inherited.Options) // one that is on its way out may show none
 	}
 	return saved, ctx.Err()
+}
+
+func (a *addon) checkInstallable(ctx workflow.Context) error {
+	call := a.call(ctx, flow.WritePriority, "check that "+a.change.Wish.Version+" can still be installed")
+	return workflow.ExecuteActivity(call.On(ctx), flow.Do.CheckInstallable, a.address(ctx)).Get(ctx, nil)
 }
 
 // disable puts the settings in the vault first. It returns an error only if the
@@ -92,7 +101,7 @@ func (a *addon) disable(ctx workflow.Context, saved model.Saved) (delivery, erro
 	case inherited == nil:
 		a.vault.forget(ctx)
 		return sent, err
-	case !inherited.Gone && !a.overdue(ctx, inherited) && (!errors.Is(err, errOvertaken) || !a.seen.Installed()):
+	case !inherited.Gone && !inherited.Listed && !a.overdue(ctx, inherited) && (!errors.Is(err, errOvertaken) || !a.seen.Installed()):
 		a.vault.keep(ctx, *inherited)
 		return sent, nil // the earlier run's disable may be at work, whatever became of this one
 	}
@@ -130,7 +139,7 @@ func (a *addon) awaitGone(ctx, abortable workflow.Context, disable delivery) err
 			a.seen = old
 			_, _ = a.write(abortable, flow.Do.DisableAddon, flow.WritePriority, "disable "+old.Version+" again", a.writeOf(ctx, old.Version))
 		}
-		if err := a.vault.interruption(ctx); err != nil {
+		if err := a.vault.interruption(ctx, disable); err != nil {
 			return err
 		}
 	}
@@ -146,7 +155,7 @@ func (a *addon) overdue(ctx workflow.Context, saved *model.Saved) bool {
 func (a *addon) stillListed(ctx, abortable workflow.Context, disable delivery) error {
 	waited := workflow.Now(ctx).Sub(a.vault.saved.Since).Round(time.Second)
 	a.vault.markListed(ctx)
-	stayed := &outcome{code: model.CodeStillListed, detail: outcomeOf(ctx, disable.lastError).detail, version: a.seen.Version, waited: waited}
+	stayed := &outcome{code: model.CodeStillListed, detail: cmp.Or(disable.why, "none"), version: a.seen.Version, waited: waited}
 	if a.aborted(abortable) {
 		return &outcome{code: model.CodeAborted, before: "aborted; " + stayed.sentence(true)}
 	}
@@ -166,10 +175,14 @@ type enabled struct {
 }
 
 // enable tries each version in turn, round after round, until the add-on is listed: by its write or by another.
-func (a *addon) enable(ctx workflow.Context) (enabled, error) {
-	for {
-		var refusals []refusal
+// Its first round passes over the versions that have just been refused.
+func (a *addon) enable(ctx workflow.Context, refusals []refusal) (enabled, error) {
+	for ; ; refusals = nil {
+		skipped := slices.Clone(refusals)
 		for _, choice := range flow.Decide(ctx, func() []model.Choice { return plan.Choices(a.change, *a.vault.saved) }) {
+			if slices.ContainsFunc(skipped, func(r refusal) bool { return r.version == choice.Version }) {
+				continue
+			}
 			err := a.enableOnce(ctx, choice)
 			if err == nil {
 				a.vault.markListed(ctx)
@@ -177,9 +190,10 @@ func (a *addon) enable(ctx workflow.Context) (enabled, error) {
 			}
 			refusals = append(refusals, refusal{choice.Version, outcomeOf(ctx, err)})
 		}
+		a.vault.relapsed = a.vault.relapsed || len(skipped) > 0
 		a.vault.stuck(ctx, whyRefused(refusals), refusals)
 		a.vault.rest(ctx)
-		if err := a.vault.interruption(ctx); err != nil {
+		if err := a.vault.interruption(ctx, delivery{}); err != nil {
 			return enabled{}, err
 		}
 	}
@@ -222,12 +236,12 @@ func (a *addon) verify(ctx workflow.Context, back enabled) error {
 	if !a.seen.Installed() {
 		return err
 	}
+	a.vault.markStaying(ctx)
 	a.vault.awaitGuest(ctx)
-	if err == nil && len(last.LostOptions) > 0 {
+	// One that is still starting may show no options, and one that cannot be read may have gone.
+	if seen := err == nil || outcomeOf(ctx, err).code == model.CodeUnhealthy; seen && len(last.LostOptions) > 0 {
 		return a.optionsLost(ctx, last.LostOptions)
-	}
-	// While it cannot be read, nobody knows that it has stayed.
-	if err == nil || !slices.Contains([]model.Code{model.CodeUnreadable, model.CodeRefused}, outcomeOf(ctx, err).code) {
+	} else if seen {
 		a.vault.forget(ctx)
 	}
 	if asWanted {

@@ -15,16 +15,15 @@ func inherit(saved model.Saved) *model.Saved {
 	return &saved
 }
 
-// recoverFromReset takes up the reinstall of the run that a Reset ended. If there
-// was none, this run writes nothing: its plan may be old, and it may hold no lock.
+// recoverFromReset takes up what the run that a Reset ended had saved. To bring that add-on back is all that this run may write.
 func (a *addon) recoverFromReset(ctx workflow.Context) error {
 	displaced, err := flow.FindDisplaced(ctx, a.in.ResetRun)
 	if err != nil {
 		return err
 	}
+	_ = flow.Sleep(flow.Uncancellable(ctx), a.site.Settle, "it was reset: keep the lock while health may be stale")
 	if displaced.Saved == nil {
 		a.vault.clear(ctx)
-		_ = flow.Sleep(flow.Uncancellable(ctx), a.site.Settle, "it was reset: keep the lock while health may be stale")
 		return &outcome{code: model.CodeReset}
 	}
 	a.in.Change, a.change, a.vault.change = displaced.Saved.Change, displaced.Saved.Change, displaced.Saved.Change
@@ -37,6 +36,8 @@ func (a *addon) recoverFromReset(ctx workflow.Context) error {
 func (a *addon) takeOver(ctx workflow.Context) error {
 	saved := a.vault.saved
 	switch {
+	case a.in.Continued && a.in.Carried.Unaccepted:
+		return a.bringBack(ctx, delivery{lost: 1})
 	case a.in.Continued:
 		return a.bringBack(ctx, delivery{accepted: true})
 	case saved == nil && a.change.Route == model.Restore && a.in.Repair:
@@ -47,22 +48,42 @@ func (a *addon) takeOver(ctx workflow.Context) error {
 	if err := a.check(ctx); err != nil || saved == nil || a.change.Route == model.Remove {
 		return err
 	}
-	leaving := !saved.Gone && a.seen.Version == saved.Version
-	switch {
-	case !a.seen.Installed():
-		a.vault.markGone(ctx)
-		return a.bringBack(ctx, delivery{})
-	case saved.Listed:
-		a.vault.forget(ctx)
-		return nil
-	case leaving && a.next(ctx).Action == model.DoReinstall:
-		return nil // the disable may be sent again, with the saved settings kept
+	switch standingOf(*saved, a.seen) {
+	case gone, stayed:
+		return nil // converge brings it back, now or if it goes
 	case leaving:
+		if a.in.ResetRun == "" && a.next(ctx).Action == model.DoReinstall {
+			return nil // the disable may be sent again, with the saved settings kept
+		}
 		if err := a.bringBack(ctx, delivery{}); !errors.Is(err, errOvertaken) {
 			return err
 		}
 	}
 	return a.inspect(ctx)
+}
+
+// standing is what has become of an add-on since an earlier run saved its settings.
+type standing int
+
+const (
+	gone     standing = iota
+	leaving           // it looks as it did, and that run's disable may still be at work
+	stayed            // that run saw its disable come to nothing
+	replaced          // someone has enabled or changed it since
+)
+
+func standingOf(saved model.Saved, now model.Addon) standing {
+	// One that is on its way out may show no options.
+	untouched := now.Version == saved.Version && (now.Options == "" || now.Options == saved.Options)
+	switch {
+	case !now.Installed():
+		return gone
+	case saved.Listed && !saved.Gone:
+		return stayed
+	case untouched && !saved.Gone:
+		return leaving
+	}
+	return replaced
 }
 
 // inspect looks at an add-on that someone else has enabled. Refit overwrites
@@ -71,16 +92,16 @@ func (a *addon) inspect(ctx workflow.Context) error {
 	in := model.AddonPoll{Poll: a.pollFromNow(ctx), SavedOptions: a.vault.saved.Options}
 	last, err := a.watch(ctx, flow.Do.AwaitIdle, "see that it has its saved settings", in)
 	switch {
-	case err != nil:
+	case err != nil || !a.seen.Installed():
 		return err
-	case !a.seen.Installed():
-		a.vault.markGone(ctx)
-		return a.bringBack(ctx, delivery{})
 	case len(last.LostOptions) == 0:
 		a.vault.forget(ctx)
 		return nil
 	case !a.in.Repair:
 		return a.optionsLost(ctx, last.LostOptions)
+	}
+	if err := a.checkInstallable(ctx); err != nil {
+		return err
 	}
 	sent, err := a.disable(ctx, model.Saved{Version: a.seen.Version, Options: a.vault.saved.Options, Since: workflow.Now(ctx)})
 	if errors.Is(err, errOvertaken) {
@@ -96,7 +117,7 @@ func (a *addon) inspect(ctx workflow.Context) error {
 func (a *addon) optionsLost(ctx workflow.Context, names []string) error {
 	lost := &outcome{code: model.CodeOptionsLost, version: a.seen.Version, names: names}
 	saved := *inherit(*a.vault.saved)
-	saved.Gone, saved.Listed, saved.Stuck = true, false, lost.sentence(true)
+	saved.Version, saved.Gone, saved.Listed, saved.Stuck = a.seen.Version, true, false, lost.sentence(true)
 	a.vault.keep(ctx, saved)
 	return lost
 }

@@ -21,6 +21,8 @@ type vault struct {
 	givenUp *model.Repair
 	// wake ends the current rest.
 	wake workflow.CancelFunc
+	// relapsed says that the add-on has gone again after an enable, so that being listed no longer ends the alarm.
+	relapsed bool
 	// invited says that the cluster's lock was opened for an install that the add-on needs.
 	invited bool
 }
@@ -68,6 +70,14 @@ func (v *vault) markListed(ctx workflow.Context) {
 	v.keep(ctx, saved)
 }
 
+// markStaying ends an alarm that markListed could not.
+func (v *vault) markStaying(ctx workflow.Context) {
+	if v.relapsed {
+		v.relapsed = false
+		v.markListed(ctx)
+	}
+}
+
 // guard listens for repairs until stop is called. Its context is cancelled when an operator gives up, and by nothing else.
 func (v *vault) guard(ctx workflow.Context) (_ workflow.Context, stop workflow.CancelFunc) {
 	ctx, stop = workflow.NewDisconnectedContext(ctx)
@@ -91,13 +101,13 @@ func (v *vault) guard(ctx workflow.Context) (_ workflow.Context, stop workflow.C
 }
 
 // interruption says why the rounds of a reinstall cannot go on in this run, if so.
-func (v *vault) interruption(ctx workflow.Context) error {
+func (v *vault) interruption(ctx workflow.Context, disable delivery) error {
 	switch {
 	case v.givenUp != nil:
 		v.forget(ctx)
 		return &outcome{code: model.CodeGivenUp, detail: v.givenUp.By}
 	case flow.HistoryIsLong(ctx) && workflow.GetSignalChannel(ctx, model.RepairSignal).Len() == 0:
-		return errLongHistory
+		return &handOver{disable}
 	}
 	return nil
 }
@@ -138,6 +148,9 @@ func (v *vault) stuck(ctx workflow.Context, reason string, refusals []refusal) {
 
 // allClear ends the alarm, if there was one, and returns what is saved without it.
 func (v *vault) allClear(ctx workflow.Context) model.Saved {
+	if v.relapsed {
+		return *v.saved
+	}
 	if v.saved.Stuck != "" {
 		workflow.SetCurrentDetails(ctx, "")
 		flow.TellRollout(ctx, v.site, model.BackSignal, v.report(""))

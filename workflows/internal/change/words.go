@@ -76,7 +76,7 @@ func whyNotWanted(refusals []refusal, wanted string) string {
 }
 
 func stuckAlarm(saved *model.Saved) string {
-	alarm := fmt.Sprintf("%s is disabled and stuck: %s. Refit keeps trying; see `starter repair`", saved.Change.Wish.Name, saved.Stuck)
+	alarm := saved.Report().Reason + ". Refit keeps trying; see `starter repair`"
 	for _, name := range saved.Needs {
 		alarm += fmt.Sprintf(". Its lock admits `starter enable %s --cluster %s`", name, saved.Site.Cluster.ID)
 	}

@@ -6,6 +6,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/workflows/internal/flow"
 )
 
@@ -46,9 +47,9 @@ func (w *writer) readBy(ctx workflow.Context) time.Time {
 type delivery struct {
 	// accepted says that the cloud took the last attempt.
 	accepted bool
-	// lost counts the attempts that got no clear answer, and lastError says why the last of them did not.
-	lost      int
-	lastError error
+	// lost counts the attempts that got no clear answer, and why holds what the last of them got.
+	lost int
+	why  string
 	// unanswered says that the sending ended on one of those.
 	unanswered bool
 }
@@ -69,7 +70,7 @@ func (w *writer) send(ctx workflow.Context, call flow.Call, deadline time.Time, 
 			break
 		}
 		d.unanswered = true
-		d.lost, d.lastError, lostAt, w.result.Record.Wrote = d.lost+1, err, workflow.Now(ctx), true
+		d.lost, d.why, lostAt, w.result.Record.Wrote = d.lost+1, store.Message(err), workflow.Now(ctx), true
 		if d.lost == mostLostReplies {
 			break
 		}

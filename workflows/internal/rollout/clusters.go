@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,9 +12,6 @@ import (
 	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/workflows/internal/flow"
 )
-
-// auditEvery is how soon a terminated child is noticed after a continue-as-new.
-const auditEvery = 30 * time.Second
 
 // start begins one cluster's workflow, unless another run holds the cluster.
 func (r *rollout) start(ctx workflow.Context, i int) {
@@ -100,38 +96,25 @@ func changeKey(m *member, change model.AddonChange) string {
 	return strings.Join([]string{m.Cluster.Provider, change.Wish.Name, string(change.Route)}, " ")
 }
 
-// audit looks up the children of earlier runs, since one that was terminated reports nothing.
-func (r *rollout) audit(ctx workflow.Context) {
-	inherited := r.where(func(m *member) bool { return m.State == model.Running && !m.watched })
-	if r.auditing || len(inherited) == 0 {
-		return
-	}
-	now := workflow.Now(ctx)
-	if r.AuditAt = cmp.Or(r.AuditAt, now.Add(auditEvery)); now.Before(r.AuditAt) {
-		r.wakeAt(ctx, r.AuditAt, "look for terminated clusters")
-		return
-	}
-	runs, tickets := make([]model.Execution, len(inherited)), make([]string, len(inherited))
-	for i, m := range inherited {
-		runs[i], tickets[i] = model.Execution{WorkflowID: m.workflowID(), RunID: m.RunID}, m.Ticket
-	}
-	r.auditing = true
-	r.errand(ctx, func(ctx workflow.Context) {
-		var results []model.ClusterResult
-		call := r.batchCall(flow.Queue(ctx), "look for terminated clusters")
-		_ = workflow.ExecuteActivity(call.On(ctx), flow.Do.FindClosed, runs).Get(ctx, &results) // the next audit asks again
-		for i, result := range results {
-			if result.Ticket = tickets[i]; result.State != "" {
-				r.takeResult(ctx, result)
-			}
-		}
-		r.auditing, r.AuditAt = false, time.Time{}
-	})
-}
-
 func (r *rollout) cancelClusters(ctx workflow.Context) {
 	for _, m := range r.Members {
 		r.cancel(ctx, m)
+		if m.Orphaned {
+			m.Orphaned = false
+			r.errand(ctx, func(ctx workflow.Context) { cancelOrphans(ctx, m.Cluster) })
+		}
+	}
+}
+
+// cancelOrphans reaches the changes that have outlived their cluster's terminated workflow.
+func cancelOrphans(ctx workflow.Context, cluster model.Cluster) {
+	var lock model.Lock
+	err := workflow.ExecuteActivity(flow.Asking(ctx, "see what still runs on "+cluster.Name), flow.Do.FindLock, cluster).Get(ctx, &lock)
+	if err != nil || lock.TerminatedAt.IsZero() {
+		return // another run has the cluster by now
+	}
+	for _, id := range lock.Changes {
+		_ = workflow.RequestCancelExternalWorkflow(ctx, id, "").Get(ctx, nil) // it may have closed meanwhile
 	}
 }
 

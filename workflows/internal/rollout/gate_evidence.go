@@ -7,13 +7,21 @@ import (
 )
 
 // evidenceGate holds the next wave if the current one had work, and changed no cluster.
+// While an account cannot be listed, nobody knows that a wave had none.
 func evidenceGate(r *Roster, q question) hold {
 	w := q.wave - 1
-	owing := r.owing(w)
-	if len(owing) == 0 {
+	if r.Excused[r.wave(w).Name] != "" || slices.ContainsFunc(r.Members, func(m *member) bool { return r.belongs(m, w) && m.isEvidence() }) {
 		return hold{}
 	}
-	h := hold{code: model.CodeNoEvidence, wave: w, member: owing[0], detail: owing[0].Reason}
+	h, owing := hold{code: model.CodeNoEvidence, wave: w}, r.owing(w)
+	switch {
+	case len(owing) > 0:
+		h.member, h.detail = owing[0], describeOutcome(owing[0])
+	case len(r.Outages) > 0:
+		h.detail = r.Outages[0]
+	default:
+		return hold{}
+	}
 	// A cluster that is still being tried has its own time limit.
 	if !r.HeldSince.IsZero() && !slices.ContainsFunc(owing, func(m *member) bool { return m.State == model.SetAside }) {
 		h.haltsAt = r.HeldSince.Add(r.Policy.RetryFor)
@@ -21,15 +29,14 @@ func evidenceGate(r *Roster, q question) hold {
 	return h
 }
 
-// owing lists the clusters that a wave with no evidence could not change. For a wave
-// with a count, those include the later ones that would have been its canaries.
+// belongs counts a canary for the wave that it was taken from too.
+func (r *Roster) belongs(m *member, w int) bool { return m.Wave == w || r.homeOf(m) == w }
+
+// owing lists the clusters that a wave could not change. For a wave with a
+// count, those include the later ones that would have been its canaries.
 func (r *Roster) owing(w int) []*member {
-	wave := r.wave(w)
-	if r.Excused[wave.Name] != "" || slices.ContainsFunc(r.Members, func(m *member) bool { return m.Wave == w && m.isEvidence() }) {
-		return nil
-	}
 	return r.where(func(m *member) bool {
-		belongs := m.Wave == w || m.Wave > w && wave.Count.Value > 0 && m.Waves&(1<<w) != 0
-		return belongs && !m.Excused && (m.State == model.Blocked || m.State == model.Failed || m.State == model.SetAside)
+		candidate := m.Wave > w && r.wave(w).Count.Value > 0 && m.Waves&(1<<w) != 0
+		return (r.belongs(m, w) || candidate) && !m.Excused && (m.State == model.Blocked || m.State == model.Failed || m.State == model.SetAside)
 	})
 }

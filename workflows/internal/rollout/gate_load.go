@@ -3,7 +3,6 @@ package rollout
 import (
 	"slices"
 
-	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
 )
 
@@ -65,11 +64,10 @@ func suspectGate(_ *Roster, q question) hold {
 	return hold{}
 }
 
-// trialGate gives a change that no canary has proved to one cluster at a time, until one comes through it.
+// trialGate gives a change that no earlier wave has proved to one cluster at a time, until one comes through it.
 func trialGate(r *Roster, q question) hold {
-	afterCanary := slices.ContainsFunc(r.Policy.Waves[:q.wave], func(wave fleet.Wave) bool { return wave.Count.Value > 0 })
 	beingTried := func(trial string) bool { return !r.proven[trial] && q.load.trying[trial] }
-	if afterCanary && slices.ContainsFunc(r.Plans[q.member.Plan].Trials(), beingTried) {
+	if q.wave > 0 && slices.ContainsFunc(r.Plans[q.member.Plan].Trials(), beingTried) {
 		return hold{code: model.CodeFirst}
 	}
 	return hold{}

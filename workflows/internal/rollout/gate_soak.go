@@ -21,6 +21,8 @@ type soak struct {
 	// Doubt says why the reads since DoubtSince, which is never before Until, did not.
 	Doubt      string    `json:"doubt,omitempty"`
 	DoubtSince time.Time `json:"doubtSince,omitzero"`
+	// DoubtedAt is when the last of those reads ended.
+	DoubtedAt time.Time `json:"doubtedAt,omitzero"`
 
 	reading bool
 }
@@ -37,16 +39,21 @@ func soakGate(r *Roster, q question) hold {
 			continue
 		}
 		if s.PassedAt.IsZero() || latest && q.now.Sub(s.PassedAt) > evidenceShelfLife && !begun() {
-			return s.hold(w, r.Policy.RetryFor)
+			return s.hold(w, q.now, r.Policy.RetryFor)
 		}
 		latest = false
 	}
 	return hold{}
 }
 
-func (s *soak) hold(w int, retryFor time.Duration) hold {
+func (s *soak) hold(w int, now time.Time, retryFor time.Duration) hold {
 	if s.DoubtSince.IsZero() {
 		return hold{code: model.CodeSoaking, wave: w, until: s.Until, askAgain: s.ReadAt}
 	}
-	return hold{code: model.CodeSoakUnknown, wave: w, detail: s.Doubt, askAgain: s.ReadAt, haltsAt: s.DoubtSince.Add(retryFor)}
+	h := hold{code: model.CodeSoakUnknown, wave: w, detail: s.Doubt, askAgain: s.ReadAt}
+	// Only a fresh doubt halts. The time may have run out in a pause, with nothing read.
+	if haltsAt := s.DoubtSince.Add(retryFor); now.Before(haltsAt) || !s.DoubtedAt.Before(haltsAt) {
+		h.haltsAt = haltsAt
+	}
+	return h
 }

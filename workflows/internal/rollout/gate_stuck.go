@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"slices"
 
 	"go.temporal.io/sdk/workflow"
@@ -21,27 +22,36 @@ func (r *Roster) stuckHold(m *member) hold {
 	return hold{code: model.CodeStuck, member: m, detail: m.Stuck[0].Reason, haltsAt: m.StuckSince.Add(r.Policy.RetryFor)}
 }
 
-func (r *rollout) runningAs(clusterKey string) []*member {
-	return r.where(func(m *member) bool { return m.State == model.Running && m.Cluster.Key() == clusterKey })
-}
-
+// markStuck and markBack take an add-on's own word, which is quicker than an audit's.
 func (r *rollout) markStuck(ctx workflow.Context, report model.StuckReport) {
-	for _, m := range r.runningAs(report.Cluster) {
-		if len(m.Stuck) == 0 {
-			m.StuckSince = workflow.Now(ctx)
-		}
-		m.Stuck, m.Reason = append(m.Stuck, report), report.Reason
-		r.tell(ctx, "%s: %s", m.Cluster.Name, report.Reason)
+	for _, m := range r.where(func(m *member) bool {
+		return m.Cluster.Key() == report.Cluster && (m.State == model.Running || m.Orphaned)
+	}) {
+		r.setStuck(ctx, m, append(slices.Clone(m.Stuck), report))
 	}
 }
 
 func (r *rollout) markBack(ctx workflow.Context, report model.StuckReport) {
-	for _, m := range r.runningAs(report.Cluster) {
-		if m.Stuck = slices.DeleteFunc(m.Stuck, func(s model.StuckReport) bool { return s.Addon == report.Addon }); len(m.Stuck) == 0 {
-			m.Reason = ""
-		}
-		r.tell(ctx, "%s: %s is no longer stuck", m.Cluster.Name, report.Addon)
+	for _, m := range r.where(func(m *member) bool { return m.Cluster.Key() == report.Cluster }) {
+		r.setStuck(ctx, m, slices.DeleteFunc(slices.Clone(m.Stuck), func(s model.StuckReport) bool { return s.Addon == report.Addon }))
 	}
+}
+
+func (r *rollout) setStuck(ctx workflow.Context, m *member, stuck []model.StuckReport) {
+	if len(stuck) == len(m.Stuck) {
+		return
+	}
+	if len(m.Stuck) == 0 {
+		m.StuckSince = workflow.Now(ctx)
+	}
+	reason := ""
+	if m.Stuck = stuck; len(stuck) > 0 {
+		reason = stuck[len(stuck)-1].Reason
+	}
+	if m.State == model.Running {
+		m.Reason = reason
+	}
+	r.tell(ctx, "%s: %s", m.Cluster.Name, cmp.Or(reason, "no longer stuck"))
 }
 
 // leaveStuck stops waiting for a stuck cluster after retryFor, or an abort. Its reinstall goes on alone, and keeps the lock.
@@ -65,6 +75,22 @@ func (r *rollout) leaveStuck(ctx workflow.Context) {
 func (r *rollout) leave(ctx workflow.Context, m *member, state model.State, reason string) {
 	r.cancel(ctx, m)
 	m.Touched = m.Touched || m.State == model.Running
-	m.Ticket, m.RunID = "", ""
+	if m.State == model.Running {
+		m.Changes = changesLeft(r.Plans[m.Plan], m, state)
+	}
+	m.Ticket, m.RunID, m.Stuck, m.Orphaned = "", "", nil, false
 	r.conclude(ctx, m, state, reason)
+}
+
+// changesLeft is as much as the rollout knows of a cluster that it leaves. That cluster's own workflow will have the rest.
+func changesLeft(planned model.Plan, m *member, state model.State) (changes []model.ChangeResult) {
+	for _, change := range planned.Addons {
+		result := model.ChangeResult{Subject: change.Wish.Name, Summary: change.Summary(), State: model.Running}
+		if slices.ContainsFunc(m.Stuck, func(s model.StuckReport) bool { return s.Addon == change.Wish.Name }) {
+			result.State, result.Code = state, model.CodeStuck
+			result.Record = model.Record{BeganAt: m.Since, Wrote: true, Found: model.AddonState{Version: change.Observed.Version, Health: change.Observed.Health}}
+		}
+		changes = append(changes, result)
+	}
+	return changes
 }

@@ -81,7 +81,7 @@ func (r *rollout) enlist(ctx workflow.Context, found model.Discovered) {
 	}
 	for _, selected := range selection.Clusters {
 		key := selected.Cluster.Key()
-		m := &member{Selected: selected, State: model.Unread, Consent: consents[key], Abandoned: found.Abandoned[key], Stuck: stuck[key]}
+		m := &member{Selected: selected, State: model.Unread, Consent: consents[key], Abandoned: found.Abandoned[key], Spare: found.Spare[key], Stuck: stuck[key]}
 		if len(m.Stuck) > 0 {
 			m.StuckSince = workflow.Now(ctx)
 		}

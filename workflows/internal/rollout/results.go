@@ -16,7 +16,8 @@ func (r *rollout) takeResult(ctx workflow.Context, result model.ClusterResult) {
 		return
 	}
 	m := r.Members[at]
-	if m.RunID != "" {
+	started := m.RunID != ""
+	if m.Orphaned = started && result.State == model.Failed && result.Changes == nil; started && !m.Orphaned {
 		m.Stuck = nil
 	}
 	m.Ticket, m.RunID, m.Cancelled, r.news = "", "", false, true
@@ -42,7 +43,7 @@ func (r *rollout) learn(ctx workflow.Context, m *member, result model.ClusterRes
 		if i < len(m.Changes) && m.Changes[i].State == model.Changed && change.State != model.Failed {
 			result.Changes[i] = m.Changes[i] // made before the cluster was set aside
 		}
-		m.Touched = m.Touched || change.State == model.Changed || change.State == model.Stopped
+		m.Touched = m.Touched || change.State == model.Changed || change.State == model.Stopped || change.Record.Wrote
 		if change.Seconds > 0 && i < len(addons) {
 			key := changeKey(m, addons[i])
 			r.ChangeTimes[key] = r.ChangeTimes[key].with(change.Seconds)
@@ -65,7 +66,7 @@ func (r *rollout) conclude(ctx workflow.Context, m *member, state model.State, r
 	if state == model.Unchanged && m.Touched {
 		state = model.Changed
 	}
-	m.State, m.Reason, m.Since, m.RetryAt, m.Stuck = state, reason, time.Time{}, time.Time{}, nil
+	m.State, m.Reason, m.Since, m.RetryAt = state, reason, time.Time{}, time.Time{}
 	m.Touched = m.Touched || state == model.Failed
 	if state != model.Changed && r.wave(m.Wave).Count.Value > 0 {
 		r.staged = false

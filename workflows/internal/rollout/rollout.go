@@ -176,7 +176,10 @@ func (r *rollout) continueAsNew(ctx workflow.Context) error { return flow.Contin
 // past, so the next one looks up those that were running, and reads the rest again.
 func (r *rollout) startOver(ctx workflow.Context) error {
 	for _, m := range r.Members {
-		if m.State == model.Pending || m.State == model.SetAside || m.State == model.Running && m.RunID == "" {
+		switch unstarted := m.waiting() || m.State == model.Running && m.RunID == ""; {
+		case unstarted && len(m.Changes) > 0:
+			m.State, m.Ticket = model.SetAside, "" // its results go with its plan
+		case unstarted:
 			m.State, m.Reason, m.Plan, m.Ticket, m.RetryAt = model.Unread, "", "", "", time.Time{}
 		}
 	}

@@ -90,6 +90,7 @@ type member struct {
 	model.Selected
 	Consent   int      `json:"consent,omitempty"`
 	Abandoned []string `json:"abandoned,omitempty"`
+	Spare     []string `json:"spare,omitempty"`
 	// Plan is a key of Roster.Plans, and empty until the cluster has been read.
 	Plan string `json:"plan,omitempty"`
 	// Suspect says that an earlier run seems to have failed on it, and Needy that its plan has changes.
@@ -115,6 +116,8 @@ type member struct {
 	Cancelled bool      `json:"cancelled,omitempty"`
 	// Guest says that it runs inside another run's lock, under model.GuestID.
 	Guest bool `json:"guest,omitempty"`
+	// Orphaned says that its workflow ended with no account of its changes, which may go on.
+	Orphaned bool `json:"orphaned,omitempty"`
 	// While it is set aside:
 	RetryAt time.Time     `json:"retryAt,omitzero"`
 	Waited  time.Duration `json:"waited,omitempty"`
@@ -208,6 +211,16 @@ func (r *Roster) prove(m *member) {
 }
 
 func (r *Roster) wave(w int) fleet.Wave { return r.Policy.Waves[w] }
+
+// homeOf is the wave that a cluster would be in if no wave took it as a canary.
+func (r *Roster) homeOf(m *member) int {
+	for w, wave := range r.Policy.Waves {
+		if wave.Count.Value == 0 && m.Waves&(1<<w) != 0 {
+			return max(w, m.Wave)
+		}
+	}
+	return m.Wave
+}
 
 // where lists the members that fit.
 func (r *Roster) where(fits func(*member) bool) (members []*member) {

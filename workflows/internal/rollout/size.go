@@ -60,6 +60,7 @@ func (r *Roster) shed() {
 		m.Reason = text.Clip(m.Reason, shortReason)
 		for i, change := range m.Changes {
 			m.Changes[i] = model.ChangeResult{Subject: change.Subject, State: change.State, Code: change.Code, Version: change.Version}
+			m.Changes[i].Record = model.Record{Wrote: change.Record.Wrote, Found: change.Record.Found, Left: change.Record.Left}
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (r *Roster) canSkip(m *member) bool {
 	case model.Unread, model.Pending, model.SetAside, model.Blocked:
 		return true
 	case model.Failed:
-		return m.Wave == r.Wave && r.Stop == "" && !r.HeldSince.IsZero()
+		return len(m.Stuck) > 0 || r.belongs(m, r.Wave) && r.Stop == "" && !r.HeldSince.IsZero()
 	}
 	return len(m.Stuck) > 0
 }
@@ -43,7 +43,7 @@ func (r *Roster) skippable(target string) (skipTarget, error) {
 	switch {
 	case len(matches) == 0 && w >= 0:
 		name := r.wave(w).Name
-		if r.Excused[name] == "" && (w != r.Wave || r.HeldSince.IsZero() || len(r.owing(w)) == 0) {
+		if r.Excused[name] == "" && (w != r.Wave || r.HeldSince.IsZero() || !evidenceGate(r, question{wave: w + 1}).shut()) {
 			return skipTarget{}, fmt.Errorf("wave %s holds nothing back for lack of a changed cluster, so it cannot be skipped; skip its clusters by name", name)
 		}
 		return skipTarget{wave: name}, nil
@@ -78,7 +78,7 @@ func (r *rollout) skip(ctx workflow.Context, c model.Control) (outcome string, r
 		r.Excused[target.wave] = cmp.Or(r.Excused[target.wave], c.By)
 		return "wave " + target.wave + " skipped by " + r.Excused[target.wave] + ": the next one starts without its evidence", repeated
 	case m.State == model.Failed:
-		repeated, m.Excused = m.Excused, true
+		repeated, m.Excused, m.Stuck = m.Excused, true, nil
 		return m.Cluster.Name + " " + by + ": it stays failed, and no longer holds the next wave", repeated
 	case m.State == model.Running:
 		r.leave(ctx, m, model.Skipped, by+"; "+goesOnAlone(m.Stuck[0].Reason))

@@ -17,20 +17,11 @@ const soakBatch = 100
 
 // soaksIn lists the waves whose soaks a cluster is evidence for: its own and, for a canary,
 // the one that it was taken from. That wave's soak holds even if it is left with no cluster.
-func (r *Roster) soaksIn(m *member) (waves []int) {
+func (r *Roster) soaksIn(m *member) []int {
 	if !m.isEvidence() {
 		return nil
 	}
-	for w := m.Wave; w < len(r.Policy.Waves); w++ {
-		home := r.wave(w).Count.Value == 0 && m.Waves&(1<<w) != 0
-		if r.wave(w).Soak > 0 && (w == m.Wave || home) {
-			waves = append(waves, w)
-		}
-		if home {
-			break
-		}
-	}
-	return waves
+	return slices.DeleteFunc(slices.Compact([]int{m.Wave, r.homeOf(m)}), func(w int) bool { return r.wave(w).Soak == 0 })
 }
 
 // owesSoak has the cluster soak in full, from when its wave is next asked about.
@@ -90,7 +81,7 @@ func (r *rollout) readSoak(ctx workflow.Context, w int, s *soak) {
 	case vouched && r.Stop == "":
 		s.PassedAt, s.Doubt, s.DoubtSince = now, "", time.Time{}
 	default:
-		s.DoubtSince = cmp.Or(s.DoubtSince, now)
+		s.DoubtSince, s.DoubtedAt = cmp.Or(s.DoubtSince, now), now
 		r.board.touch()
 	}
 	s.scheduleRead(now, time.Duration(r.wave(w).Soak))

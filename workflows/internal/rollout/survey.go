@@ -92,7 +92,7 @@ func (r *rollout) surveyOf(batch []*member) model.Survey {
 		in.Ceilings = r.Ceilings
 	}
 	for _, m := range batch {
-		in.Clusters = append(in.Clusters, model.SurveyCluster{Cluster: m.Cluster, Wishes: m.Wishes, Consent: m.Consent, Abandoned: m.Abandoned})
+		in.Clusters = append(in.Clusters, model.SurveyCluster{Cluster: m.Cluster, Wishes: m.Wishes, Consent: m.Consent, Abandoned: m.Abandoned, Spare: m.Spare})
 		wishes := r.Wishes[m.Wishes]
 		in.Wishes[m.Wishes] = wishes
 		for _, wish := range wishes.Addons {
@@ -153,6 +153,6 @@ func (r *rollout) takeFinding(ctx workflow.Context, m *member, finding model.Fin
 	case len(planned.Refusals) > 0:
 		r.conclude(ctx, m, model.Blocked, refusalsOf(planned.Refusals))
 	default:
-		m.State, m.Stuck = model.Unchanged, nil
+		m.State = model.Unchanged
 	}
 }

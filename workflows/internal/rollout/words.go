@@ -54,7 +54,7 @@ func (r *rollout) waitsFor(h hold) string {
 		return "wave " + wave + " cannot end its soak: " + h.detail
 	case model.CodeNoEvidence:
 		return fmt.Sprintf("wave %s changed no cluster, so nothing vouches for the next (%s). To go on without it: `starter skip %s %s`",
-			wave, text.Clip(describeOutcome(h.member), sampleReason), name, wave)
+			wave, text.Clip(h.detail, sampleReason), name, wave)
 	case model.CodeStuck:
 		return fmt.Sprintf("nothing new starts while an add-on is stuck on %s. See `starter repair`, or go on without it: `starter skip %s %[1]s`",
 			h.member.Cluster.Name, name)
@@ -71,7 +71,7 @@ func (r *rollout) gaveUp(h hold) string {
 	case model.CodeSoakUnknown:
 		return fmt.Sprintf("wave %s could not end its soak within %s: %s", wave, retryFor, h.detail)
 	case model.CodeNoEvidence:
-		return fmt.Sprintf("wave %s changed no cluster, and nobody skipped it within %s. %s", wave, retryFor, describeOutcome(h.member))
+		return fmt.Sprintf("wave %s changed no cluster, and nobody skipped it within %s. %s", wave, retryFor, h.detail)
 	}
 	return fmt.Sprintf("an add-on has been stuck on %s for %s. %s", h.member.Cluster.Name, retryFor, h.detail)
 }
