@@ -75,7 +75,7 @@ func TestReleasedDataFoldersOpen(t *testing.T) {
 // has an encrypted nil for its saved settings.
 func TestReleasedRunsAreFinished(t *testing.T) {
 	t.Parallel()
-	for _, path := range released.Find(t, releases, "unfinished/data.zip") {
+	for _, path := range released.Find(t, releases, "unfinished*/data.zip") {
 		t.Run(strings.TrimPrefix(filepath.Dir(path), releases+"/"), func(t *testing.T) {
 			t.Parallel()
 			s := openReleased(t, path)
