@@ -79,10 +79,9 @@ func TestReleasedRunsAreFinished(t *testing.T) {
 		t.Run(strings.TrimPrefix(filepath.Dir(path), releases+"/"), func(t *testing.T) {
 			t.Parallel()
 			s := openReleased(t, path)
-			server := s.standalone("--no-worker")
+			s.standalone("--no-worker")
 			assert.ElementsMatch(t, []string{"abandoned-a abandoned", "disabled-a disabled", "stuck-a stuck"}, s.disabled())
-			server.Kill()
-			s.standalone()
+			s.worker()
 
 			const enable = "enable " + driver + " 3.0.1"
 			for _, name := range []string{"disabled", "stuck"} {
