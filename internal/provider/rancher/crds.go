@@ -109,6 +109,6 @@ func (u *upgrade) appendCRD(ctx context.Context, target release, name, version s
 		return err
 	}
 	u.charts = append(u.charts, u.repo.upgrade(name, target.name, version, values))
-	u.keepsValues = u.keepsValues || installed != nil
+	u.keepsValues = u.keepsValues || installed != nil && len(values) == 0
 	return nil
 }
