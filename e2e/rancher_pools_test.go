@@ -43,6 +43,7 @@ rancher:
 	})
 	s.chapter("a canary whose update hangs does not pass, and can be taken back", func(s *story) {
 		file := s.fleet("hanging", `targets: [{provider: rancher, select: {names: ["hanging-*"]}, pools: {web: {labels: {fatal: "yes"}, timeout: 8s}}}]`)
+		s.says(s.starter(0, "plan", "-f", file), "time limit: 8s")
 		for range 2 {
 			s.says(s.apply(1, file), "yet to restart", "hanging-00001-web-1")
 			assert.Empty(s.t, s.sim.Writes("hanging-00002"))

@@ -172,7 +172,7 @@ func (g Group) likeness() string {
 		key.WriteString(model.Fingerprint(c.CRDs))
 	}
 	for _, c := range g.Plan.Pools {
-		fmt.Fprintf(&key, "%q%q%q%t", c.Wish.Name, c.Edits, c.Warnings, c.Nodes == "")
+		fmt.Fprintf(&key, "%q%q%q%t%d", c.Wish.Name, c.Edits, c.Warnings, c.Nodes == "", c.Timeout)
 	}
 	return key.String()
 }

@@ -110,6 +110,9 @@ func (p *page) poolChange(change model.PoolChange, members []preview.Member) {
 			p.line(6, plain, "and nodes in %s", text.Count(more, "more cluster"))
 		}
 	}
+	if change.Timeout > 0 {
+		p.line(6, plain, "time limit: %s", span(change.Timeout))
+	}
 	for _, warning := range change.Warnings {
 		p.line(6, caution, "warning: %s", warning)
 	}
