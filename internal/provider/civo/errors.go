@@ -21,7 +21,7 @@ var kinds = map[string]provider.Kind{
 	"database_cluster_pool_not_found":              provider.NotFound,
 	"quota_limit_reached":                          provider.Rejected,
 	"database_kubernetes_application_not_found":    provider.Rejected,
-	"database_kubernetes_aplication_not_found":     provider.Rejected, // as Civo has spelt it
+	"database_kubernetes_aplication_not_found":     provider.Rejected, //nolint:misspell // Civo has sent it so
 	"database_kubernetes_application_invalid_plan": provider.Rejected,
 	"database_kubernetes_cluster_invalid":          provider.Rejected,
 	"parameter_label_invalid":                      provider.Rejected,

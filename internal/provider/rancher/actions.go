@@ -116,9 +116,9 @@ func (u *upgrade) gatherValues(ctx context.Context) error {
 }
 
 func (u *upgrade) send(ctx context.Context) error {
-	charts := append(u.charts, u.repo.upgrade(u.chart.Name, u.target.name, u.chart.Version, u.values))
+	u.charts = append(u.charts, u.repo.upgrade(u.chart.Name, u.target.name, u.chart.Version, u.values))
 	// Each chart gets the whole timeout, and a Helm that Rancher kills leaves its release pending for good.
-	timeout := min(cmp.Or(time.Duration(u.write.Wish.Timeout), defaultTimeout), helmBudget/time.Duration(len(charts)))
+	timeout := min(cmp.Or(time.Duration(u.write.Wish.Timeout), defaultTimeout), helmBudget/time.Duration(len(u.charts)))
 	query := url.Values{"action": {"upgrade"}}
 	if u.keepsValues {
 		// Rancher would add values of its own, and those would replace the release's.
@@ -130,7 +130,7 @@ func (u *upgrade) send(ctx context.Context) error {
 		return kind, blanker(u.secrets...).Replace(reason)
 	}
 	return api.Send(ctx, http.MethodPost, inCluster(u.cluster, reposType, u.repo.repo), query,
-		upgradeAction{Namespace: u.target.namespace, Wait: true, Timeout: timeout.Round(time.Second).String(), Charts: charts})
+		upgradeAction{Namespace: u.target.namespace, Wait: true, Timeout: timeout.Round(time.Second).String(), Charts: u.charts})
 }
 
 // upgrade records the repository on the release, as Rancher's UI does, so that
