@@ -79,16 +79,26 @@ func (u *upgrade) addCRD(ctx context.Context, write model.CRDWrite, held invento
 			return nil
 		}
 		if len(global) > 0 {
-			if live, err = u.valuesInForce(ctx, u.cluster, *installed); err != nil {
+			if live, global, err = u.crdValues(ctx, *installed, global); err != nil {
 				return err
 			}
-			u.secrets = append(u.secrets, live)
 		}
 		if installed.chart().Version == version && installed.health() == model.Healthy && len(unmet(global, live)) == 0 {
 			return nil
 		}
 	}
 	return u.appendCRD(ctx, target, write.Chart, version, merge(live, global), installed)
+}
+
+// crdValues reads a CRD chart's values for global to go on. Only settings need
+// the right to them: without any, values that cannot be read are left as they are.
+func (u *upgrade) crdValues(ctx context.Context, installed app, global document) (live, onTop document, err error) {
+	live, err = u.valuesInForce(ctx, u.cluster, installed)
+	if is(err, provider.Denied) && len(u.write.Wish.Settings) == 0 {
+		return nil, nil, nil
+	}
+	u.secrets = append(u.secrets, live)
+	return live, global, err
 }
 
 // takesBack reports whether the operator asked for the CRD chart to go back from this version.

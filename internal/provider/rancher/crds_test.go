@@ -74,12 +74,14 @@ func TestACRDChartKeepsItsValuesAndGetsTheGlobalOnes(t *testing.T) {
 	assert.Equal(t, document{"job": "mine", "global": document{"zone": "a"}}, values)
 }
 
-func TestAnUpgradeWithoutSettingsNeedsNoRightToSecrets(t *testing.T) {
-	b := start(t, simulator.Rancher{}, shop(simulator.Addon{Name: "logging", Version: "1.0.0"}, simulator.Addon{Name: "logging-crd", Version: "1.0.0"}))
-	b.sim.MustInject(simulator.Fault{Kind: simulator.Error, Operation: simulator.OpValues, Status: 403})
-	require.NoError(t, b.write(fleet.Addon{Name: "logging", Version: "2.0.0+up4"}))
-	for _, write := range b.sim.Log() {
-		assert.Equal(t, write.Before.Values, write.After.Values)
+func TestAWriteWithoutSettingsNeedsNoRightToSecrets(t *testing.T) {
+	crds := simulator.Addon{Name: "logging-crd", Version: "1.0.0"}
+	for _, cluster := range []simulator.Cluster{shop(crds), shop(crds, simulator.Addon{Name: "logging", Version: "1.0.0"})} {
+		b := start(t, simulator.Rancher{}, cluster)
+		b.sim.MustInject(simulator.Fault{Kind: simulator.Error, Operation: simulator.OpValues, Status: 403})
+		require.NoError(t, b.write(fleet.Addon{Name: "logging", Version: "2.0.0+up4"}))
+		require.Len(t, b.sim.Log(), 2)
+		assert.Equal(t, b.sim.Log()[0].Before.Values, b.sim.Log()[0].After.Values)
 	}
 }
 
