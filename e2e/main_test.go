@@ -7,13 +7,15 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/refit/refit/internal/testing/rig"
 )
 
 var (
-	bin     = flag.String("bin", "", "use the programs in this folder, and build none")
-	encrypt = flag.Bool("encrypt", false, "tell the stories with REFIT_CODEC_KEYS set")
+	bin      = flag.String("bin", "", "use the programs in this folder, and build none")
+	encrypt  = flag.Bool("encrypt", false, "tell the stories with REFIT_CODEC_KEYS set")
+	patience = flag.Duration("patience", 5*time.Minute, "end a story that hangs after this long")
 )
 
 func TestMain(m *testing.M) {

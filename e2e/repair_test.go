@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 
@@ -46,17 +45,13 @@ func TestGettingOutOfACorner(t *testing.T) {
 		s.says(s.repair(1, "restored"), "no run has left")
 	})
 	s.chapter("a driver that is still listed is not taken for safe", func(s *story) {
-		s.sim.MustInject(simulator.Fault{Kind: simulator.SlowChange, Cluster: "lingering", Operation: simulator.OpDisable, Delay: 12 * time.Second})
-		s.starter(0, "apply", "--yes", "--detach", "-f", s.wish("ibm", "lingering", "addons: {"+driver+": 3.0.1}"))
-		s.awaitWrite("lingering", "disable "+driver)
-		s.terminateAll("lingering", "lingering", driver)
-		s.awaitSaying("lingering "+driver+" abandoned", "repair")
+		s.abandonWhileListed("lingering")
 		s.apply(0, s.wish("ibm", "lingering", "addons: {"+driver+": 3.0.0}"))
 		s.driverIs("lingering", "3.0.0")
 	})
-	s.chapter("a rerun sees that someone enabled it by hand", func(s *story) {
+	s.chapter("a rerun sees that someone enabled it by hand, with its settings", func(s *story) {
 		file := s.abandon("mended")
-		s.must(s.sim.SetAddon("mended", simulator.Addon{Name: driver, Version: "3.0.1"}))
+		s.must(s.sim.SetAddon("mended", simulator.Addon{Name: driver, Version: "3.0.1", Options: driverOptions}))
 		s.apply(0, file)
 		s.wrote("mended", "disable "+driver)
 		assert.NotContains(s.t, s.starter(0, "repair").Stdout, "mended")

@@ -196,6 +196,17 @@ func TestASchedule(t *testing.T) {
 	s.says(s.starter(1, "schedule", "trigger", "weekly"), "no schedule is named")
 }
 
+func TestAFiringOutlastsAnOutage(t *testing.T) {
+	t.Parallel()
+	s := newStory(t, shopWorld)
+	s.standalone()
+	s.starter(0, "schedule", "set", "--yes", "-f", s.fleet("weekly", upgradeIstio+"rollout: {waves: []}\n"+distantSchedule()))
+	s.sim.MustInject(simulator.Fault{Kind: simulator.Error, Operation: simulator.OpClusters, Status: http.StatusServiceUnavailable, For: 20 * time.Second})
+	s.awaitSaying("Started rollout", "schedule", "trigger", "weekly")
+	s.starter(0, "watch", "weekly")
+	s.wrote("shop", "update istio 1.11")
+}
+
 func TestAFiringNeverOverlapsAManualRun(t *testing.T) {
 	t.Parallel()
 	s := newStory(t, shopWorld)

@@ -7,22 +7,23 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
-	"time"
+
+	"go.temporal.io/sdk/client"
 
 	"github.com/refit/refit/internal/simulator"
 	"github.com/refit/refit/internal/testing/judge"
 	"github.com/refit/refit/internal/testing/rig"
 )
 
-// patience ends a story that hangs. It measures nothing.
-const patience = 5 * time.Minute
-
 // story is one test's clouds, server and workers.
 type story struct {
 	*rig.Rig
 	t   *testing.T
 	sim *simulator.Simulator
+	// connection is shared by the chapters, and made on first use.
+	connection func() client.Client
 }
 
 // newStory serves a world, given as YAML, and starts no program yet.
@@ -30,6 +31,7 @@ func newStory(t *testing.T, world string) *story {
 	t.Helper()
 	s := &story{Rig: rig.New(*bin, t.TempDir()), t: t}
 	t.Cleanup(s.finish)
+	s.connection = sync.OnceValue(s.temporal)
 	parsed, err := simulator.ReadWorld(strings.NewReader(world))
 	s.must(err)
 	s.sim, err = s.Simulate(t.Context(), parsed, rig.AnyPort)
@@ -62,8 +64,12 @@ func (s *story) unencrypted() { s.Setenv("REFIT_CODEC_KEYS=") }
 func (s *story) chapter(name string, tell func(*story)) {
 	s.t.Run(name, func(t *testing.T) {
 		t.Parallel()
-		tell(&story{Rig: s.Rig, t: t, sim: s.sim})
+		tell(s.within(t))
 	})
+}
+
+func (s *story) within(t *testing.T) *story {
+	return &story{Rig: s.Rig, t: t, sim: s.sim, connection: s.connection}
 }
 
 func (s *story) finish() {
@@ -85,7 +91,7 @@ func (s *story) must(err error) {
 }
 
 func (s *story) soon() context.Context {
-	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(s.t.Context(), *patience)
 	s.t.Cleanup(cancel)
 	return ctx
 }
@@ -210,7 +216,14 @@ func (s *story) wrote(cluster string, want ...string) {
 // judged holds the simulator's log against the promises.
 func (s *story) judged(evidence judge.Evidence) {
 	s.t.Helper()
-	evidence.Log, evidence.Final = s.sim.Log(), s.sim.State()
+	s.judgedOn(nil, evidence)
+}
+
+// judgedOn leaves out the clusters that are not named, unless none is.
+func (s *story) judgedOn(clusters []string, evidence judge.Evidence) {
+	s.t.Helper()
+	evidence.Final = s.sim.State()
+	evidence.Log = slices.DeleteFunc(s.sim.Log(), func(w simulator.Write) bool { return clusters != nil && !slices.Contains(clusters, w.Cluster) })
 	for _, violation := range judge.Check(evidence) {
 		s.t.Error(violation)
 	}

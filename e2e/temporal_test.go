@@ -1,14 +1,22 @@
 package e2e
 
 import (
+	"context"
+	"crypto/rand"
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
+	commonpb "go.temporal.io/api/common/v1"
+	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/codec"
 	"github.com/refit/refit/internal/temporal/store"
+	"github.com/refit/refit/internal/testing/judge"
 	"github.com/refit/refit/internal/testing/rig"
 )
 
@@ -23,12 +31,79 @@ func (s *story) temporal() client.Client {
 
 func (s *story) terminate(workflowIDs ...string) {
 	s.t.Helper()
-	c := s.temporal()
 	for _, id := range workflowIDs {
-		if err := c.TerminateWorkflow(s.soon(), id, "", "by hand"); !store.IsNotFound(err) {
-			s.must(err)
+		s.insist("terminate "+id, func(ctx context.Context) error { return s.connection().TerminateWorkflow(ctx, id, "", "by hand") })
+	}
+}
+
+// insist repeats a call to Temporal while the server is away. A workflow that is not there needs nothing done.
+func (s *story) insist(what string, call func(context.Context) error) {
+	s.t.Helper()
+	s.poll("Temporal lets it "+what, func() bool {
+		err := call(s.soon())
+		if err != nil && !store.IsNotFound(err) {
+			s.t.Logf("%s: %v", what, err)
+			return false
+		}
+		return true
+	})
+}
+
+// hasClosed is true of a workflow that never ran too, and false while the server does not answer.
+func (s *story) hasClosed(workflowID string) bool {
+	described, err := s.connection().DescribeWorkflowExecution(s.soon(), workflowID, "")
+	return store.IsNotFound(err) || err == nil && described.GetWorkflowExecutionInfo().GetStatus() != enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING
+}
+
+// progress reads a rollout's memo, which is far cheaper to poll than `starter status`. It is empty while there is none.
+func (s *story) progress(name string) (progress model.Progress) {
+	var keys string
+	for _, entry := range s.Environ() {
+		if value, found := strings.CutPrefix(entry, codec.KeysVariable+"="); found {
+			keys = value
 		}
 	}
+	decoder, err := codec.New(keys)
+	s.must(err)
+	described, _ := s.connection().DescribeWorkflowExecution(s.soon(), model.RolloutID(name), "")
+	if memo := described.GetWorkflowExecutionInfo().GetMemo().GetFields()[model.ProgressMemo]; memo != nil {
+		s.must(decoder.DataConverter().FromPayload(memo, &progress))
+	}
+	return progress
+}
+
+func middleTask(tasks []int64) int64 { return tasks[len(tasks)/2] }
+func firstTask(tasks []int64) int64  { return tasks[0] }
+func lastTask(tasks []int64) int64   { return tasks[len(tasks)-1] }
+
+func (s *story) completedTasks(ctx context.Context, workflowID string) (eventIDs []int64, err error) {
+	for events := s.connection().GetWorkflowHistory(ctx, workflowID, "", false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
+		event, err := events.Next()
+		if err != nil {
+			return nil, err
+		}
+		if event.GetEventType() == enumspb.EVENT_TYPE_WORKFLOW_TASK_COMPLETED {
+			eventIDs = append(eventIDs, event.GetEventId())
+		}
+	}
+	return eventIDs, nil
+}
+
+// reset takes a workflow back to one of its completed tasks.
+func (s *story) reset(workflowID string, choose func(tasks []int64) int64) {
+	s.t.Helper()
+	requestID := rand.Text()
+	s.insist("reset "+workflowID, func(ctx context.Context) error {
+		tasks, err := s.completedTasks(ctx, workflowID)
+		if err != nil {
+			return err
+		}
+		_, err = s.connection().ResetWorkflowExecution(ctx, &workflowservice.ResetWorkflowExecutionRequest{
+			Namespace: client.DefaultNamespace, WorkflowExecution: &commonpb.WorkflowExecution{WorkflowId: workflowID},
+			WorkflowTaskFinishEventId: choose(tasks), Reason: "by hand", RequestId: requestID,
+		})
+		return err
+	})
 }
 
 // terminateAll ends a cluster's rollout from the top down, as far as one add-on.
@@ -73,13 +148,9 @@ func (s *story) status(name string) rollout {
 // awaitSaying runs a command until its output has the phrase.
 func (s *story) awaitSaying(phrase string, args ...string) {
 	s.t.Helper()
-	s.until("`starter "+args[0]+"` says "+phrase, func() bool {
+	s.poll("`starter "+args[0]+"` says "+phrase, func() bool {
 		result, err := s.Starter(s.soon(), args...)
-		if err == nil && result.Says(phrase) {
-			return true
-		}
-		time.Sleep(300 * time.Millisecond)
-		return false
+		return err == nil && result.Says(phrase)
 	})
 }
 
@@ -91,6 +162,30 @@ func (r rollout) named(state string) (names []string) {
 	}
 	slices.Sort(names)
 	return names
+}
+
+func (r rollout) cluster(name string) outcome {
+	if at := slices.IndexFunc(r.Clusters, func(c outcome) bool { return c.Name == name }); at >= 0 {
+		return r.Clusters[at]
+	}
+	return outcome{}
+}
+
+// claims picks the wishes that the rollout reported as met.
+func (r rollout) claims(wishes []judge.Claim) (claims []judge.Claim) {
+	succeeded := func(state string) bool { return state == "changed" || state == "unchanged" }
+	for _, claim := range wishes {
+		cluster := r.cluster(claim.Cluster)
+		claimed := succeeded(cluster.State)
+		for _, change := range cluster.Changes {
+			claimed = claimed || succeeded(change.State) && (change.Subject == claim.Addon || change.Subject == "pool "+claim.Pool)
+		}
+		if claimed {
+			claim.Run, claim.Since, claim.At = r.RunID, r.StartedAt, r.ClosedAt
+			claims = append(claims, claim)
+		}
+	}
+	return claims
 }
 
 // continueAsNew pauses and resumes a rollout until its history has grown long enough.
