@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,17 +28,23 @@ var (
 const mostRounds = 60
 
 // faultRun moves every cluster on by one version in each round, with two rollouts that both want it.
+// Its episodes play beside them.
 type faultRun struct {
 	*story
 	dice     *rand.Rand
 	server   *rig.Process
 	workers  []*rig.Process
+	clusters map[string][]string // by cloud
 	deck     []mishap
-	dealt    map[string]int
-	endings  map[string]int
-	aborted  map[string]time.Time
+	aborts   map[string]abort // this round's, by rollout
 	evidence judge.Evidence
+
+	counting                 sync.Mutex
+	dealt, endings, episodes map[string]int
 }
+
+// abort is when a rollout was first told to abort, and when it had surely heard.
+type abort struct{ sent, accepted time.Time }
 
 func TestFaults(t *testing.T) {
 	t.Parallel()
@@ -44,35 +52,70 @@ func TestFaults(t *testing.T) {
 		*seed = rand.Uint64N(1e6) + 1
 	}
 	t.Logf("seed %d", *seed)
-	f := &faultRun{
-		story: newStory(t, faultWorld(*seed, min(max(*leastChanges/50, 3), 20))),
-		dice:  rand.New(rand.NewPCG(*seed, 0)), dealt: map[string]int{}, endings: map[string]int{},
-		evidence: judge.Evidence{ChangedSettings: []string{"round"}},
-	}
-	f.server, f.workers = f.standalone("--no-worker"), []*rig.Process{f.worker(), f.worker()}
-
-	round := 1
-	for ; f.changes() < *leastChanges || len(f.dealt) < len(mishaps); round++ {
-		if round == mostRounds {
-			t.Fatalf("only %d changes in %d rounds", f.changes(), round)
-		}
-		f.play(round, true)
-	}
+	f := newFaultRun(t)
+	rounds := f.storm()
 	underFaults := f.changes()
 	f.sim.Clear()
-	for _, ending := range f.play(round, false) {
+	for _, ending := range f.play(rounds+1, false) {
 		assert.Equal(t, "succeeded", ending.Phase, "once the faults end, a rerun must get there: %+v", ending.Clusters)
 	}
-	f.judged(f.evidence)
+	f.judgedOn(slices.Concat(slices.Collect(maps.Values(f.clusters))...), f.evidence)
 	f.says(f.starter(0, "repair"), "No add-on")
 
 	counts := f.sim.Counts()
-	t.Logf("%d changes under faults in %d rounds, %d claims judged, %d requests", underFaults, round-1, len(f.evidence.Claims), counts.Total)
-	t.Logf("dealt: %s\nstruck requests: %s\nrollouts: %s", tally(f.dealt), tally(counts.ByFault), tally(f.endings))
+	t.Logf("%d changes under faults in %d rounds, %d claims judged, %d requests", underFaults, rounds, len(f.evidence.Claims), counts.Total)
+	t.Logf("dealt: %s\nstruck requests: %s\nrollouts: %s\nepisodes: %s", tally(f.dealt), tally(counts.ByFault), tally(f.endings), tally(f.episodes))
+}
+
+func newFaultRun(t *testing.T) *faultRun {
+	f := &faultRun{
+		story: newStory(t, faultWorld(*seed, min(max(*leastChanges/50, 3), 20))).encrypted(),
+		dice:  rand.New(rand.NewPCG(*seed, 0)), clusters: map[string][]string{},
+		dealt: map[string]int{}, endings: map[string]int{}, episodes: map[string]int{},
+		evidence: judge.Evidence{ChangedSettings: []string{"round"}},
+	}
+	for _, cluster := range f.sim.State() {
+		if strings.HasPrefix(cluster.Name, cluster.Cloud) {
+			f.clusters[cluster.Cloud] = append(f.clusters[cluster.Cloud], cluster.Name)
+		}
+	}
+	f.must(f.sim.Publish("ibm", trustStore))
+	f.server, f.workers = f.standalone("--no-worker"), []*rig.Process{f.worker(), f.worker()}
+	f.connection() // while the server is surely up
+	return f
+}
+
+// storm plays rounds until there have been enough changes, each mishap has struck, and the episodes are over.
+func (f *faultRun) storm() (rounds int) {
+	var stopped, episodesOver atomic.Bool
+	var episodes sync.WaitGroup
+	defer episodes.Wait()
+	defer stopped.Store(true)
+	episodes.Go(func() {
+		f.playEpisodes(func() bool { return !stopped.Load() && f.changes() < *leastChanges })
+		episodesOver.Store(true)
+	})
+	for !episodesOver.Load() || len(f.dealt) < len(mishaps) {
+		if rounds++; rounds == mostRounds {
+			f.t.Fatalf("only %d changes in %d rounds", f.changes(), rounds)
+		}
+		f.play(rounds, true)
+	}
+	return rounds
+}
+
+func (f *faultRun) count(counts map[string]int, name string) {
+	f.counting.Lock()
+	defer f.counting.Unlock()
+	counts[name]++
 }
 
 func faultWorld(seed uint64, clustersEach int) string {
-	var ibm, civo, rancher, earlier []string
+	var civo, rancher, earlier []string
+	ibm := []string{ // for the episodes
+		`{name: istio, version: "1.10"}, {name: istio, version: "1.11", from: ["1.10"]}`,
+		"{name: " + driver + ", version: 3.0.0}, {name: " + driver + ", version: 3.0.1}",
+	}
 	for round := range mostRounds + 1 {
 		v := version(round)
 		ibm = append(ibm, fmt.Sprintf("{name: istio, version: %s, from: [%s]}, {name: %s, version: %[1]s}", v, strings.Join(earlier, ", "), driver))
@@ -110,31 +153,20 @@ func wishes(round int) map[string]map[string][]judge.Claim {
 func fleetOf(wished map[string][]judge.Claim) string {
 	file := "rollout: {concurrency: 15, maxFailures: 100%, waves: []}\ntargets:\n"
 	for _, cloud := range slices.Sorted(maps.Keys(wished)) {
-		var addons, pools []string
-		for _, c := range wished[cloud] {
-			switch {
-			case c.Pool != "":
-				pools = append(pools, fmt.Sprintf("%s: {labels: {%s: yes}}", c.Pool, slices.Collect(maps.Keys(c.Labels))[0]))
-			case c.Settings != nil:
-				addons = append(addons, fmt.Sprintf("%s: {version: %s, settings: {round: %s}}", c.Addon, c.Version, c.Settings["round"]))
-			default:
-				addons = append(addons, c.Addon+": "+c.Version)
-			}
-		}
-		file += fmt.Sprintf("- {provider: %s, select: {names: ['*']}, addons: {%s}, pools: {%s}}\n", cloud, strings.Join(addons, ", "), strings.Join(pools, ", "))
+		file += "- " + targetOf(cloud, cloud+"-*", wished[cloud]) + "\n"
 	}
 	return file
 }
 
 // play runs one round to its end, and notes what its rollouts claimed.
 func (f *faultRun) play(round int, stormy bool) (endings []rollout) {
-	wished, applies := wishes(round), map[string]*rig.Process{}
+	wished, applies, began := wishes(round), map[string]*rig.Process{}, time.Now()
 	for _, name := range slices.Sorted(maps.Keys(wished)) {
 		applies[name] = f.begin("apply", "--yes", "--output", "json", "-f", f.fleet(name, fleetOf(wished[name])))
 		f.awaitOutput(applies[name], "Started rollout")
 		time.Sleep(time.Duration(f.dice.IntN(1000)) * time.Millisecond) // so that a survey may meet the other's writes
 	}
-	f.aborted = map[string]time.Time{}
+	f.aborts = map[string]abort{}
 	for deadline := f.soon(); stormy && deadline.Err() == nil && slices.ContainsFunc(slices.Collect(maps.Values(applies)), running); {
 		time.Sleep(time.Duration(500+f.dice.IntN(3000)) * time.Millisecond)
 		f.deal()
@@ -144,12 +176,8 @@ func (f *faultRun) play(round int, stormy bool) (endings []rollout) {
 		f.must(err)
 		ending := f.rolloutIn(result)
 		assert.Equal(f.t, ending.Phase == "succeeded", result.Code == 0)
-		f.noteClaims(ending, wished[name])
-		// An abort reaches each cluster at some moment before its rollout ends.
-		for at := f.aborted[name]; !at.IsZero() && at.Before(ending.ClosedAt); at = at.Add(50 * time.Millisecond) {
-			f.evidence.Interruptions = append(f.evidence.Interruptions, at)
-		}
-		f.endings[ending.Phase]++
+		f.note(name, wished[name], began, ending)
+		f.count(f.endings, ending.Phase)
 		endings = append(endings, ending)
 	}
 	return endings
@@ -164,19 +192,20 @@ func running(p *rig.Process) bool {
 	}
 }
 
-func (f *faultRun) noteClaims(r rollout, wished map[string][]judge.Claim) {
-	succeeded := func(state string) bool { return state == "changed" || state == "unchanged" }
-	for _, cluster := range r.Clusters {
-		for _, claim := range wished[cluster.Provider] {
-			claimed := succeeded(cluster.State)
-			for _, change := range cluster.Changes {
-				claimed = claimed || succeeded(change.State) && (change.Subject == claim.Addon || change.Subject == "pool "+claim.Pool)
-			}
-			if claimed {
-				claim.Cluster, claim.Run, claim.Since, claim.At = cluster.Name, r.RunID, r.StartedAt, r.ClosedAt
-				f.evidence.Claims = append(f.evidence.Claims, claim)
-			}
-		}
+// note tells the judge of a rollout that has ended.
+func (f *faultRun) note(name string, wished map[string][]judge.Claim, began time.Time, ending rollout) {
+	record := judge.Rollout{Name: name, From: began, Until: time.Now(), Lag: faultLag, Aborted: f.aborts[name].accepted}
+	for cloud, wishes := range wished {
+		record.Wishes = append(record.Wishes, wishedOf(f.clusters[cloud], wishes)...)
+	}
+	if ending.Phase == "succeeded" {
+		record.Until = ending.ClosedAt
+	}
+	f.evidence.Rollouts = append(f.evidence.Rollouts, record)
+	f.evidence.Claims = append(f.evidence.Claims, ending.claims(record.Wishes)...)
+	// An abort reaches each cluster at some moment before its rollout ends.
+	for at := f.aborts[name].sent; !at.IsZero() && at.Before(ending.ClosedAt); at = at.Add(50 * time.Millisecond) {
+		f.evidence.Interruptions = append(f.evidence.Interruptions, at)
 	}
 }
 

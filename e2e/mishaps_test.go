@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"time"
@@ -42,7 +43,7 @@ func (f *faultRun) deal() {
 		f.dice.Shuffle(len(f.deck), func(i, j int) { f.deck[i], f.deck[j] = f.deck[j], f.deck[i] })
 	}
 	f.deck[0].strike(f)
-	f.dealt[f.deck[0].name]++
+	f.count(f.dealt, f.deck[0].name)
 	f.deck = f.deck[1:]
 }
 
@@ -64,9 +65,12 @@ func (f *faultRun) killServer() {
 // abort may find the rollout over, or go unanswered and still take effect.
 func (f *faultRun) abort() {
 	name := []string{"addons", "pools"}[f.dice.IntN(2)]
-	if f.aborted[name].IsZero() {
-		f.aborted[name] = time.Now()
-	}
-	_, err := f.Starter(f.soon(), "abort", name, "--yes")
+	sent := cmp.Or(f.aborts[name].sent, time.Now())
+	result, err := f.Starter(f.soon(), "abort", name, "--yes")
 	f.must(err)
+	accepted := f.aborts[name].accepted
+	if result.Code == 0 {
+		accepted = cmp.Or(accepted, time.Now())
+	}
+	f.aborts[name] = abort{sent, accepted}
 }
