@@ -1,11 +1,13 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 SEED ?= 0
+# The stories about saved settings, repairs and schedules.
+STORIES ?= SavedSettings|Corner|Stuck|SurvivesTheWebUI|ADisableThat|IBMFieldCases|HealthAndMetrics|Schedule|Firing
 LDFLAGS := -s -w -X github.com/refit/refit/internal/version.stamp=$(VERSION)
 
 export CGO_ENABLED := 0
 
-.PHONY: build test lint demo sandbox bench soak test-postgres test-released test-install dist clean help
+.PHONY: build test lint demo sandbox bench soak test-encrypted test-postgres test-released test-install dist clean help
 
 build: ## Put starter, worker, standalone and simulator in bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -30,6 +32,9 @@ bench: build ## Run the benchmarks; BENCH holds their arguments
 
 soak: ## Make 1,000 changes under faults; SEED repeats an order of faults
 	go test ./e2e -count=1 -run TestFaults -v -timeout 90m -args -changes=1000 -seed=$(SEED)
+
+test-encrypted: ## Tell STORIES again with encryption on; STORIES=. is all of them
+	go test ./e2e -count=1 -run '$(STORIES)' -timeout 30m -args -encrypt
 
 test-postgres: ## Run a rollout on PostgreSQL, which must be installed
 	go test ./e2e -count=1 -tags deploy -run TestPostgres -timeout 30m
