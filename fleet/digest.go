@@ -30,6 +30,7 @@ func (t Target) canonical() Target {
 	t.Select = t.Select.canonical()
 	t.Addons = mapped(t.Addons, Addon.canonical)
 	slices.SortStableFunc(t.Addons, func(a, b Addon) int { return cmp.Compare(a.Name, b.Name) })
+	t.Checks = canonicalChecks(t.Checks)
 	t.Pools = mapped(t.Pools, Pool.canonical)
 	// Where a glob makes entries overlap, the later one wins.
 	if !slices.ContainsFunc(t.Pools, func(p Pool) bool { return glob.IsPattern(p.Name) }) {

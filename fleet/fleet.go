@@ -32,6 +32,8 @@ type Target struct {
 	// Addons and Pools keep the order in which they were written.
 	Addons []Addon `json:"addons,omitempty"`
 	Pools  []Pool  `json:"pools,omitempty"`
+	// Checks gate every change to these clusters, whichever target asks for it.
+	Checks []Check `json:"checks,omitempty"`
 }
 
 // Selector picks clusters. Its fields combine with AND.
@@ -89,6 +91,8 @@ type Pool struct {
 	Taints []Taint           `json:"taints,omitzero"`
 	// Keep holds globs of unlisted keys to leave as they are.
 	Keep []string `json:"keep,omitempty"`
+	// Verify is VerifyNodes, or empty to take the cloud's word for a change.
+	Verify string `json:"verify,omitempty"`
 	// RemoveLabels and RemoveTaints go even where Keep matches. A taint
 	// without an effect stands for every effect of its key.
 	RemoveLabels []string `json:"removeLabels,omitempty"`

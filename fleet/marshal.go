@@ -52,6 +52,7 @@ func (t Target) node() *yaml.Node {
 		entry{"select", t.Select.node()},
 		entry{"addons", unlessEmpty(mappingNode(mapped(t.Addons, Addon.entry)...))},
 		entry{"pools", unlessEmpty(mappingNode(mapped(t.Pools, Pool.entry)...))},
+		entry{"checks", unlessEmpty(listNode(mapped(t.Checks, Check.node)))},
 	)
 }
 
@@ -102,7 +103,13 @@ func (p Pool) entry() entry {
 		removed := mapped(p.RemoveTaints, func(t Taint) string { return t.String() + "-" })
 		taints = oneLine(listNode(mapped(slices.Concat(mapped(p.Taints, Taint.String), removed), textNode)))
 	}
-	return entry{p.Name, mappingNode(entry{"labels", labels}, entry{"taints", taints}, entry{"keep", optionalTexts(p.Keep)}, entry{"timeout", p.Timeout.node()})}
+	return entry{p.Name, mappingNode(
+		entry{"labels", labels},
+		entry{"taints", taints},
+		entry{"keep", optionalTexts(p.Keep)},
+		entry{"timeout", p.Timeout.node()},
+		entry{"verify", optionalText(p.Verify)},
+	)}
 }
 
 func (r Rollout) node() *yaml.Node {

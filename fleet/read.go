@@ -52,13 +52,14 @@ func readEach[T any](values []*yamldoc.Value, read func(*yamldoc.Value) T) []T {
 }
 
 func readTarget(v *yamldoc.Value) Target {
-	v.Fields("provider", "account", "select", "addons", "pools")
+	v.Fields("provider", "account", "select", "addons", "pools", "checks")
 	return Target{
 		Provider: strings.ToLower(v.Require("provider").Text()),
 		Account:  readAccount(v.Get("account")),
 		Select:   readSelector(v.Get("select")),
 		Addons:   readEach(v.Get("addons").Entries(), readAddon),
 		Pools:    readEach(v.Get("pools").Entries(), readPool),
+		Checks:   readEach(v.Get("checks").List(), readCheck),
 	}
 }
 
@@ -137,8 +138,9 @@ func readSettings(v *yamldoc.Value) map[string]json.RawMessage {
 }
 
 func readPool(v *yamldoc.Value) Pool {
-	v.Fields("labels", "taints", "keep", "timeout")
+	v.Fields("labels", "taints", "keep", "timeout", "verify")
 	pool := Pool{Name: v.Key(), Keep: v.Get("keep").Texts(), Timeout: readTimeLimit(v.Get("timeout"))}
+	pool.Verify = strings.ToLower(readUnlessBlank(v.Get("verify")))
 	if labels := v.Get("labels"); labels.Written() {
 		pool.Labels, pool.RemoveLabels = readLabels(labels)
 	}

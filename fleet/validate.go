@@ -89,9 +89,10 @@ func (v *validator) target(at path, t Target) {
 		v.fail(at.key("select"), `a target needs a "select" with names, regions or tags; select: {names: ["*"]} is every cluster`)
 	}
 	v.selector(at.key("select"), t.Select)
-	if len(t.Addons)+len(t.Pools) == 0 {
-		v.fail(at.key("addons"), `the target asks for nothing; list "addons" or "pools"`)
+	if len(t.Addons)+len(t.Pools)+len(t.Checks) == 0 {
+		v.fail(at.key("addons"), `the target asks for nothing; list "addons", "pools" or "checks"`)
 	}
+	v.checks(at.key("checks"), t.Checks)
 	addons, pools := map[string]bool{}, map[string]bool{}
 	for _, addon := range t.Addons {
 		v.once(at.key("addons").key(addon.Name), "add-on", strings.ToLower(addon.Name), addons)

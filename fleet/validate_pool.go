@@ -14,6 +14,9 @@ func (v *validator) pool(at path, p Pool) {
 	v.duration(at.key("timeout"), p.Timeout)
 	v.labels(at.key("labels"), p.Labels, p.RemoveLabels)
 	v.taints(at.key("taints"), p.Taints, p.RemoveTaints)
+	if p.Verify != "" {
+		v.oneOf(at.key("verify"), `"verify"`, p.Verify, []string{VerifyNodes})
+	}
 }
 
 func (v *validator) labels(at path, set map[string]string, remove []string) {

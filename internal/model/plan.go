@@ -12,6 +12,7 @@ import (
 type Wishes struct {
 	Addons []fleet.Addon `json:"addons,omitempty"`
 	Pools  []fleet.Pool  `json:"pools,omitempty"`
+	Checks []fleet.Check `json:"checks,omitempty"`
 	// SettingsKeys holds, by add-on, the key of its settings in a SettingsTable.
 	SettingsKeys map[string]string `json:"settingsKeys,omitempty"`
 }

@@ -150,6 +150,9 @@ func overlay(w *model.Wishes, target fleet.Target) {
 	for _, pool := range target.Pools {
 		w.Pools = append(slices.DeleteFunc(w.Pools, func(p fleet.Pool) bool { return p.Name == pool.Name }), pool)
 	}
+	for _, check := range target.Checks {
+		w.Checks = append(slices.DeleteFunc(w.Checks, func(c fleet.Check) bool { return c.Name == check.Name }), check)
+	}
 }
 
 // markWaves is the last use of tags, which are then dropped to keep the selection small.

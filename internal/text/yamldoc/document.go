@@ -32,6 +32,7 @@ type Document struct {
 	name     string
 	root     *Value
 	problems []problem
+	bangs    map[position]bool
 }
 
 type problem struct {
@@ -48,7 +49,7 @@ func Read(name string, r io.Reader) (*Document, error) {
 	if len(data) > MaxBytes {
 		return nil, fmt.Errorf("%s: the file is larger than the limit of 1 MiB", name)
 	}
-	doc := &Document{name: name}
+	doc := &Document{name: name, bangs: bangs(data)}
 	node := doc.parse(data)
 	if node == nil {
 		return nil, doc.Err()
