@@ -124,7 +124,7 @@ func (s *Simulator) civoCluster(c *call, cl *cluster) object {
 	return object{
 		"id": cl.ID, "name": cl.Name, "status": status, "ready": cl.State == "ACTIVE", "cluster_type": cl.Kind,
 		"kubernetes_version": cl.KubeVersion + "-" + cl.Kind + "1", "tags": cl.Tags, "ccm_installed": "true",
-		"kubeconfig": "apiVersion: v1\nkind: Config\nusers:\n- user:\n    token: " + plantedKubeconfig + "\n",
+		"kubeconfig": c.civoKubeconfig(cl),
 		"conditions": []object{{"type": "ControlPlaneReady", "status": "True", "synced": true}},
 		"pools":      civoObservedPools(c, cl),
 		"required_pools": mapped(cl.pools, func(p *pool) object {

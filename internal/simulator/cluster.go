@@ -94,7 +94,7 @@ func (s *Simulator) checkCluster(c Cluster) error {
 	case !slices.Contains(kinds, c.Kind):
 		return fmt.Errorf("kind %q is not one of %s", c.Kind, strings.Join(kinds, ", "))
 	}
-	var errs []error
+	errs := []error{c.checkInside()}
 	for _, a := range c.Addons {
 		errs = append(errs, a.check())
 	}

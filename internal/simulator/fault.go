@@ -75,10 +75,11 @@ type armedFault struct {
 
 var (
 	timedKinds = []FaultKind{Delay, SlowReply, LateWrite, SlowChange, StaleHealth}
-	faultKinds = append([]FaultKind{Error, Refuse, Down, LostReply, Dropped, BadVersion}, timedKinds...)
+	faultKinds = slices.Concat([]FaultKind{Error, Refuse, Down, LostReply, Dropped, BadVersion}, timedKinds, checkFaults)
 	operations = []string{
 		AnyRead, AnyWrite, OpEnable, OpUpdate, OpDisable, OpPool, OpNode, OpToken, OpSearch, OpRegions, OpClusters,
 		OpCluster, OpCatalog, OpAddons, OpValues, OpOperations, OpPools, OpNodes, OpSettings,
+		OpAccess, OpKubernetes, OpQuery,
 	}
 )
 

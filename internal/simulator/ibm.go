@@ -84,6 +84,7 @@ func (s *Simulator) iamToken(c *call) reply {
 	token := plantedAccessToken + "-" + serial
 	s.tokens[token] = c.now.Add(lifetime)
 	return ok(object{
+		"id_token":     s.idToken(c),
 		"access_token": token, "refresh_token": plantedRefreshToken + "-" + serial, "token_type": "Bearer",
 		"expires_in": int(lifetime.Seconds()),
 		"expiration": time.Now().Add(lifetime).Unix(), // the client's clock knows nothing of Advance
@@ -172,7 +173,7 @@ func ibmClusterEntry(cl *cluster) object {
 
 func ibmCluster(c *call) reply {
 	entry := ibmClusterEntry(c.cluster)
-	entry["crn"] = crn(c.cluster)
+	entry["crn"], entry["masterURL"] = crn(c.cluster), c.serverOf(c.cluster)
 	entry["lifecycle"] = object{"masterState": "deployed", "masterHealth": cmp.Or(c.cluster.MasterHealth, "normal"), "masterStatus": "Ready"}
 	return ok(entry)
 }

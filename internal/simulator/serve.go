@@ -25,6 +25,8 @@ type api struct {
 	failure         func(status int, code, message string) reply
 	downStatus      int
 	downFormat      Format
+	// served, if set, is told each answer.
+	served func(*call, reply)
 }
 
 // call is one request on its way through the simulator.
@@ -37,6 +39,7 @@ type call struct {
 	cluster   *cluster
 	writes    []*Write
 	malformed error
+	healthy   bool // as in a Read
 }
 
 // reply with no status is a cut connection.
@@ -45,6 +48,7 @@ type reply struct {
 	contentType string
 	body        []byte
 	retryAfter  time.Duration
+	location    string
 }
 
 // object is JSON of the clouds' own making.
@@ -147,6 +151,9 @@ func (s *Simulator) act(c *call, serve handler) (answer reply, delay time.Durati
 		w.Status = answer.status
 	}
 	s.log = append(s.log, c.writes...)
+	if c.api.served != nil {
+		c.api.served(c, answer)
+	}
 	return answer, delay
 }
 
@@ -235,6 +242,9 @@ func (r reply) send(w http.ResponseWriter) {
 	}
 	if r.contentType != "" {
 		w.Header().Set("Content-Type", r.contentType)
+	}
+	if r.location != "" {
+		w.Header().Set("Location", r.location)
 	}
 	if r.retryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(r.retryAfter.Seconds()))))

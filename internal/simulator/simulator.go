@@ -47,6 +47,7 @@ type Simulator struct {
 	serial   int
 	log      []*Write
 	counts   Counts
+	inside   readLog
 }
 
 type cloud struct {
@@ -91,6 +92,7 @@ func New(world World) (*Simulator, error) {
 	s.routeIBM()
 	s.routeCivo()
 	s.routeRancher()
+	s.routeInside()
 	s.routeControl()
 	return s, nil
 }

@@ -178,6 +178,11 @@ type Cluster struct {
 	Registry string  `yaml:"registry" json:"-"`
 	Addons   []Addon `yaml:"addons" json:"addons"`
 	Pools    []Pool  `yaml:"pools" json:"pools"`
+
+	// What checks read.
+	Workloads []Workload `yaml:"workloads" json:"workloads,omitempty"`
+	Objects   []Object   `yaml:"objects" json:"-"`
+	Metrics   []Metric   `yaml:"metrics" json:"-"`
 }
 
 // Addon is an IBM add-on, a Civo application or a Rancher app, named after its chart.
