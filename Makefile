@@ -3,11 +3,12 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 SEED ?= 0
 # The stories about saved settings, repairs and schedules.
 STORIES ?= SavedSettings|Corner|Stuck|SurvivesTheWebUI|ADisableThat|IBMFieldCases|HealthAndMetrics|Schedule|Firing
+KUBEBUILDER_ASSETS ?= $(or $(REFIT_CI_TOOLS),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/refit-ci)/conda/kubernetes/bin
 LDFLAGS := -s -w -X github.com/refit/refit/internal/version.stamp=$(VERSION)
 
 export CGO_ENABLED := 0
 
-.PHONY: build test lint demo sandbox bench soak test-encrypted test-postgres test-released test-install dist clean help
+.PHONY: build test lint demo sandbox bench soak test-encrypted test-postgres test-released test-kubernetes test-install dist clean help
 
 build: ## Put starter, worker, standalone and simulator in bin/
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/...
@@ -42,6 +43,12 @@ test-postgres: ## Run a rollout on PostgreSQL, which must be installed
 test-released: ## Run the first release's starter and worker with today's programs
 	go test ./e2e -count=1 -tags deploy -run TestReleasedPrograms -timeout 30m
 
+test-kubernetes: $(KUBEBUILDER_ASSETS)/kube-apiserver ## Read checks from real servers, which micromamba installs
+	KUBEBUILDER_ASSETS='$(KUBEBUILDER_ASSETS)' go test ./internal/observe/checks -count=1 -run OnRealServers -v -timeout 30m
+
+$(KUBEBUILDER_ASSETS)/kube-apiserver:
+	micromamba create --quiet --yes --prefix '$(dir $(@D))' --override-channels -c conda-forge etcd=3.4.16 kubernetes-server=1.34.3 prometheus=2.34.0
+
 test-install: ## Install from dist/ and with go install, and run an upgrade with each
 	go test ./e2e -count=1 -tags deploy -run TestInstall -timeout 30m
 
@@ -52,4 +59,4 @@ clean: ## Remove bin/ and dist/
 	rm -rf bin dist
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile

@@ -11,6 +11,7 @@ import (
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/budget"
+	"github.com/refit/refit/internal/provider/kube"
 )
 
 // NoneConfigured is the error for a command that needs an account and has none.
@@ -25,6 +26,9 @@ type Account struct {
 	Settle time.Duration
 	// Grace is how long an add-on may be degraded, or a pool write unseen, before that is a failure.
 	Grace time.Duration
+	// Clusters and Prometheus are what checks read. Every account has the same sources.
+	Clusters   *kube.Clusters
+	Prometheus Sources
 }
 
 // Endpoint is one API host, whose rate limit all of its accounts share.

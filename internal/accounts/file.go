@@ -24,7 +24,7 @@ const (
 )
 
 var (
-	commonKeys = []string{"name", "provider", "url", "secretEnv", "secretFile", "caFile", "rate", "settle", "grace"}
+	commonKeys = []string{"name", "provider", "url", "secretEnv", "secretFile", "caFile", "rate", "settle", "grace", "kubeconfig"}
 
 	secretKey  = regexp.MustCompile(`(?i)^(secret|password|(api|cr|secret|access|bearer)?[-_]?(key|token)([-_]?key)?)$`)
 	nameSyntax = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
@@ -41,26 +41,30 @@ type file struct {
 	envProblems []error
 }
 
-func readFile(path string, getenv func(string) string) ([]config, error) {
+func readFile(path string, getenv func(string) string) ([]config, Sources, error) {
 	opened, err := os.Open(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the accounts file in REFIT_ACCOUNTS: %w", err)
+		return nil, nil, fmt.Errorf("cannot read the accounts file in REFIT_ACCOUNTS: %w", err)
 	}
 	defer opened.Close()
 	doc, err := yamldoc.Read(path, opened)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 
 	root := doc.Root()
-	root.Fields("version", "accounts")
+	root.Fields("version", "accounts", "prometheus")
 	if version := root.Get("version"); version.Written() && version.Int() != 1 {
 		version.Errorf("this release reads only version 1 of the accounts file")
 	}
 	f := &file{dir: filepath.Dir(path), getenv: getenv}
+	sources := f.sources(root.Get("prometheus"))
+	if len(sources) == 0 {
+		root.Require("accounts")
+	}
 	var configs []config
 	seen := map[string]bool{}
-	for _, entry := range root.Require("accounts").List() {
+	for _, entry := range root.Get("accounts").List() {
 		c := f.account(entry)
 		key := c.provider + "/" + strings.ToLower(c.name)
 		if seen[key] && c.provider != "" {
@@ -69,7 +73,7 @@ func readFile(path string, getenv func(string) string) ([]config, error) {
 		seen[key] = true
 		configs = append(configs, c)
 	}
-	return configs, errors.Join(doc.Err(), errors.Join(f.envProblems...))
+	return configs, sources, errors.Join(doc.Err(), errors.Join(f.envProblems...))
 }
 
 func (f *file) account(entry *yamldoc.Value) config {
@@ -97,16 +101,21 @@ func (f *file) account(entry *yamldoc.Value) config {
 	if c.url == "" {
 		entry.Require("url")
 	}
+	c.kubeconfig = f.kubeconfig(entry.Get("kubeconfig"))
+	f.authorities(entry, &c)
+	if !f.credential(entry, &c) && !c.hasCredential() && !literal {
+		entry.Errorf("the account has no secret; name its variable in secretEnv, or its file in secretFile")
+	}
+	return c
+}
+
+func (f *file) authorities(entry *yamldoc.Value, c *config) {
 	if caFile := entry.Get("caFile"); caFile.Written() {
 		var err error
 		if c.rootCAs, err = parseCertificates(f.content(caFile)); err != nil {
 			caFile.Errorf("the file %s %v", f.path(caFile), err)
 		}
 	}
-	if !f.credential(entry, &c) && !c.hasCredential() && !literal {
-		entry.Errorf("the account has no secret; name its variable in secretEnv, or its file in secretFile")
-	}
-	return c
 }
 
 func refuseSecrets(entry *yamldoc.Value) (found bool) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/provider/budget"
+	"github.com/refit/refit/internal/provider/kube"
 	"github.com/refit/refit/internal/provider/transport"
 )
 
@@ -31,6 +32,7 @@ type config struct {
 	rootCAs        *x509.CertPool
 	rate           float64
 	settle, grace  time.Duration
+	kubeconfig     string
 
 	region                          string // Civo
 	iamURL, searchURL               string // IBM
@@ -50,10 +52,11 @@ func (c config) hasCredential() bool { return c.secret != "" || c.profileID != "
 // Observe, if not nil, is told the status of every request, or 0 if no reply came.
 func Load(getenv func(string) string, observe func(provider string, status int)) (Set, error) {
 	var configs []config
+	var sources Sources
 	var problems []error
 	if path := strings.TrimSpace(getenv("REFIT_ACCOUNTS")); path != "" {
 		var err error
-		configs, err = readFile(path, getenv)
+		configs, sources, err = readFile(path, getenv)
 		problems = append(problems, err)
 	}
 	for _, provider := range providerNames() {
@@ -76,12 +79,12 @@ func Load(getenv func(string) string, observe func(provider string, status int))
 	slices.SortFunc(configs, func(a, b config) int {
 		return cmp.Or(cmp.Compare(a.provider, b.provider), cmp.Compare(a.name, b.name))
 	})
-	return connect(configs, observe), nil
+	return connect(configs, sources, observe), nil
 }
 
 func providerNames() []string { return slices.Sorted(maps.Keys(clouds)) }
 
-func connect(configs []config, observe func(provider string, status int)) Set {
+func connect(configs []config, sources Sources, observe func(provider string, status int)) Set {
 	endpoints := endpointsOf(configs)
 	var set Set
 	for _, c := range configs {
@@ -93,13 +96,17 @@ func connect(configs []config, observe func(provider string, status int)) Set {
 			return transport.NewClient(options)
 		}
 		endpoint := endpoints[c.endpointID()]
+		cloud := clouds[c.provider].connect(c, endpoint.Budget, client)
 		set = append(set, Account{
 			Provider: c.provider,
 			Name:     c.name,
-			Client:   clouds[c.provider].connect(c, endpoint.Budget, client),
+			Client:   cloud,
 			Endpoint: endpoint,
 			Settle:   c.settle,
 			Grace:    c.grace,
+
+			Clusters:   kube.NewClusters(cloud, c.kubeconfig, c.rootCAs),
+			Prometheus: sources,
 		})
 	}
 	return set

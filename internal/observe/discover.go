@@ -22,6 +22,9 @@ func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet, oneCl
 	if len(configured) == 0 {
 		return model.Inventory{}, accounts.NoneConfigured
 	}
+	if misfits := unknownSources(f, configured[0].Prometheus); misfits != nil {
+		return model.Inventory{}, misfits
+	}
 	var (
 		named    = namedAccounts(configured, f)
 		listings = make([]plan.Listing, len(named))

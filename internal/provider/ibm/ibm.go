@@ -42,6 +42,7 @@ type Config struct {
 type client struct {
 	containers, search service
 	tokens             *tokens
+	identity           *identity
 }
 
 type service struct {
@@ -56,6 +57,7 @@ func New(config Config) provider.Provider {
 		containers: service{"IBM Cloud", config.URL, config.HTTP},
 		search:     service{"IBM Cloud Global Search", config.SearchURL, config.SearchHTTP},
 		tokens:     newTokens(config),
+		identity:   newIdentity(config),
 	}
 }
 
