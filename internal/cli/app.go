@@ -27,6 +27,7 @@ type app struct {
 	// parsed says that the command line was sound, so that a later error needs no pointer to --help.
 	parsed   bool
 	temporal *remote.Temporal
+	file     fleetFile
 }
 
 func (a *app) dial(ctx context.Context) (*remote.Temporal, error) {
@@ -52,7 +53,7 @@ func readClouds[T any](ctx context.Context, a *app, read func(*preview.Reader) (
 	reader := &preview.Reader{Accounts: configured}
 	defer a.console.Busy(reader.Status)()
 	result, err = read(reader)
-	return result, cmp.Or(ctx.Err(), err)
+	return result, cmp.Or(ctx.Err(), a.file.locate(err))
 }
 
 func (a *app) wantsJSON() bool { return strings.EqualFold(a.output, "json") }
@@ -86,7 +87,8 @@ func (a *app) readFleet(path string) (fleet.Fleet, error) {
 		return fleet.Fleet{}, err
 	}
 	defer file.Close()
-	f, err := fleet.Read(label, file)
+	a.file = fleetFile{label: label}
+	f, err := fleet.Read(label, io.TeeReader(file, &a.file.content))
 	if err != nil {
 		return f, err
 	}

@@ -30,6 +30,8 @@ type Group struct {
 	// Unreadable says why the members have no plan, if so.
 	Unreadable string
 	Members    []Member
+	// Checks gate the plan's changes. A plan with none has no checks.
+	Checks []fleet.Check
 }
 
 // Member is one cluster of a Group.
@@ -125,8 +127,9 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan
 		}
 		if group.Plan.HasChanges() {
 			wave.Changing = append(wave.Changing, reading.Cluster.Name)
+			group.Checks = selection.Wishes[selection.Clusters[i].Wishes].Checks
 		}
-		key := reading.Cluster.Provider + group.likeness()
+		key := reading.Cluster.Provider + group.likeness() + group.gates()
 		at, known := groups[key]
 		if !known {
 			at, groups[key] = len(p.Groups), len(p.Groups)

@@ -34,6 +34,8 @@ type groupJSON struct {
 	Notes    []remarkJSON      `json:"notes"`
 	Wait     string            `json:"wait,omitempty"`
 	Error    string            `json:"error,omitempty"`
+
+	Checks []plannedCheckJSON `json:"checks,omitempty"`
 }
 
 type memberJSON struct {
@@ -68,6 +70,7 @@ type poolChangeJSON struct {
 	Name     string     `json:"name"`
 	Edits    []editJSON `json:"edits"`
 	Warnings []string   `json:"warnings,omitempty"`
+	Verify   string     `json:"verify,omitempty"`
 }
 
 type editJSON struct {
@@ -113,9 +116,10 @@ func groupOf(g preview.Group) groupJSON {
 			}
 		}),
 		Pools: each(g.Plan.Pools, func(c model.PoolChange) poolChangeJSON {
-			return poolChangeJSON{c.Wish.Name, each(c.Edits, func(e model.Edit) editJSON { return editJSON{e.Kind, e.From, e.To} }), c.Warnings}
+			return poolChangeJSON{c.Wish.Name, each(c.Edits, func(e model.Edit) editJSON { return editJSON{e.Kind, e.From, e.To} }), c.Warnings, c.Wish.Verify}
 		}),
 		Refusals: each(g.Plan.Refusals, remarkOf), Notes: each(g.Plan.Notes, remarkOf), Wait: g.Plan.Wait, Error: g.Unreadable,
+		Checks: each(g.Checks, plannedCheckOf),
 	}
 }
 

@@ -51,6 +51,7 @@ func (p *page) group(group preview.Group) {
 	for _, change := range group.Plan.Pools {
 		p.poolChange(change, group.Members)
 	}
+	p.plannedChecks(group)
 	for _, refusal := range group.Plan.Refusals {
 		p.line(2, bad, "! %s: refused: %s", refusal.Subject, refusal.Text)
 	}
