@@ -20,6 +20,7 @@ type benchmark struct {
 }
 
 var benchmarks = []benchmark{
+	{"pods", "One check over 10,000 pods of 5 KB", checkPods},
 	{"upgrade", "300 clusters, one update of 90 s ±10%, IBM's limit", upgradeOnOneWorker},
 	{"workers", "The same with three workers", upgradeOnThreeWorkers},
 	{"spread", "The same with updates of 30 to 180 s", upgradeWithSpread},
