@@ -44,7 +44,7 @@ type PrometheusCheck struct {
 	Max *float64 `json:"max,omitempty"`
 }
 
-// VerifyNodes, as a pool's Verify, holds its change until each of its nodes shows it.
+// VerifyNodes is the Verify that holds a pool's change until each of its nodes shows it.
 const VerifyNodes = "nodes"
 
 func canonicalChecks(checks []Check) []Check {

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// PrometheusPath, after the simulator's base URL, is the address of a Prometheus that has every cluster's Metrics.
+// PrometheusPath leads from the simulator's base URL to a Prometheus that has every cluster's Metrics.
 const PrometheusPath = "/prometheus"
 
 func (s *Simulator) routePrometheus() {
