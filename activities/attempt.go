@@ -61,19 +61,24 @@ func (t attempt) write(ctx context.Context, deadline time.Time, send func(contex
 
 func (t attempt) overdue() bool { return !t.giveUpAt.IsZero() && t.Now().After(t.giveUpAt) }
 
-// keepAlive sends heartbeats until stop is called. A quick attempt sends none.
-func keepAlive(ctx context.Context) (stop func()) {
-	ctx, stop = context.WithCancel(ctx)
+// keepAlive sends heartbeats until stop is called, each with the details that the next attempt is to get. A quick attempt sends none.
+func keepAlive(ctx context.Context, details ...any) (stop func()) {
+	ticking, cancel := context.WithCancel(ctx)
+	stopped := make(chan struct{})
 	go func() {
+		defer close(stopped)
 		ticks := time.Tick(heartbeatEvery)
 		for {
 			select {
-			case <-ctx.Done():
+			case <-ticking.Done():
 				return
 			case <-ticks:
-				activity.RecordHeartbeat(ctx)
+				activity.RecordHeartbeat(ctx, details...)
 			}
 		}
 	}()
-	return stop
+	return func() {
+		cancel()
+		<-stopped
+	}
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"go.temporal.io/sdk/activity"
+
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/temporal/store"
@@ -38,9 +40,12 @@ func (a *Activities) DiscoverClusters(ctx context.Context, in model.RolloutInput
 	return discovered, nil
 }
 
-// ListClusters is DiscoverClusters, with the settings detached from the wishes.
+// ListClusters is DiscoverClusters, with the settings detached from the wishes, and with what has yet to pass its checks.
 func (a *Activities) ListClusters(ctx context.Context, in model.RolloutInput) (model.Discovered, error) {
 	discovered, err := a.DiscoverClusters(ctx, in)
+	if err == nil && model.HasChecks(in.Fleet) {
+		discovered.Unverified, err = store.ReadUnverified(ctx, a.Temporal, in.Fleet.Name, activity.GetInfo(ctx).WorkflowExecution.RunID)
+	}
 	discovered.Settings = model.SettingsTable{}
 	wishes := discovered.Inventory.Selection.Wishes
 	for i := range wishes {

@@ -92,7 +92,7 @@ func (a *Activities) resultOf(ctx context.Context, first model.Execution) (resul
 	last := described.GetWorkflowExecutionInfo()
 	switch {
 	case store.IsNotFound(err):
-		return model.ClusterResult{State: model.Failed, Reason: "its workflow was deleted"}, nil
+		return model.ClusterResult{State: model.Failed, Code: model.CodeTerminated, Reason: "its workflow was deleted"}, nil
 	case err != nil || last.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING:
 		return result, err
 	}

@@ -81,6 +81,7 @@ var namedTypes = map[string]reflect.Type{
 	model.SavedMemo:      reflect.TypeFor[*model.Saved](),
 	model.SpareMemo:      reflect.TypeFor[*model.Saved](),
 	model.BackSignal:     reflect.TypeFor[model.StuckReport](),
+	model.UnverifiedMemo: reflect.TypeFor[model.Unverified](),
 	model.RepairSignal:   reflect.TypeFor[model.Repair](),
 	model.FinishedSignal: reflect.TypeFor[model.ClusterResult](),
 	model.StuckSignal:    reflect.TypeFor[model.StuckReport](),

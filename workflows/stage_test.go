@@ -41,6 +41,7 @@ const mostAttempts = 20_000
 type stage struct {
 	t        *testing.T
 	sim      *simulator.Simulator
+	url      string
 	env      *testsuite.TestWorkflowEnvironment
 	endpoint *accounts.Endpoint
 	do       *activities.Activities
@@ -84,7 +85,7 @@ func newStage(t *testing.T, world simulator.World) *stage {
 	world.IBM.NoRateLimit, world.IBM.TokenLifetime = true, 1000*time.Hour
 	sim, url := simulator.Start(t, world)
 	env := sim.Env(url)
-	s := &stage{t: t, sim: sim, synced: friday, endpoint: &accounts.Endpoint{ID: "test"}}
+	s := &stage{t: t, sim: sim, url: url, synced: friday, endpoint: &accounts.Endpoint{ID: "test"}}
 	s.prepare = func() { Register(s.env) }
 	s.do = &activities.Activities{
 		Temporal: emptyTemporal{},

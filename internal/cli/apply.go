@@ -82,11 +82,15 @@ func (a *app) change(ctx context.Context, input model.RolloutInput, options chan
 			return err
 		}
 		changing := planned.Tally().Changing
-		if changing == 0 {
+		if changing+len(planned.Rechecks) == 0 {
 			return a.planResult(planned)
 		}
 		a.console.Show(render.Plan(planned))
-		if err := a.confirm(ctx, false, "Change %s?", text.Count(changing, "cluster")); err != nil {
+		question := "Change " + text.Count(changing, "cluster")
+		if changing == 0 {
+			question = "Check " + text.Count(len(planned.Rechecks), "cluster")
+		}
+		if err := a.confirm(ctx, false, "%s?", question); err != nil {
 			return err
 		}
 		input.Confirmed = planned.Consents()
@@ -97,13 +101,17 @@ func (a *app) change(ctx context.Context, input model.RolloutInput, options chan
 	return a.accompany(ctx, rollout, attached, options)
 }
 
-// planToConfirm plans as the run will, knowing what earlier runs left disabled and which steps they took.
+// planToConfirm plans as the run will, knowing what earlier runs did and left.
 func (a *app) planToConfirm(ctx context.Context, temporal *remote.Temporal, input model.RolloutInput) (preview.Plan, error) {
 	disabled, err := temporal.Kept(ctx)
 	if err != nil {
 		return preview.Plan{}, err
 	}
-	return a.plan(ctx, input, &preview.Past{Disabled: disabled, Aimed: temporal.Attempts(input.Fleet.Name).Aimed})
+	unverified, err := temporal.Unverified(ctx, input.Fleet)
+	if err != nil {
+		return preview.Plan{}, err
+	}
+	return a.plan(ctx, input, &preview.Past{Disabled: disabled, Unverified: unverified, Aimed: temporal.Attempts(input.Fleet.Name).Aimed})
 }
 
 func (a *app) accompany(ctx context.Context, rollout remote.Rollout, attached bool, options changeOptions) error {

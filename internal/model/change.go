@@ -32,7 +32,8 @@ type ClusterInput struct {
 	// Expected holds, by add-on, how long its change took on earlier clusters.
 	Expected map[string]time.Duration `json:"expected,omitempty"`
 	// Ticket comes back with the result, to tell the rollout which start it answers. A repair has none.
-	Ticket string `json:"ticket,omitempty"`
+	Ticket   string   `json:"ticket,omitempty"`
+	Checking Checking `json:"checking,omitzero"`
 	// Bound says that an operator confirmed these changes, so no write may go beyond them.
 	Bound bool `json:"bound,omitempty"`
 	// ResetRun is the run that a Reset made, and that continued as this one.

@@ -14,6 +14,8 @@ type Discovered struct {
 	Spare map[string][]string `json:"spare,omitempty"`
 	// Stuck holds the add-ons that earlier runs of this rollout left stuck.
 	Stuck []StuckReport `json:"stuck,omitempty"`
+	// Unverified is what the last run of this rollout left so. It is read only for a fleet with checks.
+	Unverified Unverified `json:"unverified,omitempty"`
 	// Settings holds what was detached from the selection's wishes.
 	Settings SettingsTable `json:"settings,omitempty"`
 }
@@ -80,6 +82,8 @@ type Soak struct {
 type SoakCluster struct {
 	Cluster Cluster `json:"cluster"`
 	Changed int     `json:"changed,omitempty"`
+	// Streaks is what the last read returned for it.
+	Streaks []Streak `json:"streaks,omitempty"`
 }
 
 // Lock says who holds a cluster, if anyone does.

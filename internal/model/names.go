@@ -21,10 +21,11 @@ const (
 
 // Memo keys.
 const (
-	DigestMemo   = "digest"   // on a rollout: fleet.Fleet.Digest
-	ProgressMemo = "progress" // on a rollout: Progress
-	SavedMemo    = "saved"    // on an add-on that may be disabled: Saved
-	SpareMemo    = "spare"    // on an add-on that is listed, and may yet go: Saved
+	DigestMemo     = "digest"     // on a rollout: fleet.Fleet.Digest
+	ProgressMemo   = "progress"   // on a rollout: Progress
+	UnverifiedMemo = "unverified" // on a rollout with checks: Unverified
+	SavedMemo      = "saved"      // on an add-on that may be disabled: Saved
+	SpareMemo      = "spare"      // on an add-on that is listed, and may yet go: Saved
 )
 
 const rolloutPrefix = "rollout/"
@@ -64,6 +65,14 @@ const formatSuffix = "@format-2"
 // CurrentQueue is where a run puts its children and its questions to Temporal.
 // It takes the configured task queue, or CurrentQueue of that.
 func CurrentQueue(taskQueue string) string { return configuredQueue(taskQueue) + formatSuffix }
+
+// QueueFor is where a rollout of the fleet starts. An older worker would pass over its checks.
+func QueueFor(taskQueue string, f fleet.Fleet) string {
+	if HasChecks(f) {
+		return CurrentQueue(taskQueue)
+	}
+	return taskQueue
+}
 
 // IsCurrentQueue reports whether no older worker can have had a run on this queue.
 func IsCurrentQueue(taskQueue string) bool { return strings.HasSuffix(taskQueue, formatSuffix) }

@@ -70,10 +70,13 @@ const (
 
 // ClusterResult is to a Cluster workflow what ChangeResult is to its children.
 type ClusterResult struct {
-	Ticket  string         `json:"ticket,omitempty"`
-	State   State          `json:"state"`
+	Ticket string `json:"ticket,omitempty"`
+	State  State  `json:"state"`
+	// Code is set where the workflow was terminated or reset, so that Changes may lack a write.
+	Code    Code           `json:"code,omitempty"`
 	Reason  string         `json:"reason,omitempty"`
 	Changes []ChangeResult `json:"changes,omitempty"`
+	Checked Checked        `json:"checked,omitzero"`
 }
 
 // The signals by which a rollout hears from its descendants.

@@ -205,6 +205,7 @@ type ClusterReport struct {
 	Reason     string         `json:"reason,omitempty"`
 	RetryAt    time.Time      `json:"retryAt,omitzero"`
 	Changes    []ChangeResult `json:"changes,omitempty"`
+	Checks     []Reading      `json:"checks,omitempty"`
 	Notes      []Remark       `json:"notes,omitempty"`
 }
 

@@ -78,3 +78,25 @@ func (t SettingsTable) AttachChanges(changes []AddonChange) []AddonChange {
 	}
 	return changes
 }
+
+// Size is about how many bytes the table holds.
+//
+//workflowcheck:ignore the order of a map makes no difference to a sum
+func (t SettingsTable) Size() (bytes int) {
+	for _, settings := range t {
+		for key, value := range settings {
+			bytes += len(key) + len(value)
+		}
+	}
+	return bytes
+}
+
+// DetachPlans is DetachChanges for each of the plans, in place.
+//
+//workflowcheck:ignore the result is the same in any order
+func (t SettingsTable) DetachPlans(plans map[string]Plan) {
+	for key, planned := range plans {
+		planned.Addons = t.DetachChanges(planned.Addons)
+		plans[key] = planned
+	}
+}

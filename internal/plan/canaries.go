@@ -18,6 +18,8 @@ type Candidate struct {
 	Trials []string
 	// Unread says that nobody knows yet what it needs. It is a canary only for lack of another.
 	Unread bool
+	// ReadsOnly says that it is only to be checked, so that no wave has to come before it.
+	ReadsOnly bool
 	// Needy says that the survey found it in need of a change.
 	Needy bool
 	// Rank orders the candidates for a wave with a count, lowest first.
@@ -37,7 +39,10 @@ func AssignWaves(waves []fleet.Wave, candidates []Candidate, current int) {
 		}
 	}
 	for i, c := range candidates {
-		if !c.Placed {
+		switch {
+		case c.ReadsOnly:
+			candidates[i].Wave = 0
+		case !c.Placed:
 			candidates[i].Wave = bits.TrailingZeros64(c.Matches &^ counted)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/text/glob"
 )
 
 const (
@@ -80,13 +81,35 @@ func (r CheckRules) Concluded(streak model.Streak, elapsed time.Duration) bool {
 	return streak.Last.Final || streak.Count > 0 && elapsed >= r.Timeout
 }
 
-// InSoak judges the reads of a soak. Fewer than Passes fails in a row are unknown: they end no soak, well or badly.
-func (r CheckRules) InSoak(streak model.Streak) model.CheckVerdict {
-	switch {
-	case streak.Last.Passed():
-		return model.CheckPass
-	case streak.Last.Verdict == model.CheckFail && streak.Count >= r.Passes:
-		return model.CheckFail
+// InSoak adds a soak's reading to the streak of a check that is in doubt, or to the zero
+// streak. Once in doubt, it takes Passes reads in a row to pass again, as it does to fail.
+func (r CheckRules) InSoak(streak model.Streak, next model.Reading) (model.Streak, model.CheckVerdict) {
+	doubted := streak.Count > 0
+	switch streak = Extend(streak, next); {
+	case next.Passed() && (!doubted || streak.Count >= r.Passes):
+		return model.Streak{}, model.CheckPass
+	case next.Verdict == model.CheckFail && streak.Count >= r.Passes:
+		return streak, model.CheckFail
 	}
-	return model.CheckUnknown
+	return streak, model.CheckUnknown
+}
+
+// Longest is the most time that a check can take after a change, its reads apart.
+func (r CheckRules) Longest() time.Duration {
+	return r.Delay + r.Timeout + time.Duration(r.Passes)*r.Interval
+}
+
+// OwedPools returns the wishes for pools, with what an earlier run took off a pool added to the wish that covers it.
+func OwedPools(wishes, removals []fleet.Pool) []fleet.Pool {
+	owed := slices.Clone(wishes)
+	for _, removed := range removals {
+		for _, wish := range slices.Backward(wishes) {
+			if glob.Match(wish.Name, removed.Name) {
+				wish.Name, wish.RemoveLabels, wish.RemoveTaints = removed.Name, removed.RemoveLabels, removed.RemoveTaints
+				owed = append(owed, wish)
+				break
+			}
+		}
+	}
+	return owed
 }

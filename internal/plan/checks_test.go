@@ -49,21 +49,23 @@ func TestStreaks(t *testing.T) {
 		"":    {false, false, model.CheckUnknown},
 		"p":   {false, false, model.CheckPass},
 		"fpp": {true, true, model.CheckPass},
-		"pup": {false, false, model.CheckPass},
-		"pfp": {false, false, model.CheckPass},
+		"pup": {false, false, model.CheckUnknown},
+		"pfp": {false, false, model.CheckUnknown},
 		"pf":  {false, true, model.CheckUnknown},
 		"fuf": {false, true, model.CheckUnknown},
 		"pff": {false, true, model.CheckFail},
 		"uuu": {false, true, model.CheckUnknown},
 		"U":   {true, true, model.CheckUnknown},
 	} {
-		var streak model.Streak
+		var streak, soaking model.Streak
+		inSoak := model.CheckUnknown
 		for _, reading := range readingsOf(letters) {
 			streak = plan.Extend(streak, reading)
+			soaking, inSoak = rules.InSoak(soaking, reading)
 		}
 		assert.Equal(t, want.early, rules.Concluded(streak, rules.Timeout-1), letters)
 		assert.Equal(t, want.atTimeout, rules.Concluded(streak, rules.Timeout), letters)
-		assert.Equal(t, want.inSoak, rules.InSoak(streak), letters)
+		assert.Equal(t, want.inSoak, inSoak, letters)
 	}
 }
 

@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/refit/refit/fleet"
@@ -29,4 +31,35 @@ func Vouch(changed model.Wishes, facts Facts) (model.Verdict, string) {
 		installed.Addons = append(installed.Addons, wish)
 	}
 	return JudgeSoak(installed, facts)
+}
+
+// WithChecks adds the readings of a cluster's checks, and then of its verified pools, to what the cloud said of it.
+func WithChecks(cloud model.Soaked, checks []fleet.Check, readings []model.Reading, before []model.Streak) model.Soaked {
+	soaked := cloud
+	for i, reading := range readings {
+		rules := RulesOf(fleet.Check{})
+		if i < len(checks) {
+			rules = RulesOf(checks[i])
+		}
+		var streak model.Streak
+		if at := slices.IndexFunc(before, func(s model.Streak) bool { return s.Last.Subject == reading.Subject }); at >= 0 {
+			streak = before[at]
+		}
+		streak, verdict := rules.InSoak(streak, reading)
+		if verdict == model.CheckPass {
+			continue
+		}
+		soaked.Streaks = append(soaked.Streaks, streak)
+		soaked.Interval = min(cmp.Or(soaked.Interval, rules.Interval), rules.Interval)
+		switch {
+		case soaked.Verdict == model.Lost:
+		case verdict == model.CheckFail:
+			soaked.Verdict, soaked.Reason = model.Lost, reading.String()
+		case reading.Passed():
+			soaked.Verdict, soaked.Reason = model.Underway, fmt.Sprintf("%s has yet to pass %d reads in a row again", reading.Subject, rules.Passes)
+		default:
+			soaked.Verdict, soaked.Reason = model.Underway, reading.String()
+		}
+	}
+	return soaked
 }

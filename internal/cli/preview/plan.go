@@ -21,6 +21,8 @@ type Plan struct {
 	Waves    []Wave
 	Outages  []string
 	Warnings []string
+	// Rechecks names the clusters that an earlier run wrote to, and that have not passed their checks since.
+	Rechecks []string
 }
 
 // Group is the clusters of one provider whose plans read the same.
@@ -53,7 +55,8 @@ type Wave struct {
 
 // Past is what Temporal knows of earlier runs.
 type Past struct {
-	Disabled []model.Disabled
+	Disabled   []model.Disabled
+	Unverified model.Unverified
 	// Aimed gives plan.Facts.Aimed for some of a cluster's add-ons.
 	Aimed func(ctx context.Context, cluster model.Cluster, addons []string) (map[string]string, error)
 }
@@ -67,6 +70,11 @@ func (r *Reader) Plan(ctx context.Context, input model.RolloutInput, past *Past)
 	readings, err := r.readAll(ctx, inventory, past.observer())
 	if err != nil {
 		return Plan{}, err
+	}
+	for i := range readings {
+		if past != nil {
+			_, readings[i].Unverified = past.Unverified[readings[i].Cluster.Key()]
+		}
 	}
 	return Assemble(input.Fleet, inventory, readings), nil
 }
@@ -91,6 +99,7 @@ func (p *Past) observer() observer {
 func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan {
 	selection := inventory.Selection
 	plans := make([]model.Plan, len(readings))
+	var rechecks []string
 	candidates := make([]plan.Candidate, len(readings))
 	for i, reading := range readings {
 		if reading.Err == nil {
@@ -100,14 +109,18 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan
 		if plans[i].Wait != "" {
 			candidates[i].Trials = nil // a run picks its canaries from the clusters that are ready
 		}
-		if plan.Suspect(plans[i]) {
+		recheck := reading.Unverified && selection.Wishes[selection.Clusters[i].Wishes].Checked()
+		if recheck {
+			rechecks = append(rechecks, reading.Cluster.Name)
+		}
+		if recheck || plan.Suspect(plans[i]) {
 			candidates[i].Rank = -1
 		}
 	}
 	waves := plan.Waves(f.Rollout)
 	plan.AssignWaves(waves, candidates, 0)
 
-	p := Plan{Name: f.Name, Outages: inventory.Outages, Warnings: selection.Warnings}
+	p := Plan{Name: f.Name, Outages: inventory.Outages, Warnings: selection.Warnings, Rechecks: rechecks}
 	if held := heldOnSchedule(plans, readings); f.Schedule.Cron != "" && len(held) > 0 {
 		p.Warnings = append(slices.Clip(p.Warnings), fmt.Sprintf(
 			"this is what `apply` does; the file's schedule holds back the step of %s, as it needs a person", strings.Join(held, ", ")))

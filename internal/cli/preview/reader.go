@@ -36,6 +36,8 @@ func (r *Reader) Status() string {
 type Reading struct {
 	plan.Facts
 	Err error
+	// Unverified says that it is among Past.Unverified.
+	Unverified bool
 }
 
 type observer func(context.Context, provider.Provider, model.Wishes, plan.Facts) (plan.Facts, error)
@@ -60,7 +62,7 @@ func (r *Reader) readAll(ctx context.Context, inventory model.Inventory, read ob
 			selected := selection.Clusters[own[n]]
 			known := plan.Facts{Cluster: selected.Cluster, Catalog: model.SourceOf(inventory.Sources, selected.Cluster).Catalog}
 			facts, err := read(ctx, account.Client, selection.Wishes[selected.Wishes], known)
-			readings[own[n]] = Reading{facts, err}
+			readings[own[n]] = Reading{Facts: facts, Err: err}
 			r.done.Add(1)
 		})
 	})

@@ -13,6 +13,7 @@ import (
 	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
@@ -168,6 +169,7 @@ func (t *Temporal) Start(ctx context.Context, input model.RolloutInput, by strin
 	defer cancel()
 	name := input.Fleet.Name
 	options := t.startOptions(model.RolloutID(name), text.Clip(text.Markdown(name+", started by "+by), 200))
+	options.TaskQueue = model.QueueFor(t.conn.TaskQueue, input.Fleet)
 	options.Memo = map[string]any{model.DigestMemo: input.Fleet.Digest()}
 	for {
 		started, err := t.conn.Client.ExecuteWorkflow(ctx, options, model.RolloutWorkflow, input)
@@ -182,4 +184,12 @@ func (t *Temporal) Start(ctx context.Context, input model.RolloutInput, by strin
 			return r, attached, err
 		}
 	}
+}
+
+// Unverified returns the clusters that the fleet's earlier runs wrote to, and that have not passed their checks since.
+func (t *Temporal) Unverified(ctx context.Context, f fleet.Fleet) (model.Unverified, error) {
+	if !model.HasChecks(f) {
+		return nil, nil
+	}
+	return store.ReadUnverified(ctx, t.conn.Client, f.Name, "")
 }

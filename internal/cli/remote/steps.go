@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	workflowpb "go.temporal.io/api/workflow/v1"
+
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/temporal/store"
@@ -36,6 +38,9 @@ var activityWords = map[string]string{
 	"AwaitNormal":      "waiting until normal",
 	"SetPool":          "setting labels and taints",
 	"AwaitClosed":      "waiting for another run to end",
+	"AwaitNodes":       "waiting for its nodes",
+	"AwaitCheck":       "waiting until it passes",
+	"ReadBaseline":     "reading before any write",
 	"AwaitPool":        "reading back",
 }
 
@@ -68,6 +73,14 @@ func (t *Temporal) clusterSteps(ctx context.Context, cluster *description, name 
 		steps = append(steps, step)
 		notice = cmp.Or(notice, t.stall(described, lastProgress))
 	}
+	// The cluster's own workflow runs its checks, each under its subject as the activity's ID.
+	for _, activity := range cluster.GetPendingActivities() {
+		if step, known := t.doing(activity); known && activity.GetActivityType().GetName() != "AwaitClosed" {
+			step.WorkflowID, step.ClusterWorkflowID = clusterID+"/"+activity.GetActivityId(), clusterID
+			step.Cluster, step.Subject = name, activity.GetActivityId()
+			steps = append(steps, step)
+		}
+	}
 	slices.SortFunc(steps, func(a, b Step) int { return strings.Compare(a.WorkflowID, b.WorkflowID) })
 	return steps, notice
 }
@@ -81,17 +94,22 @@ func subjectOf(clusterID, childID string) (string, bool) {
 	return strings.CutPrefix(childID, "addon"+key)
 }
 
-func (t *Temporal) activityOf(change *description) Step {
-	step := Step{WorkflowID: change.GetWorkflowExecutionInfo().GetExecution().GetWorkflowId()}
+func (t *Temporal) activityOf(change *description) (step Step) {
 	for _, activity := range change.GetPendingActivities() {
-		if words, known := activityWords[activity.GetActivityType().GetName()]; known {
-			step.Doing = words
-			if failure := activity.GetLastFailure(); failure != nil {
-				step.Why = store.Message(t.conn.FailureConverter.FailureToError(failure))
-			}
+		if doing, known := t.doing(activity); known {
+			step = doing
 		}
 	}
+	step.WorkflowID = change.GetWorkflowExecutionInfo().GetExecution().GetWorkflowId()
 	return step
+}
+
+func (t *Temporal) doing(activity *workflowpb.PendingActivityInfo) (step Step, known bool) {
+	step.Doing, known = activityWords[activity.GetActivityType().GetName()]
+	if failure := activity.GetLastFailure(); failure != nil {
+		step.Why = store.Message(t.conn.FailureConverter.FailureToError(failure))
+	}
+	return step, known
 }
 
 func (t *Temporal) stepOf(change *description) Step {

@@ -56,20 +56,25 @@ func (p *page) checkedClusters(checked preview.Checked, verdict model.CheckVerdi
 	}
 }
 
+type readingJSON struct {
+	Subject string             `json:"subject"`
+	Verdict model.CheckVerdict `json:"verdict"`
+	Code    model.ReadingCode  `json:"code,omitempty"`
+	Objects []string           `json:"objects,omitempty"`
+	Value   string             `json:"value,omitempty"`
+	Reason  string             `json:"reason"`
+}
+
+func readingOf(r model.Reading) readingJSON {
+	return readingJSON{r.Subject, r.Verdict, r.Code, r.Objects, r.Value, r.Reason}
+}
+
 // CheckedJSON is the result of `check`.
 func CheckedJSON(checked preview.Checked) any {
-	type reading struct {
-		Subject string             `json:"subject"`
-		Verdict model.CheckVerdict `json:"verdict"`
-		Code    model.ReadingCode  `json:"code,omitempty"`
-		Objects []string           `json:"objects,omitempty"`
-		Value   string             `json:"value,omitempty"`
-		Reason  string             `json:"reason"`
-	}
 	type cluster struct {
 		clusterJSON
 		Verdict model.CheckVerdict `json:"verdict"`
-		Checks  []reading          `json:"checks"`
+		Checks  []readingJSON      `json:"checks"`
 	}
 	type counts struct {
 		Total   int `json:"total"`
@@ -88,9 +93,7 @@ func CheckedJSON(checked preview.Checked) any {
 		headed("check"), checked.Name,
 		counts{len(checked.Clusters), checked.Count(model.CheckPass), checked.Count(model.CheckFail), checked.Count(model.CheckUnknown)},
 		each(checked.Clusters, func(c preview.CheckedCluster) cluster {
-			return cluster{clusterOf(c.Cluster), c.Verdict(), each(c.Readings, func(r model.Reading) reading {
-				return reading{r.Subject, r.Verdict, r.Code, r.Objects, r.Value, r.Reason}
-			})}
+			return cluster{clusterOf(c.Cluster), c.Verdict(), each(c.Readings, readingOf)}
 		}),
 		texts(checked.Outages), texts(checked.Warnings),
 	}

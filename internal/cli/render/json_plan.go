@@ -15,6 +15,7 @@ type planJSON struct {
 	Waves    []plannedWaveJSON `json:"waves"`
 	Outages  []string          `json:"outages"`
 	Warnings []string          `json:"warnings"`
+	Rechecks []string          `json:"rechecks,omitempty"`
 }
 
 type tallyJSON struct {
@@ -99,7 +100,7 @@ func PlanJSON(p preview.Plan) any {
 		Waves: each(p.Waves, func(w preview.Wave) plannedWaveJSON {
 			return plannedWaveJSON{w.Name, len(w.Changing), w.Approval, int(time.Duration(w.Soak).Seconds()), w.First}
 		}),
-		Outages: texts(p.Outages), Warnings: texts(p.Warnings),
+		Outages: texts(p.Outages), Warnings: texts(p.Warnings), Rechecks: p.Rechecks,
 	}
 }
 

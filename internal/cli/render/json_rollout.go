@@ -35,13 +35,14 @@ type rolloutJSON struct {
 
 type outcomeJSON struct {
 	clusterJSON
-	Wave    string       `json:"wave"`
-	State   model.State  `json:"state"`
-	Reason  string       `json:"reason,omitempty"`
-	RetryAt time.Time    `json:"retryAt,omitzero"`
-	Changes []changeJSON `json:"changes"`
-	Notes   []remarkJSON `json:"notes,omitempty"`
-	Steps   []stepJSON   `json:"steps,omitempty"`
+	Wave    string        `json:"wave"`
+	State   model.State   `json:"state"`
+	Reason  string        `json:"reason,omitempty"`
+	RetryAt time.Time     `json:"retryAt,omitzero"`
+	Changes []changeJSON  `json:"changes"`
+	Checks  []readingJSON `json:"checks,omitempty"`
+	Notes   []remarkJSON  `json:"notes,omitempty"`
+	Steps   []stepJSON    `json:"steps,omitempty"`
 }
 
 type changeJSON struct {
@@ -75,7 +76,7 @@ func RolloutJSON(r remote.Rollout) any {
 	outcomeOf := func(c model.ClusterReport) outcomeJSON {
 		outcome := outcomeJSON{
 			clusterJSON: clusterJSON{Provider: c.Provider, Account: c.Account, ID: c.ID, Name: c.Name},
-			Wave:        c.Wave, State: c.State, Reason: c.Reason, RetryAt: c.RetryAt, Notes: each(c.Notes, remarkOf),
+			Wave:        c.Wave, State: c.State, Reason: c.Reason, RetryAt: c.RetryAt, Notes: each(c.Notes, remarkOf), Checks: each(c.Checks, readingOf),
 			Changes: each(c.Changes, func(c model.ChangeResult) changeJSON {
 				record := c.Record
 				return changeJSON{

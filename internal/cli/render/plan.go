@@ -22,6 +22,9 @@ func Plan(planned preview.Plan) console.Page {
 			p.group(group)
 			p.gap()
 		}
+		if len(planned.Rechecks) > 0 {
+			p.line(0, caution, "First and alone, as an earlier run wrote there and the checks have not passed since: %s", text.List(planned.Rechecks, 10))
+		}
 		p.plannedWaves(planned.Waves)
 		p.gap()
 		p.warnings(planned.Warnings)
@@ -163,6 +166,8 @@ func (p *page) planSummary(planned preview.Plan) {
 	switch {
 	case tally.Total == 0:
 		p.line(0, strong, "No plan for %s: no cluster could be read.", planned.Name)
+	case tally.Changing == 0 && len(planned.Rechecks) > 0:
+		p.line(0, strong, "No changes, and %s to check.", text.Count(len(planned.Rechecks), "cluster"))
 	case tally.Changing == 0 && planned.Clean():
 		p.line(0, strong, "No changes: %s already as asked.", text.Count(tally.Total, "cluster"))
 	default:

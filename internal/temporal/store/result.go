@@ -46,5 +46,5 @@ func ClusterOutcome(result model.ClusterResult, err error) model.ClusterResult {
 	if recovered, ok := ResultOf[model.ClusterResult](err); ok {
 		return recovered
 	}
-	return model.ClusterResult{State: model.Failed, Reason: Message(err)}
+	return model.ClusterResult{State: model.Failed, Code: model.CodeTerminated, Reason: Message(err)}
 }

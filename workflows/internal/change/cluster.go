@@ -24,7 +24,7 @@ type cluster struct {
 	reordered []string
 }
 
-// Cluster changes one cluster: add-ons side by side, then pools one by one.
+// Cluster changes one cluster: add-ons side by side, then pools one by one, then the checks.
 // While it is open, no other rollout can start on that cluster.
 func Cluster(ctx workflow.Context, in model.ClusterInput) (model.ClusterResult, error) {
 	var result model.ClusterResult
@@ -60,9 +60,14 @@ func (c *cluster) run(ctx workflow.Context) model.ClusterResult {
 		ended := outcomeOf(ctx, err)
 		return model.ClusterResult{State: ended.state(false), Reason: ended.sentence(false), Changes: c.results}
 	}
+	if unmet := c.readBaseline(ctx); len(unmet) > 0 {
+		return c.holdWrites(ctx, unmet)
+	}
 	c.changeAddons(ctx)
 	c.changePools(ctx)
-	return c.conclude(ctx)
+	result := c.conclude(ctx)
+	result.Checked.Baseline = c.in.Checking.Before
+	return c.verify(ctx, result)
 }
 
 // windUp follows a Reset. It keeps the lock until the changes of the run before
@@ -77,9 +82,9 @@ func (c *cluster) windUp(ctx workflow.Context) model.ClusterResult {
 		err = flow.AwaitClosed(ctx, "wait for the changes that were under way", displaced.Children...)
 	}
 	if err != nil {
-		return model.ClusterResult{State: model.Failed, Reason: store.Message(err)}
+		return model.ClusterResult{State: model.Failed, Code: model.CodeReset, Reason: store.Message(err)}
 	}
-	return model.ClusterResult{State: model.SetAside, Reason: (&outcome{code: model.CodeReset}).sentence(false)}
+	return model.ClusterResult{State: model.SetAside, Code: model.CodeReset, Reason: (&outcome{code: model.CodeReset}).sentence(false)}
 }
 
 // checkState reads the cluster's own state again if its wave has come long after the survey.
@@ -142,28 +147,43 @@ func (c *cluster) awaited(i int) string {
 	return ""
 }
 
-func (c *cluster) changeAddon(ctx workflow.Context, i int) {
+// findSaved returns what an earlier run saved of an add-on. The child hides that run,
+// so it has to hold the same from its very start. If that is not found out, the add-on does not start.
+func (c *cluster) findSaved(ctx workflow.Context, i int) (saved *model.Saved, found bool) {
+	change := c.in.Addons[i]
+	if !change.Rules.Reinstalls {
+		return nil, true
+	}
+	step := flow.LookingUp(ctx, "look for settings that an earlier run saved for "+change.Wish.Name)
+	err := workflow.ExecuteLocalActivity(step, flow.Do.FindSaved, model.AddonID(c.in.Site.Cluster, change.Wish.Name)).Get(ctx, &saved)
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		c.results[i].State = model.Pending
+	default:
+		c.end(i, model.SetAside, &outcome{code: model.CodeUnreadable, detail: store.Message(err)})
+	}
+	return saved, err == nil
+}
+
+func (c *cluster) runAddon(ctx workflow.Context, i int, saved *model.Saved) {
 	change, site := c.in.Addons[i], c.in.Site
 	name := change.Wish.Name
 	in := model.AddonInput{Site: site, Change: change, PlannedAt: c.in.PlannedAt, Expected: c.in.Expected[name], Repair: c.in.Ticket == ""}
 	options := flow.ChildAt(ctx, site, model.AddonID(site.Cluster, name), name+": "+change.Summary(), store.AddonAttribute.ValueSet(name))
-
-	// The child hides the last run of its ID, so it has to hold what that one saved from its very start.
-	if change.Rules.Reinstalls {
-		step := flow.LookingUp(ctx, "look for settings that an earlier run saved for "+name)
-		if err := workflow.ExecuteLocalActivity(step, flow.Do.FindSaved, options.WorkflowID).Get(ctx, &in.Saved); err != nil {
-			if c.results[i].State = model.Pending; ctx.Err() == nil {
-				c.end(i, model.SetAside, &outcome{code: model.CodeUnreadable, detail: store.Message(err)})
-			}
-			return
-		}
-	}
-	if in.Saved != nil {
-		in.Saved = inherit(*in.Saved)
+	if saved != nil {
+		in.Saved = inherit(*saved)
 		options.Memo = map[string]any{memoOf(in.Saved): in.Saved}
 	}
 	c.runChild(ctx, i, options, model.AddonWorkflow, in)
+}
 
+func (c *cluster) changeAddon(ctx workflow.Context, i int) {
+	if saved, found := c.findSaved(ctx, i); found {
+		c.runAddon(ctx, i, saved)
+	}
+	change := c.in.Addons[i]
+	name := change.Wish.Name
 	// The cloud may know of a dependency that the plan did not.
 	if needs := c.results[i].Needs; len(needs) > 0 && !slices.Contains(c.reordered, name) && c.changesAll(needs) {
 		c.reordered = append(c.reordered, name)

@@ -3,6 +3,7 @@ package change
 import (
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/workflows/internal/flow"
@@ -35,6 +36,9 @@ func (p *pool) run(ctx workflow.Context) error {
 	asWished, err := p.set(ctx)
 	if err == nil && !asWished {
 		err = p.readBack(ctx)
+	}
+	if err == nil && p.change.Wish.Verify != "" {
+		err = p.verifyNodes(ctx)
 	}
 	if asWished && !p.wrote() {
 		p.result.State = model.Unchanged
@@ -79,4 +83,17 @@ func (p *pool) readBack(ctx workflow.Context) error {
 		return last, err
 	})
 	return err
+}
+
+func (p *pool) verifyNodes(ctx workflow.Context) error {
+	switch reading := awaitNodes(ctx, p.site, []fleet.Pool{p.change.Wish}, p.pace.Timeout); {
+	case reading.Passed():
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case reading.Verdict == model.CheckFail:
+		return &outcome{code: model.CodeUnhealthy, detail: reading.Reason}
+	default:
+		return &outcome{code: model.CodeUnreadable, detail: "its nodes are unknown: " + reading.Reason}
+	}
 }

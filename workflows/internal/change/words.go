@@ -90,3 +90,21 @@ func noReadInTime(err error) string {
 	}
 	return sentence + ": its API is throttling, or no worker has its account"
 }
+
+const abortedInChecks = "aborted before its checks passed; a rerun checks it first"
+
+func describeReadings(readings []model.Reading) string {
+	const most = 3
+	sentences := make([]string, min(len(readings), most))
+	for i := range sentences {
+		sentences[i] = readings[i].String()
+	}
+	if more := len(readings) - most; more > 0 {
+		sentences = append(sentences, text.Count(more, "more check")+" did not pass")
+	}
+	return strings.Join(sentences, "; ")
+}
+
+func unmetBefore(readings []model.Reading) string {
+	return "before any write, " + describeReadings(readings)
+}

@@ -42,7 +42,9 @@ func QueueOf(ctx workflow.Context, cluster model.Cluster) string {
 // Call is how one activity is to be run. Temporal retries it until it ends itself, or Within has passed.
 type Call struct {
 	// Step is what the Web UI shows.
-	Step     string
+	Step string
+	// Subject, if set, names the activity to whoever describes the workflow.
+	Subject  string
 	Queue    string
 	Priority Priority
 	// Within holds even if no worker takes the task, as none does while an API throttles. Zero is no limit.
@@ -60,6 +62,7 @@ func (c Call) On(ctx workflow.Context) workflow.Context {
 	}
 	return workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		TaskQueue:              c.Queue,
+		ActivityID:             c.Subject,
 		Summary:                summary(c.Step),
 		Priority:               temporal.Priority{PriorityKey: int(c.Priority)},
 		ScheduleToCloseTimeout: c.Within,

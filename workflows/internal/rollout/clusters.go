@@ -22,6 +22,7 @@ func (r *rollout) start(ctx workflow.Context, i int) {
 	}
 	m.State, m.Reason, m.Since, m.RetryAt, m.Ticket, m.watched = model.Running, "", now, time.Time{}, ticket, true
 	r.board.touch()
+	r.doubt(m)
 	r.errand(ctx, func(ctx workflow.Context) {
 		// The workflow's ID alone would miss a change that has outlived a terminated run.
 		var lock model.Lock
@@ -31,10 +32,11 @@ func (r *rollout) start(ctx workflow.Context, i int) {
 		case m.Ticket != ticket: // it was skipped, or left, meanwhile
 		case r.Stop != "":
 			m.State, m.Reason, m.Ticket = before.State, before.Reason, ""
+			r.setUnverified(m, m.Unverified)
 		case err != nil:
-			r.takeResult(ctx, model.ClusterResult{Ticket: ticket, State: model.SetAside, Reason: store.Message(err)})
+			r.notStarted(ctx, m, store.Message(err))
 		case lock.Holder != "" && !m.Guest:
-			r.takeResult(ctx, model.ClusterResult{Ticket: ticket, State: model.SetAside, Reason: "locked by " + lock.Holder})
+			r.notStarted(ctx, m, "locked by "+lock.Holder)
 		default:
 			m.Stuck = nil // whatever an earlier run left stuck is back, or is this run's to mend
 			r.startChild(ctx, m, ticket)
@@ -42,9 +44,17 @@ func (r *rollout) start(ctx workflow.Context, i int) {
 	})
 }
 
+func (r *rollout) notStarted(ctx workflow.Context, m *member, reason string) {
+	if m.State == model.Running {
+		m.Ticket = ""
+		r.setUnverified(m, m.Unverified)
+		r.setAside(ctx, m, reason)
+	}
+}
+
 // admits reports whether all that the plan does is install what a stuck reinstall needs.
 func admits(lock model.Lock, planned model.Plan) bool {
-	return len(planned.Pools) == 0 && !slices.ContainsFunc(planned.Addons, func(change model.AddonChange) bool {
+	return len(planned.Addons) > 0 && len(planned.Pools) == 0 && !slices.ContainsFunc(planned.Addons, func(change model.AddonChange) bool {
 		return change.Route != model.Install || !slices.Contains(lock.Admits, change.Wish.Name)
 	})
 }
@@ -56,7 +66,7 @@ func (r *rollout) startChild(ctx workflow.Context, m *member, ticket string) {
 	future := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), model.ClusterWorkflow, in)
 	var execution workflow.Execution
 	if err := future.GetChildWorkflowExecution().Get(ctx, &execution); flow.IsLocked(err) {
-		r.takeResult(ctx, model.ClusterResult{Ticket: ticket, State: model.SetAside, Reason: "locked by another run"})
+		r.notStarted(ctx, m, "locked by another run")
 		return
 	}
 	if m.Ticket == ticket {
@@ -84,6 +94,7 @@ func (r *rollout) clusterInput(ctx workflow.Context, m *member) model.ClusterInp
 		Expected:  map[string]time.Duration{},
 		Ticket:    m.Ticket,
 		Bound:     r.Consents != nil,
+		Checking:  r.checkingOf(ctx, m),
 	}
 	for _, change := range planned.Addons {
 		in.Expected[change.Wish.Name] = r.ChangeTimes[changeKey(m, change)].typical()

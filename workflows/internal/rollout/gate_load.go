@@ -14,6 +14,8 @@ type load struct {
 	// reinstalls is by API, and suspects by wave.
 	reinstalls map[string]int
 	suspects   []int
+	// rechecks counts the clusters that have to be checked before any other may start.
+	rechecks int
 	// trying holds the trials that are under way.
 	trying map[string]bool
 	// stuck is the cluster that has been stuck for longest, if any is.
@@ -28,6 +30,9 @@ func (r *Roster) load() *load {
 		}
 		if m.Suspect && (m.State == model.Running || m.State == model.Pending) {
 			l.suspects[m.Wave]++
+		}
+		if m.Recheck && m.Wave <= r.Wave && (m.State == model.Running || m.State == model.Pending || m.State == model.SetAside) {
+			l.rechecks++
 		}
 		if len(m.Stuck) > 0 && (l.stuck == nil || m.StuckSince.Before(l.stuck.StuckSince)) {
 			l.stuck = m
@@ -58,7 +63,7 @@ func reinstallsIn(planned model.Plan) (count int) {
 
 // suspectGate has what an earlier run left unhealthy decided before any other cluster is spent.
 func suspectGate(_ *Roster, q question) hold {
-	if q.load.suspects[q.wave] > 0 && !q.member.Suspect {
+	if q.load.suspects[q.wave] > 0 && !q.member.Suspect && !q.member.Recheck {
 		return hold{code: model.CodeFirst}
 	}
 	return hold{}

@@ -18,11 +18,15 @@ type soak struct {
 	ReadAt time.Time `json:"readAt,omitzero"`
 	// PassedAt is when the last read ended, if it began after Until and vouched for every cluster.
 	PassedAt time.Time `json:"passedAt,omitzero"`
-	// Doubt says why the reads since DoubtSince, which is never before Until, did not.
+	// Doubt says why the reads since DoubtSince did not. Before Until, only a check's doubt counts.
 	Doubt      string    `json:"doubt,omitempty"`
 	DoubtSince time.Time `json:"doubtSince,omitzero"`
 	// DoubtedAt is when the last of those reads ended.
 	DoubtedAt time.Time `json:"doubtedAt,omitzero"`
+	// Extended is how much time has not counted, because a check was in doubt.
+	Extended time.Duration `json:"extended,omitempty"`
+	// Streaks holds, by cluster key, the checks that are in doubt.
+	Streaks map[string][]model.Streak `json:"streaks,omitempty"`
 
 	reading bool
 }
@@ -52,7 +56,7 @@ func (s *soak) hold(w int, now time.Time, retryFor time.Duration) hold {
 	}
 	h := hold{code: model.CodeSoakUnknown, wave: w, detail: s.Doubt, askAgain: s.ReadAt}
 	// Only a fresh doubt halts. The time may have run out in a pause, with nothing read.
-	if haltsAt := s.DoubtSince.Add(retryFor); now.Before(haltsAt) || !s.DoubtedAt.Before(haltsAt) {
+	if haltsAt := s.DoubtSince.Add(retryFor - s.Extended); now.Before(haltsAt) || !s.DoubtedAt.Before(haltsAt) {
 		h.haltsAt = haltsAt
 	}
 	return h

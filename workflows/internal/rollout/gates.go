@@ -44,7 +44,7 @@ var (
 	// beforeWave have to be open for any cluster of a wave to start.
 	beforeWave = []gate{pauseGate, approvalGate, calendarGate, soakGate}
 	// beforeCluster have to be open for one cluster to start.
-	beforeCluster = []gate{stuckGate, suspectGate, trialGate, reinstallGate}
+	beforeCluster = []gate{stuckGate, recheckGate, suspectGate, trialGate, reinstallGate}
 )
 
 // ask returns the first hold.

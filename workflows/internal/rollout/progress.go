@@ -26,6 +26,8 @@ const (
 type board struct {
 	hold, shownHold hold
 	changes, shown  int
+	// unverifiedDue says that the memo lacks an unverified cluster, and unverifiedStale that it has one too many.
+	unverifiedDue, unverifiedStale bool
 	// nextAt is the earliest time for the next publication.
 	nextAt time.Time
 }
@@ -47,6 +49,7 @@ func last[T any](items []T, n int) []T { return slices.Clone(items[max(0, len(it
 
 // publish shows what has changed, at most once in publishEvery.
 func (r *rollout) publish(ctx workflow.Context) {
+	r.keepUnverified(ctx, false)
 	b, now := &r.board, workflow.Now(ctx)
 	switch {
 	case b.changes == b.shown && b.hold.sameAs(b.shownHold):
@@ -63,6 +66,7 @@ func (r *rollout) publish(ctx workflow.Context) {
 
 // show puts progress where it can be read with no worker, and where the Web UI looks.
 func (r *rollout) show(ctx workflow.Context, progress model.Progress) {
+	r.keepUnverified(ctx, true)
 	flow.UpsertMemo(ctx, map[string]any{model.ProgressMemo: progress})
 	workflow.SetCurrentDetails(ctx, details(progress))
 }
@@ -160,6 +164,7 @@ func (r *rollout) report(ctx workflow.Context) model.Report {
 	for _, m := range r.Members {
 		cluster := r.clusterReport(m)
 		cluster.Changes, cluster.Notes, cluster.RetryAt = m.Changes, r.Plans[m.Plan].Notes, time.Time{}
+		cluster.Checks = m.Checks
 		report.Clusters = append(report.Clusters, cluster)
 	}
 	return report

@@ -16,12 +16,17 @@ func (r *rollout) takeResult(ctx workflow.Context, result model.ClusterResult) {
 		return
 	}
 	m := r.Members[at]
-	started := m.RunID != ""
-	if m.Orphaned = started && result.State == model.Failed && result.Changes == nil; started && !m.Orphaned {
+	if m.Orphaned = result.Code == model.CodeTerminated; !m.Orphaned {
 		m.Stuck = nil
 	}
 	m.Ticket, m.RunID, m.Cancelled, r.news = "", "", false, true
+	known := len(r.provenBy(m))
+	r.takeChecked(m, result)
 	r.learn(ctx, m, result)
+	if result.State != model.Failed && len(r.provenBy(m)) > known {
+		r.prove(m)
+		r.owesSoak(m)
+	}
 
 	refusals := r.Plans[m.Plan].Refusals
 	switch {
@@ -38,7 +43,7 @@ func (r *rollout) takeResult(ctx workflow.Context, result model.ClusterResult) {
 
 // learn keeps what was changed, and how long it took.
 func (r *rollout) learn(ctx workflow.Context, m *member, result model.ClusterResult) {
-	addons, known := r.Plans[m.Plan].Addons, len(r.provenBy(m))
+	addons := r.Plans[m.Plan].Addons
 	for i, change := range result.Changes {
 		if i < len(m.Changes) && m.Changes[i].State == model.Changed && change.State != model.Failed {
 			result.Changes[i] = m.Changes[i] // made before the cluster was set aside
@@ -54,10 +59,6 @@ func (r *rollout) learn(ctx workflow.Context, m *member, result model.ClusterRes
 	}
 	if result.State == model.Changed {
 		r.ClusterTimes = r.ClusterTimes.with(int(workflow.Now(ctx).Sub(m.Since) / time.Second))
-	}
-	if result.State != model.Failed && len(r.provenBy(m)) > known {
-		r.prove(m)
-		r.owesSoak(m)
 	}
 }
 

@@ -170,7 +170,10 @@ func (r *rollout) next() Input {
 	return next
 }
 
-func (r *rollout) continueAsNew(ctx workflow.Context) error { return flow.ContinueAsNew(ctx, r.next()) }
+func (r *rollout) continueAsNew(ctx workflow.Context) error {
+	r.keepUnverified(ctx, true)
+	return flow.ContinueAsNew(ctx, r.next())
+}
 
 // startOver follows a Reset. What this run remembers of its clusters may be long
 // past, so the next one looks up those that were running, and reads the rest again.

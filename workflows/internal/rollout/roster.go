@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -30,8 +29,10 @@ type Roster struct {
 	Consents []model.Consent       `json:"consents,omitempty"`
 	Plans    map[string]model.Plan `json:"plans,omitempty"`
 	Members  []*member             `json:"members,omitempty"`
-	Outages  []string              `json:"outages,omitempty"`
-	Warnings []string              `json:"warnings,omitempty"`
+	// Unverified is the memo of that name. It also hands on clusters that this run has not selected.
+	Unverified model.Unverified `json:"unverified,omitempty"`
+	Outages    []string         `json:"outages,omitempty"`
+	Warnings   []string         `json:"warnings,omitempty"`
 
 	// Wave is the latest wave whose clusters may start.
 	Wave   int    `json:"wave,omitempty"`
@@ -103,6 +104,12 @@ type member struct {
 	Changes []model.ChangeResult `json:"changes,omitempty"`
 	// Touched says that a change was made or attempted, which ties the cluster to its wave.
 	Touched bool `json:"touched,omitempty"`
+	// Checks has the last reading of each. Baseline says that the time for those before its first write is past.
+	Checks   []model.Reading `json:"checks,omitempty"`
+	Baseline bool            `json:"baseline,omitempty"`
+	// Unverified says that it has been written to and has not passed its checks since, and Recheck that an earlier run left it so.
+	Unverified bool `json:"unverified,omitempty"`
+	Recheck    bool `json:"recheck,omitempty"`
 	// Excused says that an operator skipped it after it failed, so its wave owes no evidence for it.
 	Excused bool `json:"excused,omitempty"`
 	// Stuck holds the add-ons that cannot be brought back, since StuckSince.
@@ -142,10 +149,10 @@ func (m *member) waiting() bool {
 // placed reports whether its wave is final.
 func (m *member) placed() bool { return m.Touched || m.State == model.Running || m.isEvidence() }
 
-// vouches reports whether change i was seen to be as asked, on a cluster where nothing failed.
+// vouches reports whether change i was seen to be as asked, on a cluster where nothing failed and no check is owed.
 func (m *member) vouches(i int) bool {
 	change := m.Changes[i]
-	return m.State != model.Failed && (change.State == model.Changed || change.State == model.Unchanged && change.Code == "")
+	return m.State != model.Failed && !m.Unverified && (change.State == model.Changed || change.State == model.Unchanged && change.Code == "")
 }
 
 // isEvidence reports whether any of its changes vouches.
@@ -169,11 +176,7 @@ func (r *Roster) prepare() {
 			r.Wishes[i] = r.Settings.DetachWishes(wishes)
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(r.Plans)) { //workflowcheck:ignore the keys are sorted
-		planned := r.Plans[key]
-		planned.Addons = r.Settings.DetachChanges(planned.Addons)
-		r.Plans[key] = planned
-	}
+	r.Settings.DetachPlans(r.Plans)
 	for _, m := range r.Members {
 		r.prove(m)
 		for _, w := range r.soaksIn(m) {

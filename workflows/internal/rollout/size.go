@@ -15,22 +15,13 @@ const (
 	shortReason    = 160
 )
 
-func sizeOf(table model.SettingsTable) (bytes int) {
-	for _, settings := range table { //workflowcheck:ignore the order makes no difference to a sum
-		for key, value := range settings { //workflowcheck:ignore as above
-			bytes += len(key) + len(value)
-		}
-	}
-	return bytes
-}
-
 // inputSize is about how large a cluster's input is. Only its settings can make it large.
 func (r *Roster) inputSize(m *member) int {
 	settings := model.SettingsTable{}
 	for _, change := range r.Plans[m.Plan].Addons {
 		settings.Share(r.Settings, change.SettingsKey)
 	}
-	return sizeOf(settings)
+	return settings.Size()
 }
 
 // fits reports whether Temporal would take the value. The answer is recorded, as it depends on words.
@@ -57,7 +48,7 @@ func (r *rollout) fitToCarry(ctx workflow.Context) bool {
 // shed drops the details of what has been done, which each cluster's own workflow still has.
 func (r *Roster) shed() {
 	for _, m := range r.Members {
-		m.Reason = text.Clip(m.Reason, shortReason)
+		m.Reason, m.Checks = text.Clip(m.Reason, shortReason), nil
 		for i, change := range m.Changes {
 			m.Changes[i] = model.ChangeResult{Subject: change.Subject, State: change.State, Code: change.Code, Version: change.Version}
 			m.Changes[i].Record = model.Record{Wrote: change.Record.Wrote, Found: change.Record.Found, Left: change.Record.Left}

@@ -57,47 +57,86 @@ func (s *soak) scheduleRead(now time.Time, length time.Duration) {
 	}
 }
 
+// round is what one read of all of a soak's clusters came to.
+type round struct {
+	began time.Time
+	// doubted says that some cluster was not vouched for, and doubt why.
+	doubted bool
+	doubt   string
+	// streaks is the soak's Streaks from now on, and interval how soon their checks want to be read again.
+	streaks  map[string][]model.Streak
+	interval time.Duration
+}
+
 // readSoak halts the rollout on a cluster that is seen to be wrong. One that cannot be read fails nothing, and passes nothing.
 func (r *rollout) readSoak(ctx workflow.Context, w int, s *soak) {
-	began, vouched := workflow.Now(ctx), true
+	read := round{began: workflow.Now(ctx), streaks: map[string][]model.Streak{}}
 	soaking := r.where(func(m *member) bool { return slices.Contains(r.soaksIn(m), w) })
 	for len(soaking) > 0 && r.Stop == "" {
 		var batch []*member
 		batch, soaking = takeBatch(soaking, soakBatch)
-		for i, read := range r.readSoaking(ctx, batch) {
-			m := batch[i]
-			if read.Verdict == model.Lost {
-				r.halt(ctx, model.CodeSoakFailed, failedSoak(m, r.wave(w).Name, read.Reason))
-				r.failInSoak(ctx, m, read.Reason)
-			}
-			if read.Verdict != model.Reached {
-				vouched, s.Doubt = false, m.Cluster.Name+": "+read.Reason
+		for i, soaked := range r.readSoaking(ctx, s, batch) {
+			read.add(batch[i], soaked)
+			if soaked.Verdict == model.Lost {
+				r.halt(ctx, model.CodeSoakFailed, failedSoak(batch[i], r.wave(w).Name, soaked.Reason))
+				r.failInSoak(ctx, batch[i], soaked)
 			}
 		}
 	}
-	now := workflow.Now(ctx)
-	switch s.PassedAt = (time.Time{}); {
-	case began.Before(s.Until):
-	case vouched && r.Stop == "":
-		s.PassedAt, s.Doubt, s.DoubtSince = now, "", time.Time{}
-	default:
-		s.DoubtSince, s.DoubtedAt = cmp.Or(s.DoubtSince, now), now
+	if r.Stop == "" {
+		s.take(read, workflow.Now(ctx), time.Duration(r.wave(w).Soak))
+	}
+	if read.doubted {
 		r.board.touch()
 	}
-	s.scheduleRead(now, time.Duration(r.wave(w).Soak))
-	if began.Before(s.Until) && !now.Before(s.Until) {
+}
+
+func (r *round) add(m *member, soaked model.Soaked) {
+	if soaked.Verdict != model.Reached {
+		r.doubted, r.doubt = true, m.Cluster.Name+": "+soaked.Reason
+	}
+	if len(soaked.Streaks) > 0 {
+		r.streaks[m.Cluster.Key()] = soaked.Streaks
+		r.interval = min(cmp.Or(r.interval, soaked.Interval), cmp.Or(soaked.Interval, r.interval))
+	}
+}
+
+// take passes the soak only on a round that began after its end, and vouches for every cluster.
+func (s *soak) take(read round, now time.Time, length time.Duration) {
+	s.PassedAt, s.Streaks, s.Doubt = time.Time{}, read.streaks, read.doubt
+	if len(read.streaks) == 0 && !s.DoubtSince.IsZero() && s.DoubtSince.Before(s.Until) {
+		// The time for which a check was in doubt does not count.
+		unknown := now.Sub(s.DoubtSince)
+		s.Until, s.Extended, s.DoubtSince = s.Until.Add(unknown), s.Extended+unknown, time.Time{}
+	}
+	over := !read.began.Before(s.Until)
+	switch {
+	case len(read.streaks) > 0, read.doubted && over:
+		s.DoubtSince, s.DoubtedAt = cmp.Or(s.DoubtSince, now), now
+	case over:
+		s.PassedAt, s.DoubtSince = now, time.Time{}
+	}
+	s.scheduleRead(now, length)
+	if read.interval > 0 {
+		s.ReadAt = earliest(s.ReadAt, now.Add(read.interval))
+	} else if !over && !now.Before(s.Until) {
 		s.ReadAt = now
 	}
 }
 
 // failInSoak leaves a cluster that is being tried again to its own workflow's result.
-func (r *rollout) failInSoak(ctx workflow.Context, m *member, reason string) {
-	if m.State != model.Running {
-		r.conclude(ctx, m, model.Failed, "in the soak, "+reason)
+func (r *rollout) failInSoak(ctx workflow.Context, m *member, soaked model.Soaked) {
+	if m.State == model.Running {
+		return
 	}
+	for _, streak := range soaked.Streaks {
+		m.Checks = append(slices.DeleteFunc(m.Checks, func(c model.Reading) bool { return c.Subject == streak.Last.Subject }), streak.Last)
+	}
+	r.conclude(ctx, m, model.Failed, "in the soak, "+soaked.Reason)
+	r.doubt(m)
 }
 
-func (r *rollout) readSoaking(ctx workflow.Context, batch []*member) []model.Polled {
+func (r *rollout) readSoaking(ctx workflow.Context, s *soak, batch []*member) []model.Soaked {
 	in, known := model.Soak{Settings: model.SettingsTable{}}, map[string]int{}
 	for _, m := range batch {
 		changed := r.changedOn(m, in.Settings)
@@ -105,19 +144,21 @@ func (r *rollout) readSoaking(ctx workflow.Context, batch []*member) []model.Pol
 		if _, found := known[key]; !found {
 			known[key], in.Changed = len(in.Changed), append(in.Changed, changed)
 		}
-		in.Clusters = append(in.Clusters, model.SoakCluster{Cluster: m.Cluster, Changed: known[key]})
+		in.Clusters = append(in.Clusters, model.SoakCluster{Cluster: m.Cluster, Changed: known[key], Streaks: s.Streaks[m.Cluster.Key()]})
 	}
-	var reads []model.Polled
+	var reads []model.Soaked
 	call := r.batchCall(flow.QueueOf(ctx, batch[0].Cluster), "soak: read "+text.Count(len(batch), "cluster"))
 	if err := workflow.ExecuteActivity(call.On(ctx), flow.Do.ReadSoak, in).Get(ctx, &reads); err != nil {
-		return slices.Repeat([]model.Polled{{Verdict: model.Underway, Reason: "it cannot be read: " + store.Message(err)}}, len(batch))
+		for _, c := range in.Clusters {
+			reads = append(reads, model.Soaked{Verdict: model.Underway, Reason: "it cannot be read: " + store.Message(err), Streaks: c.Streaks})
+		}
 	}
 	return reads
 }
 
 // changedOn lists the wishes that came true on a cluster, each at the version that it was left at. Their settings go into the table.
 func (r *Roster) changedOn(m *member, settings model.SettingsTable) model.Wishes {
-	planned, wishes := r.Plans[m.Plan], model.Wishes{SettingsKeys: map[string]string{}}
+	planned, wishes := r.Plans[m.Plan], model.Wishes{Checks: r.Wishes[m.Wishes].Checks, SettingsKeys: map[string]string{}}
 	for i, result := range m.Changes {
 		switch {
 		case !m.vouches(i):

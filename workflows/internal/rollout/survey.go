@@ -51,7 +51,7 @@ func (r *rollout) survey(ctx workflow.Context) {
 		var batch []*member
 		batch, due = takeBatch(due, size)
 		in := r.surveyOf(batch)
-		if !r.maySend(ctx, sizeOf(in.Settings)) {
+		if !r.maySend(ctx, in.Settings.Size()) {
 			return
 		}
 		for _, m := range batch {
@@ -149,7 +149,7 @@ func (r *rollout) takeFinding(ctx workflow.Context, m *member, finding model.Fin
 	m.Plan, m.Suspect, m.Needy, m.Changes = finding.PlanKey, finding.Suspect, planned.HasChanges(), nil
 	m.State, m.Reason, m.Since, m.RetryAt = model.Pending, "", time.Time{}, time.Time{}
 	switch {
-	case m.Needy:
+	case m.Needy, m.Recheck:
 	case len(planned.Refusals) > 0:
 		r.conclude(ctx, m, model.Blocked, refusalsOf(planned.Refusals))
 	default:

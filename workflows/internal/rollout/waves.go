@@ -144,7 +144,9 @@ func (r *Roster) candidates() []plan.Candidate {
 			c.Trials, c.Unread = r.provenBy(m), m.State == model.SetAside
 		}
 		switch {
-		case m.Suspect:
+		case m.Recheck && !m.Needy && m.Plan != "":
+			c.ReadsOnly = true
+		case m.Suspect, m.Recheck:
 			c.Rank = -1
 		case m.State == model.SetAside:
 			c.Rank = m.RetryAt.Unix()

@@ -33,7 +33,7 @@ func ending(p model.Progress) string {
 	case model.Succeeded:
 		return "finished: " + describeCounts(p.Counts)
 	case model.Incomplete:
-		return "finished, but not all is as asked: " + p.Reason
+		return "finished, but not all is as asked: " + p.Reason + firstProblem(p)
 	}
 	return fmt.Sprintf("ended as %s: %s (%s)", p.Phase, p.Reason, describeCounts(p.Counts))
 }
@@ -121,4 +121,11 @@ func triedFor(reason string, retryFor time.Duration) string {
 
 func goesOnAlone(stuck string) string {
 	return stuck + ". Its reinstall goes on alone, and keeps the cluster locked"
+}
+
+func firstProblem(p model.Progress) string {
+	if len(p.Problems) == 0 {
+		return ""
+	}
+	return ". " + p.Problems[0].Name + ": " + p.Problems[0].Reason
 }
