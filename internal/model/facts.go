@@ -31,6 +31,8 @@ type Cluster struct {
 	// changed until someone acts. Each is a clause that gives the cloud's word for its state.
 	Busy  string `json:"busy,omitempty"`
 	Unfit string `json:"unfit,omitempty"`
+	// OutOfService says that it is going, gone or was never deployed, so no change explains its health.
+	OutOfService bool `json:"outOfService,omitempty"`
 	// Updating says that it is Busy only with rolling out its own configuration. A pool
 	// may be written meanwhile, as that is also how a change that hangs is taken back.
 	Updating bool `json:"updating,omitempty"`

@@ -27,6 +27,9 @@ type Plan struct {
 	Unmanaged []string      `json:"unmanaged,omitempty"`
 	// Wait says why the cluster cannot be changed just now. A run sets it aside, and plans it again.
 	Wait string `json:"wait,omitempty"`
+	// Suspect says that an earlier run seems to have failed here: something is as wished, but
+	// not healthy or still being applied. It outlasts a refusal or a wait that may come of that.
+	Suspect bool `json:"suspect,omitempty"`
 }
 
 // HasChanges reports whether there is anything to carry out.

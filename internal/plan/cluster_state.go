@@ -12,11 +12,12 @@ const clusterSubject = "cluster"
 
 // heedState holds back all that is planned for a cluster whose state allows no change.
 func (p *builder) heedState(cluster model.Cluster) {
+	p.Suspect = p.Suspect && !cluster.OutOfService
 	hasWork := p.HasChanges() || len(p.Refusals) > 0
 	switch {
 	case cluster.Unfit != "" && hasWork:
 		// What was read from it may itself come of its state, so that is the one reason given.
-		p.Plan = model.Plan{Unmanaged: p.Unmanaged}
+		p.Plan = model.Plan{Unmanaged: p.Unmanaged, Suspect: p.Suspect}
 		p.refuse(clusterSubject, cluster.Unfit)
 	case cluster.Unfit != "":
 		p.note(clusterSubject, cluster.Unfit)

@@ -43,3 +43,36 @@ func TestAClustersStateCounts(t *testing.T) {
 		})
 	}
 }
+
+func TestASuspectStaysOneWhateverItsState(t *testing.T) {
+	labelled := model.Pool{Name: "edge", Labels: map[string]string{"a": "1"}}
+	applying := labelled
+	applying.Applying = "a node has yet to restart"
+	addon := func(version string, health model.Health, unfit string) model.Addon {
+		return model.Addon{Name: "mesh", Version: version, Health: health, Upgrades: []string{"1.11"}, Unfit: unfit}
+	}
+	wishes := model.Wishes{Addons: []fleet.Addon{wishFor("mesh", "1.11")}, Pools: []fleet.Pool{{Name: "edge", Labels: labelled.Labels}}}
+	for name, tc := range map[string]struct {
+		addon   model.Addon
+		pool    model.Pool
+		suspect bool
+	}{
+		"as wished":                {addon("1.11", model.Healthy, ""), labelled, false},
+		"ill at its version":       {addon("1.11", model.Degraded, ""), labelled, true},
+		"ill, and refused for it":  {addon("1.11", model.Progressing, "its installer has died"), labelled, true},
+		"ill before the change":    {addon("1.10", model.Degraded, ""), labelled, false},
+		"a pool still applying":    {addon("1.11", model.Healthy, ""), applying, true},
+		"a pool busy with another": {addon("1.11", model.Healthy, ""), model.Pool{Name: "edge", Applying: "resizing"}, false},
+	} {
+		for _, cluster := range []model.Cluster{
+			{}, {Busy: "unavailable"}, {Busy: "updating", Updating: true}, {Unfit: "critical"},
+			{Busy: "deploying", OutOfService: true}, {Unfit: "deleting", OutOfService: true},
+		} {
+			facts := factsOf(stepwise, tc.addon)
+			facts.Cluster, facts.Pools = cluster, []model.Pool{tc.pool}
+			p, want := For(wishes, facts), tc.suspect && !cluster.OutOfService
+			assert.Equal(t, want, Suspect(p), "%s on %+v", name, cluster)
+			assert.Equal(t, want, Suspect(Within(p, model.Consent{})), "%s on %+v, unconfirmed", name, cluster)
+		}
+	}
+}

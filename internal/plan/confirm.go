@@ -31,7 +31,7 @@ func ConsentTo(p model.Plan, clusters []string) model.Consent {
 // not what the operator was shown, and nothing is done to it.
 func Within(p model.Plan, consent model.Consent) model.Plan {
 	const advice = " was not in the confirmed plan; plan again"
-	refused := builder{model.Plan{Refusals: slices.Clone(p.Refusals), Notes: p.Notes, Unmanaged: p.Unmanaged}}
+	refused := builder{model.Plan{Refusals: slices.Clone(p.Refusals), Notes: p.Notes, Unmanaged: p.Unmanaged, Suspect: p.Suspect}}
 	for _, change := range p.Addons {
 		name := change.Wish.Name
 		covered := consent.Versions[name] == change.Wish.Version && (change.Route != model.Reinstall || slices.Contains(consent.Reinstalls, name))

@@ -68,6 +68,7 @@ func (p *builder) addPool(wish fleet.Pool, pool model.Pool, traits model.PoolTra
 	if diff.Empty() && diff.Write.Current.Applying == "" {
 		return
 	}
+	p.Suspect = p.Suspect || len(diff.Edits) == 0 && diff.Write.Current.Applying != ""
 	if either := traits.EitherLabel; len(either) == 2 && diff.Write.Labels[either[0]] != "" && diff.Write.Labels[either[1]] != "" {
 		p.refuse(model.PoolSubject(pool.Name), fmt.Sprintf("a pool may have the label %s or %s, but not both; set one to null", either[0], either[1]))
 		return

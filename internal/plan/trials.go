@@ -7,12 +7,12 @@ import (
 	"github.com/refit/refit/internal/model"
 )
 
-// Suspect reports whether an add-on already has its wanted version but is not
-// healthy, as a failed or unfinished run leaves it.
-func Suspect(p model.Plan) bool {
-	return slices.ContainsFunc(p.Addons, func(c model.AddonChange) bool {
-		return SameVersion(c.Observed.Version, c.Wish.Version) && c.Observed.Health != model.Healthy
-	})
+// Suspect reports whether the cluster is as a failed or unfinished run leaves it.
+func Suspect(p model.Plan) bool { return p.Suspect }
+
+// ailing reports whether an add-on already has its wanted version but is not healthy.
+func ailing(c model.AddonChange) bool {
+	return c.Route != "" && SameVersion(c.Observed.Version, c.Wish.Version) && c.Observed.Health != model.Healthy
 }
 
 // WithTrials names each change by what makes it distinct: an add-on with its

@@ -193,7 +193,7 @@ func TestWhatAClusterIs(t *testing.T) {
 	for fields, want := range map[string]model.Cluster{
 		`"status":"ACTIVE","kubernetes_version":"1.21.2+k3s1"`:   {ID: "c", Version: "1.21.2"},
 		`"status":"SCALING","kubernetes_version":"talos-v1.5.0"`: {ID: "c", Version: "talos-v1.5.0", Busy: "its status is SCALING"},
-		`"status":"DELETING"`: {ID: "c", Unfit: "its status is DELETING"},
+		`"status":"DELETING"`: {ID: "c", Unfit: "its status is DELETING", OutOfService: true},
 	} {
 		fresh, err := canned(t, `{"id":"c",`+fields+`}`, "").Refresh(t.Context(), model.Cluster{ID: "c", Busy: "before"})
 		require.NoError(t, err)

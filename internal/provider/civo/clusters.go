@@ -41,6 +41,7 @@ func (c cluster) update(known model.Cluster) model.Cluster {
 		known.Version = match[1]
 	}
 	known.Busy, known.Unfit = "", ""
+	known.OutOfService = slices.Contains([]string{"BUILDING", "DELETING"}, strings.ToUpper(c.Status))
 	switch state := "its status is " + transport.Text(c.Status); strings.ToUpper(c.Status) {
 	case "ACTIVE", "":
 	case "DELETING":

@@ -53,6 +53,7 @@ func (c cluster) observed() model.Cluster {
 	return model.Cluster{
 		ID:             c.ID,
 		Name:           c.Name,
+		OutOfService:   slices.Contains(outOfServiceStates, c.State),
 		Region:         c.Region,
 		Scope:          c.ResourceGroup,
 		Platform:       platform,

@@ -197,3 +197,12 @@ func TestAListThatFailsOrHangsHidesNoOther(t *testing.T) {
 		assert.Equal(t, []string{"vpc-gen2", "satellite"}, []string{clusters[0].Infrastructure, clusters[1].Infrastructure})
 	}
 }
+
+func TestOnlyAClusterThatIsNotThereIsOutOfService(t *testing.T) {
+	for state, want := range map[string]bool{
+		"normal": false, "updating": false, "critical": false, "unsupported": false,
+		"deploying": true, "deploy_failed": true, "aborted": true, "deleting": true, "deleted": true,
+	} {
+		assert.Equal(t, want, cluster{State: state}.observed().OutOfService, state)
+	}
+}

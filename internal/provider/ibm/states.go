@@ -26,6 +26,9 @@ var (
 	}
 )
 
+// outOfServiceStates are those of a cluster that is going, gone or was never deployed.
+var outOfServiceStates = []string{"requested", "deploying", "pending", "aborted", "deploy_failed", "deleting", "delete_failed", "deleted"}
+
 // readiness gives model.Cluster's Busy and Unfit.
 func (c cluster) readiness() (busy, unfit string) {
 	because := func(meaning string) string {

@@ -36,6 +36,7 @@ func (c cluster) update(known model.Cluster) model.Cluster {
 	// A Harvester host runs virtual machines, and its charts are Harvester's to upgrade.
 	known.NamedOnly = c.ID == managementCluster || c.Provider == harvester || c.Labels["provider.cattle.io"] == harvester
 	known.Busy, known.Unfit, known.Updating = "", "", false
+	known.OutOfService = slices.Contains([]string{"pending", "provisioning", "removing"}, c.State)
 	state := "its state is " + transport.Text(c.State)
 	switch updated, reported := findCondition(c.Conditions, "Updated"); c.State {
 	case "active", "":

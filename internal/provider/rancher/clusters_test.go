@@ -79,9 +79,9 @@ func TestWhatAClusterIs(t *testing.T) {
 		`{"state":"active","conditions":[{"type":"Updated","status":"True"}]}`:    {},
 		`{"state":"active","conditions":[{"type":"Updated","status":"Unknown"}]}`: {Busy: "Rancher is updating it", Updating: true},
 		`{"state":"updating"}`:                          {Busy: "its state is updating", Updating: true},
-		`{"state":"provisioning"}`:                      {Busy: "its state is provisioning"},
+		`{"state":"provisioning"}`:                      {Busy: "its state is provisioning", OutOfService: true},
 		`{"state":"new-word"}`:                          {Busy: "its state is new-word"},
-		`{"state":"removing"}`:                          {Unfit: "its state is removing"},
+		`{"state":"removing"}`:                          {Unfit: "its state is removing", OutOfService: true},
 		`{"provider":"harvester"}`:                      {Platform: "harvester", NamedOnly: true},
 		`{"labels":{"provider.cattle.io":"harvester"}}`: {Tags: []string{"provider.cattle.io:harvester"}, NamedOnly: true},
 	} {
