@@ -26,7 +26,7 @@ type episode struct {
 }
 
 const (
-	episodesAtOnce = 7
+	episodesAtOnce = 9
 	// faultLag allows for a kill between a decision and its write.
 	faultLag = 25 * time.Second
 )
