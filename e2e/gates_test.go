@@ -85,7 +85,7 @@ func (s *story) withOtherChanges(name string) *steered {
 
 func changeBehindAnApproval(s *story) {
 	r := s.withOtherChanges("guarded").staged("", oneCanary, guardedProd)
-	s.says(s.starter(0, "plan", "-f", r.fleetFile()), "no canary could try: "+r.of("b"))
+	s.says(s.starter(0, "plan", "-f", r.fleetFile()), "no earlier wave tries: "+r.of("b"))
 	r.start().awaitWaiting("approval")
 	assert.Equal(s.t, r.all("a"), r.written())
 	r.approve("prod")
