@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -13,8 +14,9 @@ import (
 type Cluster struct{ Name, ID, Region string }
 
 var (
-	// Any other ${…} is PromQL's own, as in label_replace.
-	placeholder = regexp.MustCompile(`(?i)\$\{\s*cluster\b[^}"'` + "`" + `]*\}?`)
+	// placeholder takes in near misses, such as ${cluster_name}, $cluster and {{cluster}}: sent as they are, they would match no series.
+	placeholder = regexp.MustCompile(`\$\{[^}"'` + "`" + `]*\}?|\$\(?(?:cluster|CLUSTER)[\w.]*\)?|(?i:\{\{[\s.]*cluster[\w.\s]*\}\}|\{cluster\.\w+\})`)
+	number      = regexp.MustCompile(`^\d+$`)
 	// token is a comment, a string in any of the three quotes, a regular expression's operator, or one other character.
 	token = regexp.MustCompile(`(?s)#[^\n]*|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `|[=!]~|\S|\s+`)
 )
@@ -23,6 +25,13 @@ var (
 func Check(query string) error {
 	_, err := Fill(query, Cluster{"name", "id", "region"})
 	return err
+}
+
+// Uses reports whether the query has the placeholder, such as ${cluster.id}, outside its comments.
+func Uses(query, placeholder string) bool {
+	return slices.ContainsFunc(token.FindAllString(query, -1), func(part string) bool {
+		return part[0] != '#' && strings.Contains(part, placeholder)
+	})
 }
 
 // Fill replaces each placeholder, escaped for the string that it stands in.
@@ -40,7 +49,7 @@ func Fill(query string, cluster Cluster) (string, error) {
 			return "", fmt.Errorf("a string that starts with %s does not end", part)
 		case placeholder.MatchString(part):
 			var err error
-			if part, err = cluster.fillString(part, previous == "=~" || previous == "!~"); err != nil {
+			if part, err = cluster.fillString(part, previous, query); err != nil {
 				return "", err
 			}
 		}
@@ -53,8 +62,10 @@ func Fill(query string, cluster Cluster) (string, error) {
 	return filled.String(), nil
 }
 
-// fillString writes the string anew in double quotes, which can hold any text.
-func (c Cluster) fillString(literal string, isPattern bool) (string, error) {
+// fillString writes the string anew in double quotes, which can hold any text. previous is the token before it.
+func (c Cluster) fillString(literal, previous, query string) (string, error) {
+	isPattern := previous == "=~" || previous == "!~"
+	isMatched := isPattern || previous == "="
 	content, err := unquote(literal)
 	if err != nil {
 		return "", err
@@ -63,8 +74,10 @@ func (c Cluster) fillString(literal string, isPattern bool) (string, error) {
 	content = placeholder.ReplaceAllStringFunc(content, func(found string) string {
 		value, known := values[found]
 		switch {
+		case !known && !isMatched && isGroup(found, query):
+			return found
 		case !known:
-			err = fmt.Errorf("%.40q is not ${cluster.name}, ${cluster.id} or ${cluster.region}", found)
+			err = fmt.Errorf("%.40q is not ${cluster.name}, ${cluster.id} or ${cluster.region}%s", found, hint(found))
 		case value == "":
 			// It would match the series of every cluster that lacks the label.
 			err = fmt.Errorf("this cluster has nothing to put for %s", found)
@@ -74,6 +87,22 @@ func (c Cluster) fillString(literal string, isPattern bool) (string, error) {
 		return value
 	})
 	return strconv.Quote(content), err
+}
+
+// isGroup reports whether a reference is label_replace's own: a number, or the name of a group in the query.
+func isGroup(reference, query string) bool {
+	name := strings.Trim(reference, "${}")
+	return number.MatchString(name) || strings.Contains(query, "(?P<"+name+">") || strings.Contains(query, "(?<"+name+">")
+}
+
+func hint(found string) string {
+	found = strings.ToLower(found)
+	for _, field := range []string{"name", "id", "region"} {
+		if strings.HasSuffix(strings.TrimRight(found, "}) "), field) {
+			return "; did you mean ${cluster." + field + "}?"
+		}
+	}
+	return ""
 }
 
 // unquote differs from Go's in that single quotes hold a whole string.

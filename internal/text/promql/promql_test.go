@@ -40,6 +40,29 @@ func TestFill(t *testing.T) {
 	}
 }
 
+func TestANearMissIsRefusedAndAGroupIsNot(t *testing.T) {
+	for miss, meant := range map[string]string{
+		"${cluster_name}": "name", "${clustername}": "name", "${clusterID}": "id", "${CLUSTER_REGION}": "region", "${clsuter.name}": "name",
+		"${name}": "name", "$cluster_name": "name", "$(CLUSTER_ID)": "id", "{{ .Cluster.Name }}": "name", "{cluster.name}": "name",
+	} {
+		assert.ErrorContains(t, promql.Check(`sum(up{c="`+miss+`"}) or vector(0)`), "did you mean ${cluster."+meant+"}?", miss)
+	}
+	for _, query := range []string{
+		`up{c="$cluster"}`, `up{c!="${1}"}`, `label_replace(up, "a", "${b}", "b", "(.*)")`,
+		`label_replace(up{c=~"${cluster}"}, "a", "", "b", "(?P<cluster>.*)")`,
+	} {
+		assert.ErrorContains(t, promql.Check(query), "is not ${cluster.name}", query)
+	}
+	for _, query := range []string{
+		`label_replace(up, "a", "${1}-$2", "b", "(.)(.)")`, `label_replace(up, "a", "${cluster_name}", "b", "(?P<cluster_name>.*)")`,
+		`label_replace(up, "a", "$cluster", "b", "(?<cluster>.*)")`, `up{cluster=~"a{2}$", class="Outer$Inner"} # ${other}`,
+	} {
+		got, err := promql.Fill(query, promql.Cluster{})
+		require.NoError(t, err, query)
+		assert.Equal(t, query, got)
+	}
+}
+
 func TestAnyNameStaysOneString(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		name, quote := rapid.StringN(1, -1, -1).Draw(t, "name"), rapid.SampledFrom([]string{`"`, `'`, "`"}).Draw(t, "quote")
