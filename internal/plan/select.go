@@ -65,6 +65,7 @@ func Select(f fleet.Fleet, listings []Listing) (model.Selection, error) {
 		return cmp.Or(strings.Compare(a.Cluster.Name, b.Cluster.Name), strings.Compare(a.Cluster.Key(), b.Cluster.Key()))
 	})
 	mergeWishes(&selection, f.Targets, targets)
+	selection.Warnings = append(selection.Warnings, namesakeWarnings(selection, listings)...)
 	markWaves(&selection, Waves(f.Rollout))
 	return selection, nil
 }
