@@ -81,7 +81,7 @@ func (c *client) askOpenShift(ctx context.Context, address *url.URL, apiKey stri
 		r.Header.Set("X-CSRF-Token", "refit")
 	}
 	// Not through a Client, whose error for a malformed Location would quote the token.
-	reply, err := c.containers.http.Transport.RoundTrip(r)
+	reply, err := transport.ToCluster(c.containers.http).RoundTrip(r)
 	if err != nil {
 		return response{}, transport.Failure(&url.Error{URL: address.String(), Err: err}, apiKey)
 	}

@@ -4,6 +4,7 @@ package transport
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"crypto/x509"
@@ -94,9 +95,11 @@ func (t *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 	}
 	defer response.Body.Close()
 	t.Observe(response.StatusCode)
-	if response.StatusCode == http.StatusTooManyRequests {
+	switch {
+	case ctx.Value(toCluster{}) != nil: // the reply says nothing of the cloud's own limit
+	case response.StatusCode == http.StatusTooManyRequests:
 		t.Budget.Throttle(RetryAfter(response.Header))
-	} else {
+	default:
 		t.Budget.Served()
 	}
 
@@ -112,6 +115,21 @@ func (t *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
+}
+
+// ToCluster is a client's transport for requests that one cluster answers. They spend
+// the budget and wait out its pauses, but a 429 is that cluster's own, and starts none.
+func ToCluster(client *http.Client) http.RoundTripper {
+	return clusterTripper{cmp.Or(client.Transport, http.DefaultTransport)}
+}
+
+type (
+	clusterTripper struct{ next http.RoundTripper }
+	toCluster      struct{} // marks a request's context
+)
+
+func (t clusterTripper) RoundTrip(request *http.Request) (*http.Response, error) {
+	return t.next.RoundTrip(request.WithContext(context.WithValue(request.Context(), toCluster{}, true)))
 }
 
 // checkRedirect follows only a read, and only where its credential was meant to go.
