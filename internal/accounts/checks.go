@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/refit/refit/internal/provider/kube"
 	"github.com/refit/refit/internal/provider/prometheus"
 	"github.com/refit/refit/internal/text/yamldoc"
 )
@@ -105,4 +106,28 @@ func (f *file) kubeconfig(v *yamldoc.Value) string {
 		v.Errorf("the kubeconfig %s is a folder; name one file", f.path(v))
 	}
 	return f.path(v)
+}
+
+// kubeconfigsOf gives each account's kubeconfig, or nil. Accounts that name one file, by whatever path, learn of each other.
+func kubeconfigsOf(configs []config, set Set) []*kube.Kubeconfig {
+	names, files := make([]*kube.Names, len(set)), make([]os.FileInfo, len(set))
+	for i, account := range set {
+		names[i] = kube.NewNames(account.Provider, account.Name, account.Client)
+		files[i], _ = os.Stat(configs[i].kubeconfig) // nil for an account without one
+	}
+	kubeconfigs := make([]*kube.Kubeconfig, len(set))
+	for i, c := range configs {
+		if c.kubeconfig == "" {
+			continue
+		}
+		var others []*kube.Names
+		for j, other := range configs {
+			// Equal paths count even if the file is being replaced just now.
+			if j != i && (other.kubeconfig == c.kubeconfig || os.SameFile(files[i], files[j])) {
+				others = append(others, names[j])
+			}
+		}
+		kubeconfigs[i] = kube.NewKubeconfig(c.kubeconfig, names[i], others)
+	}
+	return kubeconfigs
 }

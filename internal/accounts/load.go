@@ -105,9 +105,11 @@ func connect(configs []config, sources Sources, observe func(provider string, st
 			Settle:   c.settle,
 			Grace:    c.grace,
 
-			Clusters:   kube.NewClusters(cloud, c.kubeconfig, c.rootCAs),
 			Prometheus: sources,
 		})
+	}
+	for i, kubeconfig := range kubeconfigsOf(configs, set) {
+		set[i].Clusters = kube.NewClusters(set[i].Client, kubeconfig, configs[i].rootCAs)
 	}
 	return set
 }

@@ -27,7 +27,7 @@ const (
 // Clusters is the way into one account's clusters. It is safe for concurrent use, and makes no request until it is read.
 type Clusters struct {
 	cloud      provider.Provider
-	kubeconfig *kubeconfig
+	kubeconfig *Kubeconfig
 	rootCAs    *x509.CertPool
 
 	mu    sync.Mutex
@@ -41,14 +41,10 @@ type slot struct {
 	renewAt time.Time
 }
 
-// NewClusters reaches clusters with the kubeconfig at a path, or, if that is empty, with the cloud's own credential.
+// NewClusters reaches clusters with the kubeconfig, or, if that is nil, with the cloud's own credential.
 // rootCAs, if not nil, replaces the system's certificate authorities where the cloud names none.
-func NewClusters(cloud provider.Provider, kubeconfigPath string, rootCAs *x509.CertPool) *Clusters {
-	clusters := &Clusters{cloud: cloud, rootCAs: rootCAs, slots: lru.New(maxClients)}
-	if kubeconfigPath != "" {
-		clusters.kubeconfig = newKubeconfig(kubeconfigPath, cloud)
-	}
-	return clusters
+func NewClusters(cloud provider.Provider, kubeconfig *Kubeconfig, rootCAs *x509.CertPool) *Clusters {
+	return &Clusters{cloud: cloud, kubeconfig: kubeconfig, rootCAs: rootCAs, slots: lru.New(maxClients)}
 }
 
 // Read calls read with the cluster's client. If a credential from an earlier call is refused,

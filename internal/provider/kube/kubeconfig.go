@@ -1,55 +1,50 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"slices"
 	"strings"
-	"time"
+	"sync"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/provider"
 )
 
-// namesLast is how long one listing vouches that a name is one cluster's alone.
-const namesLast = 10 * time.Minute
+// Kubeconfig is an account's file of contexts. It is read again when it changes, and never written.
+type Kubeconfig struct {
+	path string
+	// own is the account's clusters, and others those of the other accounts that name the same file.
+	own    *Names
+	others []*Names
 
-// kubeconfig is an account's file of contexts. It is read again when it changes, and never written.
-type kubeconfig struct {
-	path  string
-	cloud provider.Provider
-	lock  chan struct{} // a mutex that a context can give up on
-
+	mu       sync.Mutex
 	parsed   *clientcmdapi.Config
 	parsedAs os.FileInfo
-	// bearers holds the IDs of the account's clusters that each name or ID stands for.
-	bearers  map[string][]string
-	listedAt time.Time
 }
 
-func newKubeconfig(path string, cloud provider.Provider) *kubeconfig {
-	return &kubeconfig{path: path, cloud: cloud, lock: make(chan struct{}, 1)}
+// NewKubeconfig reads nothing yet. others is for the other accounts that name the same file.
+func NewKubeconfig(path string, own *Names, others []*Names) *Kubeconfig {
+	return &Kubeconfig{path: path, own: own, others: others}
 }
 
-func (k *kubeconfig) configOf(ctx context.Context, cluster model.Cluster) (*rest.Config, error) {
-	select {
-	case k.lock <- struct{}{}:
-		defer func() { <-k.lock }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	if err := k.load(); err != nil {
-		return nil, err
-	}
-	name, err := k.contextOf(ctx, cluster)
+func (k *Kubeconfig) configOf(ctx context.Context, cluster model.Cluster) (*rest.Config, error) {
+	file, err := k.load()
 	if err != nil {
 		return nil, err
 	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*k.parsed, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
+	// No lock is held here, so an account that is slow to list delays only the clusters that need it.
+	name, err := k.contextOf(ctx, file, cluster)
+	if err != nil {
+		return nil, err
+	}
+	k.mu.Lock() // the config can share memory with the file
+	defer k.mu.Unlock()
+	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
 		return nil, noAccess("the context %s in %s lacks a server or a file that it names; try it with kubectl", name, k.path)
 	}
@@ -64,59 +59,86 @@ func (k *kubeconfig) configOf(ctx context.Context, cluster model.Cluster) (*rest
 }
 
 // load does not repeat the parser's error, which can quote a credential.
-func (k *kubeconfig) load() error {
+func (k *Kubeconfig) load() (*clientcmdapi.Config, error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	info, err := os.Stat(k.path)
 	if err != nil {
-		return noAccess("cannot read the account's kubeconfig: %v", err)
+		return nil, noAccess("cannot read the account's kubeconfig: %v", err)
 	}
 	if k.parsed != nil && info.ModTime().Equal(k.parsedAs.ModTime()) && info.Size() == k.parsedAs.Size() {
-		return nil
+		return k.parsed, nil
 	}
 	parsed, err := clientcmd.LoadFromFile(k.path)
 	if err != nil || clientcmd.ResolveLocalPaths(parsed) != nil {
-		return noAccess("%s cannot be read as a kubeconfig, or repeats a name; try it with kubectl", k.path)
+		return nil, noAccess("%s cannot be read as a kubeconfig, or repeats a name; try it with kubectl", k.path)
 	}
 	k.parsed, k.parsedAs = parsed, info
-	return nil
+	return parsed, nil
 }
 
-// contextOf never falls back to the current context, nor chooses between two servers.
-func (k *kubeconfig) contextOf(ctx context.Context, cluster model.Cluster) (string, error) {
-	wanted := slices.Compact([]string{cluster.Name + "/" + cluster.ID, cluster.ID, cluster.Name})
-	found := slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return name == "" || k.parsed.Contexts[name] == nil })
+// contextOf passes over a context that could be another cluster's. It never falls back
+// to the current context, nor chooses between two servers.
+func (k *Kubeconfig) contextOf(ctx context.Context, file *clientcmdapi.Config, cluster model.Cluster) (string, error) {
+	wanted := contextNames(cluster)
+	var chosen string
+	var doubt error
+	for _, name := range wanted {
+		if file.Contexts[name] == nil || chosen != "" && serverOf(file, name) == serverOf(file, chosen) {
+			continue
+		}
+		rival, err := k.rivalFor(ctx, cluster, name)
+		switch {
+		case err != nil:
+			return "", err
+		case rival != "":
+			doubt = cmp.Or(doubt, k.ambiguous(cluster, name, rival))
+		case chosen != "":
+			return "", noAccess("the contexts %s and %s in %s both name the cluster, but lead to different servers; keep one", chosen, name, k.path)
+		default:
+			chosen = name
+		}
+	}
+	if chosen != "" {
+		return chosen, nil
+	}
+	return "", cmp.Or[error](doubt, noAccess("%s has no context for the cluster; name one %s", k.path, strings.Join(wanted, " or ")))
+}
+
+func (k *Kubeconfig) ambiguous(cluster model.Cluster, contextName, rival string) error {
+	advice := "give the account a kubeconfig of its own"
+	if contextName == cluster.Name && cluster.Name != cluster.ID {
+		advice = "name this one's " + contextNames(cluster)[0]
+	}
+	return noAccess("the context %s in %s could also mean %s; %s", contextName, k.path, rival, advice)
+}
+
+// rivalFor describes another cluster that the context could mean, if there is one.
+func (k *Kubeconfig) rivalFor(ctx context.Context, cluster model.Cluster, contextName string) (string, error) {
+	for _, account := range k.mayShare(cluster, contextName) {
+		if rival, err := account.otherThan(ctx, cluster, contextName); rival != "" || err != nil {
+			return rival, err
+		}
+	}
+	return "", nil
+}
+
+// mayShare is the accounts that have to be listed to trust a context. They are few, since one that is down leaves it in doubt.
+func (k *Kubeconfig) mayShare(cluster model.Cluster, contextName string) []*Names {
 	switch {
-	case len(found) == 0:
-		return "", noAccess("%s has no context for the cluster; name one %s", k.path, strings.Join(wanted, " or "))
-	case slices.ContainsFunc(found, func(name string) bool { return k.serverOf(name) != k.serverOf(found[0]) }):
-		return "", noAccess("the contexts %s in %s all name the cluster, but lead to different servers; keep one", strings.Join(found, " and "), k.path)
-	case found[0] == wanted[0] || found[0] == cluster.ID:
-		return found[0], nil
+	case contextName == cluster.Name && cluster.Name != cluster.ID:
+		return append([]*Names{k.own}, k.others...)
+	case cluster.Realm == "": // its ID is unique anywhere
+		return nil
+	case contextName == cluster.ID:
+		return k.others
 	}
-	shared, err := k.sharesName(ctx, cluster)
-	if err == nil && shared {
-		err = noAccess("the context %s in %s could mean several of the account's clusters; name this one's %s", cluster.Name, k.path, wanted[0])
-	}
-	return cluster.Name, err
+	return slices.DeleteFunc(slices.Clone(k.others), func(other *Names) bool { return other.provider != k.own.provider })
 }
 
-func (k *kubeconfig) serverOf(contextName string) string {
-	if cluster := k.parsed.Clusters[k.parsed.Contexts[contextName].Cluster]; cluster != nil {
+func serverOf(file *clientcmdapi.Config, contextName string) string {
+	if cluster := file.Clusters[file.Contexts[contextName].Cluster]; cluster != nil {
 		return cluster.Server
 	}
 	return ""
-}
-
-func (k *kubeconfig) sharesName(ctx context.Context, cluster model.Cluster) (bool, error) {
-	if time.Since(k.listedAt) > namesLast {
-		all, err := k.cloud.Clusters(ctx, false)
-		if err != nil {
-			return false, err
-		}
-		k.bearers, k.listedAt = map[string][]string{}, time.Now()
-		for _, one := range all {
-			k.bearers[one.Name] = append(k.bearers[one.Name], one.ID)
-			k.bearers[one.ID] = append(k.bearers[one.ID], one.ID)
-		}
-	}
-	return slices.ContainsFunc(k.bearers[cluster.Name], func(id string) bool { return id != cluster.ID }), nil
 }
