@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
 )
 
@@ -26,9 +27,9 @@ func (t attempt) readyCluster(ctx context.Context, in model.ClusterRef) (provide
 	switch {
 	case err != nil:
 		err = t.readFailed(ctx, err, in.ReadBy)
+	case in.PoolsOnly && plan.TakesPools(cluster, in.Pools):
 	case cluster.Unfit != "":
 		err = giveUp(model.Refused, cluster.Unfit)
-	case cluster.Updating && in.PoolsOnly: // writing a pool is also how a change that hangs is taken back
 	case cluster.Busy != "":
 		err = giveUp(model.Unreadable, cluster.Busy)
 	}

@@ -62,6 +62,8 @@ type Rules struct {
 	Unversioned bool `json:"unversioned,omitempty"`
 	// EveryMinor says that no update may skip a minor version.
 	EveryMinor bool `json:"everyMinor,omitempty"`
+	// OneWay says that a version which works is never left for an older one.
+	OneWay bool `json:"oneWay,omitempty"`
 }
 
 // CatalogSpelling is the text by which a version that was read from the cluster is enabled again.

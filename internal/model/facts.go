@@ -33,9 +33,10 @@ type Cluster struct {
 	Unfit string `json:"unfit,omitempty"`
 	// OutOfService says that it is going, gone or was never deployed, so no change explains its health.
 	OutOfService bool `json:"outOfService,omitempty"`
-	// Updating says that it is Busy only with rolling out its own configuration. A pool
-	// may be written meanwhile, as that is also how a change that hangs is taken back.
-	Updating bool `json:"updating,omitempty"`
+	// Updating says that it is Busy only with rolling out its own configuration, and Faltering
+	// that it is Busy or Unfit with a fault that a pool's change can cause. In both, that change may be taken back.
+	Updating  bool `json:"updating,omitempty"`
+	Faltering bool `json:"faltering,omitempty"`
 }
 
 // Ready reports whether the cluster's state allowed changes when it was read.
@@ -82,6 +83,8 @@ type Addon struct {
 	Repo      string `json:"repo,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 	Release   string `json:"release,omitempty"`
+	// CRDCharts names the CRD charts that the installed version needs.
+	CRDCharts []string `json:"crdCharts,omitempty"`
 	// NamedOnly keeps the add-on out of "*": it is the cloud's own, or of unknown origin.
 	NamedOnly bool `json:"namedOnly,omitempty"`
 	// Manager names the controller that keeps it at a version of its own choice.

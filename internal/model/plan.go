@@ -64,6 +64,8 @@ type PoolChange struct {
 	// Nodes names the nodes that differ from the wish.
 	Nodes    string   `json:"nodes,omitempty"`
 	Warnings []string `json:"warnings,omitempty"`
+	// TakesBack says that it has edits, and that each removes something or restores what a node started with.
+	TakesBack bool `json:"takesBack,omitempty"`
 	// Trial is as in AddonChange.
 	Trial string `json:"trial,omitempty"`
 	// Timeout is how long the pool has to show the change. Zero is the default.

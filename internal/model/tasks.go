@@ -112,4 +112,6 @@ type ClusterRef struct {
 	ReadBy  time.Time `json:"readBy"`
 	// PoolsOnly says that no add-on is to change.
 	PoolsOnly bool `json:"poolsOnly,omitempty"`
+	// Pools are the pools' changes, some of which a cluster that is not ready still takes.
+	Pools []PoolChange `json:"pools,omitempty"`
 }

@@ -46,6 +46,8 @@ func Next(c model.AddonChange, now model.Addon) model.Step {
 			"someone moved it to %s after the plan was made, and it is not taken back to %s; plan again", now.Version, c.Wish.Version)}
 	case now.Version == c.Wish.Version || overtaken(c, now) || c.Asked == fleet.Present:
 		return nextAtVersion(c, now)
+	case c.Rules.OneWay && now.Health != model.Broken && goesBack(c.Rules, now.Version, c.Wish.Version):
+		return model.Step{Action: model.Refuse, Reason: now.Version + " no longer shows as failed, and its vendor supports no downgrade; plan again"}
 	}
 	return nextVersion(c, now)
 }
@@ -62,7 +64,7 @@ func nextToRemove(c model.AddonChange, now model.Addon) model.Step {
 
 // overtaken reports whether someone else has moved the add-on past its target.
 func overtaken(c model.AddonChange, now model.Addon) bool {
-	return Downgrades(now.Version, c.Wish.Version) && Downgrades(now.Version, c.Observed.Version)
+	return goesBack(c.Rules, now.Version, c.Wish.Version) && goesBack(c.Rules, now.Version, c.Observed.Version)
 }
 
 func nextAtVersion(c model.AddonChange, now model.Addon) model.Step {
@@ -117,7 +119,7 @@ func nextStop(c model.AddonChange, now model.Addon) string {
 	for _, stop := range slices.Backward(way) {
 		offered := c.Rules.Updates == model.AnyUpdates ||
 			c.Rules.Updates == model.ListedUpdates && slices.Contains(now.Upgrades, respell(stop, now.Upgrades...))
-		ahead := stop == target || !SameVersion(stop, now.Version) && !Downgrades(now.Version, stop)
+		ahead := stop == target || !SameVersion(stop, now.Version) && !goesBack(c.Rules, now.Version, stop)
 		if offered && ahead && (!c.Rules.EveryMinor || !skipsMinor(now.Version, stop, way)) {
 			return stop
 		}

@@ -41,7 +41,7 @@ func (p *builder) addAddons(written []fleet.Addon, facts Facts) {
 	wishes := Expand(written, facts.Addons)
 	for _, wish := range wishes {
 		_, named := findWish(written, wish.Name)
-		change, note, err := routeAddon(keptLevel(wish, wishes, facts), !named, facts)
+		change, note, err := routeAddon(p.keptLevel(wish, written, facts), !named, facts)
 		p.Suspect = p.Suspect || ailing(change)
 		change, err = p.checkOrigin(wish, change, err, facts)
 		if err == nil && note != "" {

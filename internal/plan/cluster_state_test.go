@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,7 +28,6 @@ func TestAClustersStateCounts(t *testing.T) {
 		"unfit":                    {cluster: model.Cluster{Unfit: "failed"}, wishes: upgrade, refusal: "failed"},
 		"unfit explains the rest":  {cluster: model.Cluster{Unfit: "failed"}, wishes: label("new"), refusal: "failed"},
 		"unfit, and as asked":      {cluster: model.Cluster{Unfit: "failed"}, wishes: asItIs, note: "failed"},
-		"restarting, for a pool":   {cluster: model.Cluster{Busy: "restarting", Updating: true}, wishes: label("edge"), changes: true},
 		"restarting, for an app":   {cluster: model.Cluster{Busy: "restarting", Updating: true}, wishes: upgrade, changes: true, wait: "restarting"},
 		"a leaving pool, by name":  {wishes: label("old"), refusal: "leaving"},
 		"a leaving pool, matched":  {wishes: label("*"), changes: true, note: "left out: leaving"},
@@ -74,5 +74,41 @@ func TestASuspectStaysOneWhateverItsState(t *testing.T) {
 			assert.Equal(t, want, Suspect(p), "%s on %+v", name, cluster)
 			assert.Equal(t, want, Suspect(Within(p, model.Consent{})), "%s on %+v, unconfirmed", name, cluster)
 		}
+	}
+}
+
+func TestAClusterThatIsNotReadyOnlyTakesAPoolChangeBack(t *testing.T) {
+	old := fleet.Taint{Key: "old", Effect: "NoSchedule"}
+	pool := model.Pool{Name: "edge", Labels: map[string]string{"a": "bad"}, Applying: "restarting", Nodes: []model.Node{{
+		Name: "n1", Labels: map[string]string{"a": "bad"}, Started: &model.NodeConfig{Labels: map[string]string{"a": "good"}, Taints: []fleet.Taint{old}},
+	}}}
+	clusters := []model.Cluster{
+		{Busy: "updating", Updating: true}, {Busy: "unavailable", Faltering: true}, {Unfit: "error", Faltering: true}, {Busy: "provisioning"}, {Unfit: "removing"},
+	}
+	for name, tc := range map[string]struct {
+		wish fleet.Pool
+		want string
+	}{
+		"a removal":          {fleet.Pool{RemoveLabels: []string{"a"}}, "go go go wait refuse"},
+		"a former value":     {fleet.Pool{Labels: map[string]string{"a": "good"}}, "go go go wait refuse"},
+		"a former taint":     {fleet.Pool{Taints: []fleet.Taint{old}}, "go go go wait refuse"},
+		"the same again":     {fleet.Pool{Labels: pool.Labels}, "go wait refuse wait refuse"},
+		"a new value":        {fleet.Pool{Labels: map[string]string{"a": "new"}}, "wait wait refuse wait refuse"},
+		"a new taint":        {fleet.Pool{Taints: []fleet.Taint{{Key: "old", Effect: "NoExecute"}}}, "wait wait refuse wait refuse"},
+		"a removal and more": {fleet.Pool{Labels: map[string]string{"b": "good"}}, "wait wait refuse wait refuse"},
+	} {
+		tc.wish.Name = pool.Name
+		var got []string
+		for _, cluster := range clusters {
+			switch p := For(model.Wishes{Pools: []fleet.Pool{tc.wish}}, Facts{Cluster: cluster, Pools: []model.Pool{pool}}); {
+			case p.Wait != "":
+				got = append(got, "wait")
+			case len(p.Refusals) > 0:
+				got = append(got, "refuse")
+			case p.HasChanges():
+				got = append(got, "go")
+			}
+		}
+		assert.Equal(t, tc.want, strings.Join(got, " "), name)
 	}
 }

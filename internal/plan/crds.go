@@ -13,29 +13,6 @@ import (
 // same operation. If the file lists the CRD chart too, its own change is folded
 // into that write or, where it asks for something else, goes first.
 
-// keptLevel makes `latest` mean the version that its chart will name, for a CRD
-// chart with step rules. By itself it could run ahead of a chart that has to wait.
-func keptLevel(wish fleet.Addon, wishes []fleet.Addon, facts Facts) fleet.Addon {
-	if wish.Version != fleet.Latest || !facts.Traits.Addon(wish.Name).Steps.EveryMinor {
-		return wish
-	}
-	installed := model.FindAddon(facts.Addons, wish.Name)
-	for _, other := range wishes {
-		chart, _, err := routeAddon(other, false, facts)
-		if err != nil || chart.Route == "" {
-			chart.Wish = fleet.Addon{Name: other.Name, Version: model.FindAddon(facts.Addons, other.Name).Version}
-		}
-		for _, need := range offerOf(chart, facts).CRDs {
-			if need.Name == wish.Name && behind(installed, need.Version) {
-				wish.Version = need.Version
-			} else if need.Name == wish.Name {
-				wish.Version = installed.Version
-			}
-		}
-	}
-	return wish
-}
-
 // checkCRDs refuses the changes whose CRD charts cannot be put in place, and
 // orders the rest after the CRD charts that the file lists. It precedes orderAddons.
 func (p *builder) checkCRDs(wishes []fleet.Addon, facts Facts) {
@@ -45,6 +22,9 @@ func (p *builder) checkCRDs(wishes []fleet.Addon, facts Facts) {
 			wish, listed := findWish(wishes, need.Name)
 			if listed {
 				change.Wish.After = append(slices.Clone(change.Wish.After), need.Name)
+			}
+			if host := p.hostOf(change, need, facts); host != "" {
+				change.Wish.After = append(slices.Clone(change.Wish.After), host)
 			}
 			err = cmp.Or(err, p.checkCRD(change, need, wish, facts))
 		}
@@ -70,7 +50,7 @@ func (p *builder) checkCRD(change model.AddonChange, need model.CRDChart, wish f
 	switch {
 	case wish.Version == fleet.Absent:
 		return fmt.Errorf("%s, which the file lists as absent", needs)
-	case len(change.Via) > 0 && pinned && p.addon(need.Name).Route != "":
+	case takesSteps(change) && pinned && p.addon(need.Name).Route != "":
 		return fmt.Errorf("its CRD chart %s has to move with it at each step; leave that out of the file for this run", need.Name)
 	case !behind(now, need.Version) && !folded:
 		return nil
@@ -80,10 +60,21 @@ func (p *builder) checkCRD(change model.AddonChange, need model.CRDChart, wish f
 		return fmt.Errorf("%s, which the repository does not offer for this cluster", needs)
 	case now.Unfit != "":
 		return fmt.Errorf("%s, but %s", needs, now.Unfit)
-	case now.Installed() && now.Namespace != namespaceOf(change, facts):
+	case now.Installed() && now.Namespace != namespaceOf(change, facts) && p.hostOf(change, need, facts) == "":
 		return fmt.Errorf("%s, which is installed in another namespace, %s; list it at that version too", needs, now.Namespace)
 	}
 	return nil
+}
+
+// hostOf names the change that can write a CRD chart which is in another namespace than this change, if there is one.
+func (p *builder) hostOf(change model.AddonChange, need model.CRDChart, facts Facts) string {
+	now, _ := p.crdBefore(change, need, facts)
+	for _, other := range p.Addons {
+		if home := namespaceOf(other, facts); home == now.Namespace && home != namespaceOf(change, facts) && needsCRDs(other, need.Name, facts) {
+			return other.Wish.Name
+		}
+	}
+	return ""
 }
 
 // placeCRDs gives each change its CRD writes. It follows orderAddons.
@@ -92,10 +83,11 @@ func (p *builder) placeCRDs(facts Facts) {
 	var folded []string
 	for i := range p.Addons {
 		change := &p.Addons[i]
+		// Even a wait can end in a write, which must touch no CRD chart that the plan does not show.
+		if facts.Traits.CRDSetting != "" && change.Route != model.Remove {
+			change.CRDs = []model.CRDWrite{}
+		}
 		for _, need := range crdsOf(*change, facts) {
-			if change.CRDs == nil {
-				change.CRDs = []model.CRDWrite{}
-			}
 			if writer, written := writers[need.Name]; written {
 				change.After = append(change.After, writer)
 				continue
@@ -130,7 +122,8 @@ func addCRDWrite(change *model.AddonChange, need model.CRDChart, now model.Addon
 	case !behind(now, need.Version) && now.Health == model.Healthy && !shared:
 		return false
 	}
-	write := model.CRDWrite{Chart: need.Name, Release: need.Release, To: need.Version, Level: len(change.Via) > 0 && need.Version == change.Wish.Version}
+	level := (change.Rules.EveryMinor || len(change.Via) > 0) && need.Version == change.Wish.Version
+	write := model.CRDWrite{Chart: need.Name, Release: need.Release, To: need.Version, Level: level}
 	if now.Installed() {
 		write.From, write.Release = now.Version, cmp.Or(now.Release, need.Release)
 	}
@@ -161,7 +154,13 @@ func (p *builder) crdBefore(change model.AddonChange, need model.CRDChart, facts
 		Name: need.Name, Version: own.Wish.Version, Health: model.Healthy,
 		Namespace: namespaceOf(own, facts), Release: cmp.Or(own.Wish.Release, now.Release, need.Release),
 	}
-	sameWrite := (own.Asked == fleet.Present || own.Wish.Version == p.newestNeed(need, facts).Version) &&
+	needed := p.newestNeed(need, facts).Version
+	sameVersion := own.Asked == fleet.Present || own.Wish.Version == needed
+	if now.Installed() && Downgrades(now.Version, needed) {
+		// Only a wish that names the older version, and allows a downgrade, takes CRDs back.
+		sameVersion = own.Asked == "" && own.Wish.Version == needed && own.Wish.Downgrade == fleet.Allow
+	}
+	sameWrite := sameVersion &&
 		len(own.Observed.UnmetSettings) == 0 && place.Namespace == namespace && (now.Installed() || place.Release == need.Release)
 	if sameWrite && len(own.Wish.After) == 0 && !p.awaitedByOthers(need.Name, facts) {
 		return now, true
@@ -172,8 +171,12 @@ func (p *builder) crdBefore(change model.AddonChange, need model.CRDChart, facts
 // awaitedByOthers reports whether a change comes after the CRD chart without being one of its charts.
 func (p *builder) awaitedByOthers(name string, facts Facts) bool {
 	return slices.ContainsFunc(p.Addons, func(c model.AddonChange) bool {
-		return slices.Contains(c.Wish.After, name) && !slices.ContainsFunc(crdsOf(c, facts), func(need model.CRDChart) bool { return need.Name == name })
+		return slices.Contains(c.Wish.After, name) && !needsCRDs(c, name, facts)
 	})
+}
+
+func needsCRDs(change model.AddonChange, name string, facts Facts) bool {
+	return slices.ContainsFunc(crdsOf(change, facts), func(need model.CRDChart) bool { return need.Name == name })
 }
 
 // newestNeed is the version that serves every chart which shares the CRD chart.

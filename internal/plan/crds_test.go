@@ -17,7 +17,7 @@ import (
 
 var chartVersions = []string{"1.0", "1.1", "1.2"}
 
-// chartFacts offers the charts a and b, which share the CRD chart crd. Each installed one is "name version".
+// chartFacts offers the charts a and b, which share the CRD chart crd. Each installed one is "name version", or "name version health".
 func chartFacts(installed ...string) Facts {
 	facts := Facts{Traits: model.Traits{Updates: model.AnyUpdates, Settings: model.SettingsOnAnyWrite, Operations: true, CRDSetting: "global"}}
 	for _, version := range chartVersions {
@@ -26,8 +26,12 @@ func chartFacts(installed ...string) Facts {
 			model.Offer{Name: "a", Version: version, Namespace: "ns", CRDs: crds}, model.Offer{Name: "b", Version: version, Namespace: "ns", CRDs: crds})
 	}
 	for _, text := range installed {
-		name, version, _ := strings.Cut(text, " ")
-		facts.Addons = append(facts.Addons, model.Addon{Name: name, Version: version, Health: model.Healthy, Namespace: "ns", Release: name})
+		words := append(strings.Fields(text), string(model.Healthy))
+		addon := model.Addon{Name: words[0], Version: words[1], Health: model.Health(words[2]), Namespace: "ns", Release: words[0]}
+		if addon.Name == "a" || addon.Name == "b" {
+			addon.CRDCharts = []string{"crd"}
+		}
+		facts.Addons = append(facts.Addons, addon)
 	}
 	return facts
 }
@@ -70,23 +74,27 @@ func outlineCharts(p model.Plan) string {
 
 func TestCRDChartsInThePlan(t *testing.T) {
 	for name, test := range map[string]struct{ installed, wishes, want, says string }{
-		"a first install":           {"", "a 1.1", "a 1.1 with crd >1.1", ""},
-		"an upgrade":                {"a 1.0,crd 1.0", "a 1.1", "a 1.1 with crd 1.0>1.1", ""},
-		"in place already":          {"a 1.0,crd 1.1", "a 1.1", "a 1.1", ""},
-		"both listed":               {"a 1.0,crd 1.0", "a latest,crd latest", "a 1.2 with crd 1.0>1.2", ""},
-		"listed as present":         {"", "a 1.1,crd present", "a 1.1 with crd >1.1", ""},
-		"listed with settings":      {"a 1.0,crd 1.0", "a 1.1,crd 1.1 job", "crd 1.1; a 1.1 after crd", ""},
-		"listed at a newer version": {"a 1.0,crd 1.0", "a 1.1,crd 1.2", "crd 1.2; a 1.1 after crd", "stays at 1.2"},
-		"listed at an older one":    {"a 1.0,crd 1.0", "a 1.1,crd 1.0", "", "the file holds that at 1.0"},
-		"listed as absent":          {"a 1.0", "a 1.1,crd absent", "", "lists as absent"},
-		"listed and refused":        {"a 1.0,crd 1.1", "a 1.1,crd 9", "", "after crd, which is refused"},
-		"shared":                    {"a 1.0,b 1.0,crd 1.0", "a 1.1,b 1.2", "a 1.1 with crd 1.0>1.2; b 1.2 after a", ""},
-		"shared and listed":         {"a 1.0,b 1.0,crd 1.0", "a 1.2,b 1.2,crd 1.2", "a 1.2 with crd 1.0>1.2; b 1.2 after a", ""},
-		"a setting":                 {"a 1.0,crd 1.0", "a 1.0 debug", "a 1.0", ""},
-		"a shared setting":          {"a 1.0,crd 1.0", "a 1.0 global", "a 1.0 with crd 1.0>1.0", ""},
-		"newer than its chart":      {"a 1.0,crd 1.2", "a 1.0 global", "a 1.0", "stays at 1.2"},
-		"its chart goes back":       {"a 1.1,crd 1.1", "a 1.0 back", "a 1.0", "stays at 1.1"},
-		"both go back":              {"a 1.1,crd 1.1", "a 1.0 back,crd 1.0 back", "a 1.0 with crd 1.1>1.0", "may delete the CRDs"},
+		"a first install":            {"", "a 1.1", "a 1.1 with crd >1.1", ""},
+		"an upgrade":                 {"a 1.0,crd 1.0", "a 1.1", "a 1.1 with crd 1.0>1.1", ""},
+		"in place already":           {"a 1.0,crd 1.1", "a 1.1", "a 1.1", ""},
+		"both listed":                {"a 1.0,crd 1.0", "a latest,crd latest", "a 1.2 with crd 1.0>1.2", ""},
+		"listed as present":          {"", "a 1.1,crd present", "a 1.1 with crd >1.1", ""},
+		"listed with settings":       {"a 1.0,crd 1.0", "a 1.1,crd 1.1 job", "crd 1.1; a 1.1 after crd", ""},
+		"listed at a newer version":  {"a 1.0,crd 1.0", "a 1.1,crd 1.2", "crd 1.2; a 1.1 after crd", "stays at 1.2"},
+		"listed at an older one":     {"a 1.0,crd 1.0", "a 1.1,crd 1.0", "", "the file holds that at 1.0"},
+		"listed as absent":           {"a 1.0", "a 1.1,crd absent", "", "lists as absent"},
+		"listed and refused":         {"a 1.0,crd 1.1", "a 1.1,crd 9", "", "after crd, which is refused"},
+		"shared":                     {"a 1.0,b 1.0,crd 1.0", "a 1.1,b 1.2", "a 1.1 with crd 1.0>1.2; b 1.2 after a", ""},
+		"shared and listed":          {"a 1.0,b 1.0,crd 1.0", "a 1.2,b 1.2,crd 1.2", "a 1.2 with crd 1.0>1.2; b 1.2 after a", ""},
+		"a setting":                  {"a 1.0,crd 1.0", "a 1.0 debug", "a 1.0", ""},
+		"a shared setting":           {"a 1.0,crd 1.0", "a 1.0 global", "a 1.0 with crd 1.0>1.0", ""},
+		"newer than its chart":       {"a 1.0,crd 1.2", "a 1.0 global", "a 1.0", "stays at 1.2"},
+		"its chart goes back":        {"a 1.1,crd 1.1", "a 1.0 back", "a 1.0", "stays at 1.1"},
+		"both go back":               {"a 1.1,crd 1.1", "a 1.0 back,crd 1.0 back", "a 1.0 with crd 1.1>1.0", "may delete the CRDs"},
+		"failed, newer and present":  {"a 1.0,crd 1.1 failed", "a 1.0 debug,crd present back", "crd 1.1; a 1.0 after crd", "stays at 1.1"},
+		"removed from under a chart": {"a 1.0,crd 1.0", "crd absent", "", "a needs it"},
+		"or from under one of two":   {"a 1.0,b 1.0,crd 1.0", "a absent,crd absent", "a absent", "b needs it"},
+		"removed after its charts":   {"a 1.0,b 1.0,crd 1.0", "a absent,b absent,crd absent", "a absent; b absent; crd absent after a,b", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := planCharts(chartFacts(strings.FieldsFunc(test.installed, func(r rune) bool { return r == ',' })...), strings.Split(test.wishes, ",")...)
@@ -105,6 +113,17 @@ func TestWhereACRDChartIsInstalledCounts(t *testing.T) {
 	elsewhere.Addons[1].Namespace = "other"
 	assert.Contains(t, fmt.Sprint(planCharts(elsewhere, "a 1.1").Refusals), "another namespace")
 	assert.Equal(t, "crd 1.1; a 1.1 after crd", outlineCharts(planCharts(elsewhere, "a 1.1", "crd 1.1")))
+
+	apart := chartFacts("a 1.0", "b 1.0", "crd 1.0")
+	apart.Addons[0].Namespace = "other"
+	assert.Equal(t, "b 1.1 with crd 1.0>1.2; a 1.2 after b", outlineCharts(planCharts(apart, "a 1.2", "b 1.1")))
+	assert.Equal(t, "b 1.1 with crd 1.0>1.1; a 1.1 after b", outlineCharts(planCharts(apart, "a 1.1", "b 1.1", "crd 1.1")))
+}
+
+func TestAWaitThatEndsInAWriteTouchesNoCRDChart(t *testing.T) {
+	change := planCharts(chartFacts("a 1.1 progressing", "crd 1.0"), "a 1.1").Addons[0]
+	assert.Equal(t, model.Await, change.Route)
+	assert.Equal(t, []model.CRDWrite{}, change.CRDs)
 }
 
 func TestAConfirmedPlanBindsCRDWrites(t *testing.T) {
@@ -123,7 +142,7 @@ func TestACRDChartIsWrittenOnceFirstAndNeverDownUnasked(t *testing.T) {
 		var installed, wishes []string
 		for _, name := range []string{"a", "b", "crd"} {
 			if version := rapid.SampledFrom(append([]string{""}, chartVersions...)).Draw(t, "installed"); version != "" {
-				installed = append(installed, name+" "+version)
+				installed = append(installed, name+" "+version+rapid.SampledFrom([]string{"", "", " failed"}).Draw(t, "health"))
 			}
 			if version := rapid.SampledFrom(append([]string{"", fleet.Latest, fleet.Present}, chartVersions...)).Draw(t, "wished"); version != "" {
 				wishes = append(wishes, name+" "+version+rapid.SampledFrom([]string{"", "", " back", " job"}).Draw(t, "option"))

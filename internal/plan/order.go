@@ -71,7 +71,7 @@ func (p *builder) obstruction(change model.AddonChange, facts Facts) string {
 			}
 		}
 	}
-	return ""
+	return p.aheadOfItsChart(change, facts)
 }
 
 func (p *builder) predecessors(change model.AddonChange, facts Facts) []string {
@@ -115,7 +115,8 @@ func documentedNeeds(vendor model.AddonTraits, version string) []string {
 func dependents(name string, facts Facts) []string {
 	var names []string
 	for _, addon := range facts.Addons {
-		if addon.Installed() && slices.Contains(documentedNeeds(facts.Traits.Addon(addon.Name), addon.Version), name) {
+		needed := slices.Concat(documentedNeeds(facts.Traits.Addon(addon.Name), addon.Version), addon.CRDCharts)
+		if addon.Installed() && slices.Contains(needed, name) {
 			names = append(names, addon.Name)
 		}
 	}

@@ -42,6 +42,24 @@ func awaitedRestarts(wish fleet.Pool, pool model.Pool) string {
 	return fmt.Sprintf("%d of %s yet to restart with the change: %s", len(names), text.Count(len(pool.Nodes), "node"), text.List(names, 10))
 }
 
+// takesBack reports whether there are edits, and each removes something or restores what a node last started with.
+func takesBack(edits []model.Edit, pool model.Pool) bool {
+	started := map[model.Edit]bool{}
+	for _, node := range pool.Nodes {
+		if node.Started == nil {
+			continue
+		}
+		for key := range node.Started.Labels {
+			started[model.Edit{Kind: "label", To: labelText(node.Started.Labels, key)}] = true
+		}
+		for _, taint := range node.Started.Taints {
+			started[model.Edit{Kind: "taint", To: taint.String()}] = true
+		}
+	}
+	isNew := func(e model.Edit) bool { return e.To != "" && !started[model.Edit{Kind: e.Kind, To: e.To}] }
+	return len(edits) > 0 && !slices.ContainsFunc(edits, isNew)
+}
+
 // checkRestart refuses an edit after which the pool's kubelets would not start.
 // A label that is already there counts, as the edit restarts them with it.
 func checkRestart(diff PoolDiff, traits model.PoolTraits) error {

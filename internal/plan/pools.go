@@ -73,7 +73,7 @@ func (p *builder) addPool(wish fleet.Pool, pool model.Pool, traits model.PoolTra
 		p.refuse(model.PoolSubject(pool.Name), fmt.Sprintf("a pool may have the label %s or %s, but not both; set one to null", either[0], either[1]))
 		return
 	}
-	change := model.PoolChange{Wish: diff.Remember(wish), Edits: diff.Edits, Nodes: diff.NodeList()}
+	change := model.PoolChange{Wish: diff.Remember(wish), Edits: diff.Edits, Nodes: diff.NodeList(), TakesBack: takesBack(diff.Edits, pool)}
 	if traits.Disruption != "" && len(diff.Edits) > 0 {
 		change.Warnings = append(change.Warnings, traits.Disruption)
 	}

@@ -34,7 +34,7 @@ func routeAddon(wish fleet.Addon, optional bool, facts Facts) (change model.Addo
 		vendor: facts.Traits.Addon(wish.Name),
 		offers: Offers(facts.Catalog, facts.Cluster, wish.Name),
 	}
-	r.change.Rules.EveryMinor = r.vendor.Steps.EveryMinor
+	r.change.Rules.EveryMinor, r.change.Rules.OneWay = r.vendor.Steps.EveryMinor, r.vendor.OneWay
 	r.adoptCatalogSpelling()
 	if err := cmp.Or(r.checkOptions(), r.checkSpelling()); err != nil {
 		return model.AddonChange{}, "", err
@@ -140,11 +140,10 @@ func (r *router) move() error {
 	wish := r.change.Wish
 	otherVersion := wish.Version != r.now.Version
 	otherSize := wish.Plan != "" && r.now.Size != "" && !strings.EqualFold(wish.Plan, r.now.Size)
-	mend := r.Traits.Operations && r.now.Health == model.Broken
 	switch {
 	case (otherVersion || otherSize) && r.Traits.Immutable != "":
 		return fmt.Errorf("%s is installed: %s", strings.TrimSpace(r.now.Version+" "+r.now.Size), r.Traits.Immutable)
-	case !otherVersion && !mend && len(r.now.UnmetSettings) == 0:
+	case !otherVersion && !r.failed() && len(r.now.UnmetSettings) == 0:
 		r.stay()
 		return nil
 	}
@@ -163,9 +162,14 @@ func (r *router) move() error {
 	}
 	if otherVersion {
 		r.addManualWork()
+	} else if r.failed() && r.vendor.OneWay {
+		r.warn("an older version may still be the one that runs; if this one cannot be reached from there, " + wayOut)
 	}
-	return nil
+	return r.checkKeptSettings(offer)
 }
+
+// failed reports whether the add-on shows a version whose write failed, and so may never have run.
+func (r *router) failed() bool { return r.Traits.Operations && r.now.Health == model.Broken }
 
 // stay plans for an add-on that has its version and its settings.
 func (r *router) stay() {

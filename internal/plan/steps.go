@@ -107,6 +107,8 @@ func (r *router) reasonToStay(unattended bool) string {
 			r.now.Version, followUpOf(r.vendor))
 	case r.now.Health == model.Progressing:
 		return "another change is under way, which may need a person afterwards" + followUpOf(r.vendor)
+	case r.failed():
+		return "the change to " + r.now.Version + " failed, and has to work before the next step"
 	case r.now.Health == model.Degraded && r.Scheduled:
 		return r.now.Version + " is not healthy, and a schedule takes no further step from there"
 	}
@@ -114,7 +116,7 @@ func (r *router) reasonToStay(unattended bool) string {
 }
 
 func (r *router) announceAfter(step string) {
-	newest := NewestFrom(r.offers, step)
+	newest := newestFrom(r.change.Rules, r.offers, step)
 	if !minorOf(step).before(minorOf(newest)) {
 		return
 	}
@@ -139,7 +141,7 @@ func (r *router) nextMinor(from, target string) string {
 // newestOf is the newest stable offer of a minor version that lies on the way from one version to another, if any.
 func (r *router) newestOf(minor minorVersion, from, to string) string {
 	for _, version := range slices.Backward(versionsOf(r.offers)) {
-		if minorOf(version) == minor && stable(version) && !Downgrades(from, version) && !Downgrades(version, to) {
+		if minorOf(version) == minor && stable(version) && !goesBack(r.change.Rules, from, version) && !goesBack(r.change.Rules, version, to) {
 			return version
 		}
 	}
@@ -171,11 +173,19 @@ func (r *router) checkMigration(from, to string) error {
 	return nil
 }
 
+// wayOut leads from a failed upgrade of an add-on that otherwise cannot go back.
+const wayOut = "ask for the version that runs, with `downgrade: allow` or --allow-downgrade"
+
 func (r *router) checkDirection() error {
 	wish := r.change.Wish
 	switch {
-	case !Downgrades(r.now.Version, wish.Version):
+	case !goesBack(r.change.Rules, r.now.Version, wish.Version):
 		return nil
+	case r.vendor.OneWay && r.failed() && wish.Downgrade == fleet.Allow:
+		r.warn(fmt.Sprintf("its vendor supports no downgrade, so this is safe only if the failed %s never ran, and %s is the version that does or its next step",
+			r.now.Version, wish.Version))
+	case r.vendor.OneWay && r.failed():
+		return fmt.Errorf("%s is older than the failed %s, and its vendor supports no downgrade; if that never ran, %s", wish.Version, r.now.Version, wayOut)
 	case r.vendor.OneWay:
 		return fmt.Errorf("%s is older than the installed %s, and its vendor supports no downgrade", wish.Version, r.now.Version)
 	case wish.Downgrade != fleet.Allow:

@@ -57,6 +57,10 @@ func (f Facts) but(change func(*Facts)) Facts {
 func onSchedule(f *Facts) { f.Scheduled = true }
 func onClassic(f *Facts)  { f.Cluster.Infrastructure = "classic" }
 
+func onlyOffers(version string) func(*Facts) {
+	return func(f *Facts) { f.Catalog = offersOf("other", version) }
+}
+
 func aimedAt(version string) func(*Facts) {
 	return func(f *Facts) { f.Aimed = map[string]string{"mesh": version} }
 }
@@ -117,6 +121,14 @@ func TestVendorsRules(t *testing.T) {
 			wish: wishFor("disks", "latest"), facts: ruled(helm, at("disks", "103.2.0+up1.5.5")),
 			summary: "update in place 103.2.0+up1.5.5 → 104.2.0+up1.7.1 through 104.1.1+up1.6.3", note: "offered no 1.8"},
 
+		"latest does not go from a product to an older package": {wish: wishFor("disks", "latest"), facts: ruled(helm, at("disks", "1.10.0"))},
+		"nor does a number": {wish: wishFor("ceph", "9.0.0+up4.15.0"), facts: ruled(helm, at("ceph", "4.16.0")), refusal: "no downgrade"},
+		"a package goes on to the bare product": {
+			wish: wishFor("ceph", "4.17.0"), facts: ruled(helm, at("ceph", "9.0.0+up4.15.0")), summary: "update in place 9.0.0+up4.15.0 → 4.17.0 through 4.16.0"},
+		"a lone release candidate is no upgrade": {wish: every, facts: ruled(helm, at("other", "1.0")).but(onlyOffers("2.0.0-rc.1")), note: "a stable version is not offered"},
+		"it can be a first install":              {wish: wishFor("other", "latest"), facts: ruled(helm).but(onlyOffers("2.0.0-rc.1")), summary: "install 2.0.0-rc.1"},
+		"and then it stays":                      {wish: wishFor("other", "latest"), facts: ruled(helm, at("other", "2.0.0-rc.1")).but(onlyOffers("2.0.0-rc.1"))},
+
 		"a version's own need":        {wish: allowing("files", "2.0"), facts: ruled(stepwise, at("files", "1.2")), refusal: "it needs operator"},
 		"both obstacles are named":    {wish: wishFor("files", "2.0"), facts: ruled(stepwise, at("files", "1.2")), refusal: "--allow-reinstall, and have operator installed"},
 		"an older version has none":   {wish: wishFor("files", "1.2"), facts: ruled(stepwise), summary: "install 1.2"},
@@ -129,11 +141,13 @@ func TestVendorsRules(t *testing.T) {
 		"what cannot be checked": {wish: wishFor("operator", "1.0"), facts: ruled(stepwise), summary: "install 1.0", warning: "it needs big workers"},
 		"retired":                {wish: wishFor("gone", "present"), facts: ruled(stepwise), refusal: "retired"},
 
-		"no template":        {wish: sized(allowing("operator", "1.0")), facts: ruled(stepwise, with(at("operator", "1.0"), unmet)), refusal: "no settings; leave out size"},
-		"set in the cluster": {wish: sized(wishFor("files", "1.2")), facts: ruled(stepwise), refusal: "ConfigMap files-config"},
-		"a fixed setting":    {wish: sized(allowing("ceph", "4.17.0")), facts: ruled(stepwise, with(at("ceph", "4.17.0"), unmet)), refusal: "once it is deployed"},
-		"fixed, at install":  {wish: sized(wishFor("ceph", "4.17.0")), facts: ruled(stepwise), summary: "install 4.17.0, set size"},
-		"a required setting": {wish: fleet.Addon{Name: "hub", Version: "present", Settings: map[string]json.RawMessage{}}, facts: ruled(stepwise), refusal: "a value for licence"},
+		"no template":              {wish: sized(allowing("operator", "1.0")), facts: ruled(stepwise, with(at("operator", "1.0"), unmet)), refusal: "no settings; leave out size"},
+		"met now, and no template": {wish: sized(allowing("operator", "1.1")), facts: ruled(stepwise, at("operator", "1.0")), refusal: "no settings; leave out size"},
+		"met now, and not sent":    {wish: sized(allowing("operator", "1.1")), facts: ruled(stepwise, at("operator", "1.0", "1.1")), summary: "update in place 1.0 → 1.1"},
+		"set in the cluster":       {wish: sized(wishFor("files", "1.2")), facts: ruled(stepwise), refusal: "ConfigMap files-config"},
+		"a fixed setting":          {wish: sized(allowing("ceph", "4.17.0")), facts: ruled(stepwise, with(at("ceph", "4.17.0"), unmet)), refusal: "once it is deployed"},
+		"fixed, at install":        {wish: sized(wishFor("ceph", "4.17.0")), facts: ruled(stepwise), summary: "install 4.17.0, set size"},
+		"a required setting":       {wish: fleet.Addon{Name: "hub", Version: "present", Settings: map[string]json.RawMessage{}}, facts: ruled(stepwise), refusal: "a value for licence"},
 
 		"listed with another zero":       {wish: wishFor("operator", "1.0"), facts: ruled(stepwise, at("operator", "1.0.0"))},
 		"latest, listed so":              {wish: wishFor("operator", "latest"), facts: ruled(stepwise, at("operator", "1.1.0"))},

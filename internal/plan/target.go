@@ -26,7 +26,7 @@ func (r *router) chooseTarget() error {
 	if err != nil {
 		return err
 	}
-	if Downgrades(r.now.Version, offer.Version) {
+	if goesBack(r.change.Rules, r.now.Version, offer.Version) {
 		r.change.Wish.Version = r.now.Version
 	}
 	return r.limitLatest()
@@ -37,7 +37,7 @@ func (r *router) chooseOffer() (model.Offer, error) {
 	version := r.change.Wish.Version
 	if version == fleet.Present || version == fleet.Latest {
 		r.change.Asked = version
-		version = cmp.Or(r.Pins[r.change.Wish.Name], r.vendorDefault(), NewestFrom(r.offers, r.now.Version))
+		version = cmp.Or(r.Pins[r.change.Wish.Name], r.vendorDefault(), newestFrom(r.change.Rules, r.offers, r.now.Version))
 	}
 	offer, offered := FindOffer(r.offers, version)
 	if !offered {

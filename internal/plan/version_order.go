@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/refit/refit/internal/model"
 )
 
 var (
@@ -28,6 +30,17 @@ func CompareVersions(a, b string) int {
 func Downgrades(from, to string) bool {
 	before, after := packaged(from), packaged(to)
 	return CompareVersions(to, from) < 0 || before != nil && after != nil && compareNumbers(after, before) < 0
+}
+
+// goesBack is Downgrades for one add-on. Where its vendor has rules about the product's versions,
+// a bare version is the product's own, so 1.7.1 to 103.3.0+up1.6.2 goes back, and the reverse does not.
+func goesBack(rules model.Rules, from, to string) bool {
+	before, after := parseVersion(Upstream(from)), parseVersion(Upstream(to))
+	oneIsBare := (packaged(from) == nil) != (packaged(to) == nil)
+	if (rules.EveryMinor || rules.OneWay) && oneIsBare && before != nil && after != nil {
+		return compareNumbers(after, before) < 0
+	}
+	return Downgrades(from, to)
 }
 
 // Upstream is the version of the product inside a package: what follows "+up",

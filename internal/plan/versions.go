@@ -20,7 +20,7 @@ func Offers(catalog model.Catalog, cluster model.Cluster, name string) []model.O
 	return offers
 }
 
-// Newest picks the last of Offers that is no pre-release, or "" if there is none.
+// Newest picks the last of Offers that is no pre-release, or else the only one. It is "" if there is none.
 func Newest(offers []model.Offer) string {
 	for _, offer := range slices.Backward(offers) {
 		if stable(offer.Version) {
@@ -34,13 +34,22 @@ func Newest(offers []model.Offer) string {
 }
 
 // NewestFrom is Newest among the offers that are no downgrade from the installed version.
+// It takes an installed add-on to no pre-release, even if that is the only offer.
 func NewestFrom(offers []model.Offer, installed string) string {
+	return newestFrom(model.Rules{}, offers, installed)
+}
+
+func newestFrom(rules model.Rules, offers []model.Offer, installed string) string {
 	for _, offer := range slices.Backward(offers) {
-		if stable(offer.Version) && !Downgrades(installed, offer.Version) {
+		if stable(offer.Version) && !goesBack(rules, installed, offer.Version) {
 			return offer.Version
 		}
 	}
-	return Newest(offers)
+	newest := Newest(offers)
+	if installed != "" && !stable(newest) && newest != installed && !goesBack(rules, installed, newest) {
+		return ""
+	}
+	return newest
 }
 
 // FindOffer picks one version from Offers.

@@ -81,6 +81,7 @@ func (a app) addon() model.Addon {
 		Repo:          repo,
 		Namespace:     a.Metadata.Namespace,
 		Release:       a.Metadata.Name,
+		CRDCharts:     chart.crdNames(),
 		NamedOnly:     repo == "" || repo == "rancher-rke2-charts" || a.isSystem() || isCRDChart(chart.Name),
 		Manager:       a.manager(),
 		UnknownOrigin: repo == "",

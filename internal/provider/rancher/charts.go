@@ -95,17 +95,31 @@ func (c *client) findChart(ctx context.Context, cluster model.Cluster, in *index
 	return chart{}, rest.Errorf(provider.Rejected, "the repository %s does not offer %s %s for this cluster", in.repo, name, version)
 }
 
-// crdsOf reads a list such as "a-crd=match,b-crd=1.2.0,c-crd", where a bare name stands for the newest.
+// autoInstalls yields the names and versions of a list such as "a-crd=match,b-crd=1.2.0,c-crd".
+func (c chart) autoInstalls(yield func(name, version string) bool) {
+	for entry := range strings.SplitSeq(c.Annotations.AutoInstall, ",") {
+		name, version, _ := strings.Cut(strings.TrimSpace(entry), "=")
+		if name != "" && name != c.Name && !yield(name, version) {
+			return
+		}
+	}
+}
+
+func (c chart) crdNames() (names []string) {
+	for name := range c.autoInstalls {
+		names = append(names, name)
+	}
+	return names
+}
+
+// crdsOf finds a chart's CRD charts. A bare name stands for the newest version.
 func (i *index) crdsOf(main chart) []model.CRDChart {
 	var needs []model.CRDChart
-	for entry := range strings.SplitSeq(main.Annotations.AutoInstall, ",") {
-		name, version, _ := strings.Cut(strings.TrimSpace(entry), "=")
-		switch {
-		case name == "" || name == main.Name:
-			continue
-		case version == "match":
+	for name, version := range main.autoInstalls {
+		switch version {
+		case "match":
 			version = main.Version
-		case version == "":
+		case "":
 			version = cmp.Or(i.newest(name), main.Version)
 		}
 		found, listed := i.find(name, version)

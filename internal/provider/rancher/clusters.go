@@ -37,6 +37,7 @@ func (c cluster) update(known model.Cluster) model.Cluster {
 	known.NamedOnly = c.ID == managementCluster || c.Provider == harvester || c.Labels["provider.cattle.io"] == harvester
 	known.Busy, known.Unfit, known.Updating = "", "", false
 	known.OutOfService = slices.Contains([]string{"pending", "provisioning", "removing"}, c.State)
+	known.Faltering = c.State == "error" || c.State == "unavailable"
 	state := "its state is " + transport.Text(c.State)
 	switch updated, reported := findCondition(c.Conditions, "Updated"); c.State {
 	case "active", "":

@@ -80,6 +80,8 @@ func TestWhatAClusterIs(t *testing.T) {
 		`{"state":"active","conditions":[{"type":"Updated","status":"Unknown"}]}`: {Busy: "Rancher is updating it", Updating: true},
 		`{"state":"updating"}`:                          {Busy: "its state is updating", Updating: true},
 		`{"state":"provisioning"}`:                      {Busy: "its state is provisioning", OutOfService: true},
+		`{"state":"error"}`:                             {Unfit: "its state is error", Faltering: true},
+		`{"state":"unavailable"}`:                       {Busy: "its state is unavailable", Faltering: true},
 		`{"state":"new-word"}`:                          {Busy: "its state is new-word"},
 		`{"state":"removing"}`:                          {Unfit: "its state is removing", OutOfService: true},
 		`{"provider":"harvester"}`:                      {Platform: "harvester", NamedOnly: true},

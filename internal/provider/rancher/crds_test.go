@@ -102,3 +102,9 @@ func TestEveryFormOfAutoInstall(t *testing.T) {
 		{Name: "c-crd", Version: "1.0.0+v10", Release: "c-crd"},
 	}, listed.crdsOf(main))
 }
+
+func TestAnAppNamesItsCRDCharts(t *testing.T) {
+	b := start(t, simulator.Rancher{}, shop(simulator.Addon{Name: "logging", Version: "1.0.0"}, simulator.Addon{Name: "logging-crd", Version: "1.0.0"}))
+	assert.Equal(t, []string{"logging-crd"}, b.read(fleet.Addon{Name: "logging"}).CRDCharts)
+	assert.Empty(t, b.read(fleet.Addon{Name: "logging-crd"}).CRDCharts)
+}

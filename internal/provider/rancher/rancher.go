@@ -73,7 +73,7 @@ func (*client) Traits() model.Traits {
 		Options:           []string{"repo", "namespace", "release"},
 		Addons:            knownCharts,
 		OtherAddons: model.AddonTraits{
-			Removal: "Helm deletes the release with its values and all that it created, volume claims included; a separate CRD release stays",
+			Removal: "Helm deletes the release with its values and all that it created, be it volume claims or CRDs with their objects; other releases stay",
 		},
 		Pools: poolTraits,
 	}
