@@ -74,7 +74,8 @@ func (a *Activities) surveyCluster(ctx context.Context, in model.Survey, c model
 		return found, err
 	}
 	planned := plan.For(wishes, facts)
-	if found.finding.Stale = planned.Wait; planned.Wait != "" {
+	if planned.Wait != "" {
+		found.finding = model.Finding{Stale: planned.Wait, Suspect: plan.Suspect(planned)}
 		return found, nil
 	}
 	if found.finding.Stale, err = a.stale(ctx, c.Cluster, wishes, planned); found.finding.Stale != "" || err != nil {

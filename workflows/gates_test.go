@@ -310,3 +310,22 @@ func TestARerunWaitsForWhatItsLastRunLeftStuck(t *testing.T) {
 		})
 	}
 }
+
+func TestARerunSpendsNoOtherClusterOnAChangeThatBrokeItsCanary(t *testing.T) {
+	for _, state := range []string{"critical", "updating"} {
+		for _, skips := range []bool{false, true} {
+			forRule(t, named("a", "b"), func(t *testing.T, s *fleetStage) {
+				require.NoError(t, s.sim.SetAddon("a", simulator.Addon{Name: "istio", Version: "1.11", Health: simulator.Critical}))
+				require.NoError(t, s.sim.SetClusterState("a", state))
+				if !skips {
+					s.assertHalted(s.upgrade("{retryFor: 10m}"), model.CodeSuspect)
+					assert.Empty(t, s.starts())
+					return
+				}
+				s.at(5*time.Minute+7*time.Second, s.sends(model.Skip, "a", "skipped by sre"))
+				s.upgrade("{retryFor: 10m}")
+				assert.Equal(t, starts{"b": 5}, s.starts())
+			})
+		}
+	}
+}

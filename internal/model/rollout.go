@@ -170,6 +170,7 @@ const (
 	CodeSoakFailed  Code = "soakFailed"
 	CodeNoEvidence  Code = "noEvidence" // a wave had work, and changed no cluster
 	CodeStuck       Code = "stuck"
+	CodeSuspect     Code = "suspect"  // a cluster that has the change is in too bad a state to be tried
 	CodeSetAside    Code = "setAside" // only clusters that are set aside are left
 	CodeOutage      Code = "outage"   // an account could not be listed
 	CodeFirst       Code = "first"    // another cluster has to go first, and alone

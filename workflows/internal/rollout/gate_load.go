@@ -61,14 +61,6 @@ func reinstallsIn(planned model.Plan) (count int) {
 	return count
 }
 
-// suspectGate has what an earlier run left unhealthy decided before any other cluster is spent.
-func suspectGate(_ *Roster, q question) hold {
-	if q.load.suspects[q.wave] > 0 && !q.member.Suspect && !q.member.Recheck {
-		return hold{code: model.CodeFirst}
-	}
-	return hold{}
-}
-
 // trialGate gives a change that no earlier wave has proved to one cluster at a time, until one comes through it.
 func trialGate(r *Roster, q question) hold {
 	beingTried := func(trial string) bool { return !r.proven[trial] && q.load.trying[trial] }

@@ -42,7 +42,7 @@ var (
 	// betweenWaves have to open before the next wave becomes the current one.
 	betweenWaves = []gate{earlierApprovalGate, evidenceGate, soakGate}
 	// beforeWave have to be open for any cluster of a wave to start.
-	beforeWave = []gate{pauseGate, approvalGate, calendarGate, soakGate}
+	beforeWave = []gate{pauseGate, brokenGate, approvalGate, calendarGate, soakGate}
 	// beforeCluster have to be open for one cluster to start.
 	beforeCluster = []gate{stuckGate, recheckGate, suspectGate, trialGate, reinstallGate}
 )

@@ -97,6 +97,8 @@ type member struct {
 	// Suspect says that an earlier run seems to have failed on it, and Needy that its plan has changes.
 	Suspect bool `json:"suspect,omitempty"`
 	Needy   bool `json:"needy,omitempty"`
+	// BrokenSince is since when it has been a suspect that cannot be tried.
+	BrokenSince time.Time `json:"brokenSince,omitzero"`
 
 	Wave    int                  `json:"wave,omitempty"`
 	State   model.State          `json:"state"`

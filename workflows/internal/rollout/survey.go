@@ -1,6 +1,7 @@
 package rollout
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"time"
@@ -134,6 +135,11 @@ func (r *rollout) surveyBatch(ctx workflow.Context, batch []*member, in model.Su
 }
 
 func (r *rollout) takeFinding(ctx workflow.Context, m *member, finding model.Finding, planned model.Plan) {
+	if finding.Suspect && !planned.HasChanges() {
+		m.BrokenSince = cmp.Or(m.BrokenSince, workflow.Now(ctx))
+	} else if finding.PlanKey != "" {
+		m.BrokenSince = time.Time{}
+	}
 	switch {
 	case finding.Stale != "":
 		r.setAside(ctx, m, finding.Stale)

@@ -58,6 +58,8 @@ func (r *rollout) waitsFor(h hold) string {
 	case model.CodeStuck:
 		return fmt.Sprintf("nothing new starts while an add-on is stuck on %s. See `starter repair`, or go on without it: `starter skip %s %[1]s`",
 			h.member.Cluster.Name, name)
+	case model.CodeSuspect:
+		return fmt.Sprintf("%s already has this change, and is not well (%s). Mend it, or go on without it: `starter skip %s %[1]s`", h.member.Cluster.Name, h.detail, name)
 	case model.CodeOutage:
 		return "the clusters cannot all be listed, and will be tried again: " + h.detail
 	}
@@ -72,6 +74,8 @@ func (r *rollout) gaveUp(h hold) string {
 		return fmt.Sprintf("wave %s could not end its soak within %s: %s", wave, retryFor, h.detail)
 	case model.CodeNoEvidence:
 		return fmt.Sprintf("wave %s changed no cluster, and nobody skipped it within %s. %s", wave, retryFor, h.detail)
+	case model.CodeSuspect:
+		return fmt.Sprintf("%s already has this change, and is still not well after %s: %s", h.member.Cluster.Name, retryFor, h.detail)
 	}
 	return fmt.Sprintf("an add-on has been stuck on %s for %s. %s", h.member.Cluster.Name, retryFor, h.detail)
 }
