@@ -72,7 +72,8 @@ func (a *Activities) AwaitNodes(ctx context.Context, in model.NodesPoll) (model.
 	if err != nil {
 		return model.Reading{}, err
 	}
-	worst, left := plan.Worst(checks.Pools(ctx, account, in.Cluster, in.Pools)...), in.Poll.Deadline.Sub(a.Now())
+	readings := append(checks.Pools(ctx, account, in.Cluster, in.Pools), checks.Written(ctx, account, in.Cluster, in.Written)...)
+	worst, left := plan.Worst(readings...), in.Poll.Deadline.Sub(a.Now())
 	if worst.Passed() || worst.Final || left <= 0 {
 		return worst, ctx.Err()
 	}

@@ -40,6 +40,11 @@ func (a *Activities) DiscoverClusters(ctx context.Context, in model.RolloutInput
 	return discovered, nil
 }
 
+// FindUnverified returns what the run that a Reset ended had left unverified.
+func (a *Activities) FindUnverified(ctx context.Context, reset model.Execution) (model.Unverified, error) {
+	return store.ReadUnverified(ctx, a.Temporal, model.RolloutName(reset.WorkflowID), reset.RunID, activity.GetInfo(ctx).WorkflowExecution.RunID)
+}
+
 // ListClusters is DiscoverClusters, with the settings detached from the wishes, and with what has yet to pass its checks.
 func (a *Activities) ListClusters(ctx context.Context, in model.RolloutInput) (model.Discovered, error) {
 	discovered, err := a.DiscoverClusters(ctx, in)

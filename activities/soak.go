@@ -3,6 +3,8 @@ package activities
 import (
 	"context"
 
+	"go.temporal.io/sdk/activity"
+
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/observe/checks"
@@ -13,6 +15,10 @@ import (
 // ReadSoak reads a batch of changed clusters afresh, and says of each whether it is as it was left, and passes its checks.
 func (a *Activities) ReadSoak(ctx context.Context, in model.Soak) ([]model.Soaked, error) {
 	defer keepAlive(ctx)()
+	// Clusters that are slow to answer must not cost the readings of the others.
+	whole := ctx
+	ctx, cancel := context.WithDeadline(ctx, activity.GetInfo(ctx).Deadline.Add(-model.AttemptTimeout))
+	defer cancel()
 	reads := make([]model.Soaked, len(in.Clusters))
 	observe.Each(len(reads), batchReaders, func(i int) {
 		c := in.Clusters[i]
@@ -23,7 +29,7 @@ func (a *Activities) ReadSoak(ctx context.Context, in model.Soak) ([]model.Soake
 			reads[i] = plan.WithChecks(reads[i], changed.Checks, readings, c.Streaks)
 		}
 	})
-	return reads, ctx.Err()
+	return reads, whole.Err()
 }
 
 // CheckSoaking is ReadSoak for a caller that does not know which versions it left, so it judges health alone.

@@ -112,7 +112,7 @@ func TestACheckStopsAVersionThatTheCloudCallsHealthy(t *testing.T) {
 
 func TestARerunChecksFirstEvenWithNoWavesAndNothingElseToDo(t *testing.T) {
 	s := newCheckStage(t, simulator.Workload{})
-	s.unverified = model.Unverified{"ibm/" + s.sim.Cluster("c").ID: nil, "ibm/unselected": nil}
+	s.unverified = model.Unverified{"ibm/" + s.sim.Cluster("c").ID: {}, "ibm/unselected": {}}
 	require.NoError(t, s.sim.SetAddon("c", simulator.Addon{Name: "istio", Version: "1.11"}))
 	broken := s.sim.MustInject(simulator.Fault{Kind: simulator.Unready, Cluster: "c"})
 	for _, rollout := range []string{"{waves: []}", "{waves: [{name: canary, select: {names: [a]}}, {name: prod, approval: true}]}"} {
@@ -121,7 +121,7 @@ func TestARerunChecksFirstEvenWithNoWavesAndNothingElseToDo(t *testing.T) {
 	}
 	s.sim.Clear(broken)
 	assert.Equal(t, model.Counts{Total: 3, Changed: 2, Unchanged: 1}, s.upgrade(gatewayCheck, "{}").Progress.Counts)
-	assert.Equal(t, model.Unverified{"ibm/unselected": nil}, s.unverified)
+	assert.Equal(t, model.Unverified{"ibm/unselected": {}}, s.unverified)
 }
 
 func TestACheckThatDoesNotPassBeforehandHoldsOnlyItsCluster(t *testing.T) {
@@ -227,8 +227,8 @@ func TestChecksInASoak(t *testing.T) {
 }
 
 func TestVerifyHoldsAPoolUntilItsNodesShowARemoval(t *testing.T) {
-	const wishes = "pools: {edge: {labels: {}, verify: nodes}}"
 	s := newCheckStage(t, simulator.Workload{})
+	wishes := "pools: {edge: {labels: {}, verify: nodes}, none*: {labels: {}, verify: nodes}}"
 	stale := s.sim.MustInject(simulator.Fault{Kind: simulator.StaleNode})
 	for range 2 {
 		report := s.check(wishes, "", "{}")
@@ -236,7 +236,7 @@ func TestVerifyHoldsAPoolUntilItsNodesShowARemoval(t *testing.T) {
 		assert.Contains(t, report.Clusters[0].Reason, "the labels or taints differ on 1 of")
 		assert.Equal(t, []string{"pool edge"}, s.writes())
 	}
-	assert.Equal(t, []fleet.Pool{{Name: "edge", RemoveLabels: []string{"old"}}}, s.unverified["ibm/"+s.sim.Cluster("a").ID])
+	assert.Equal(t, []fleet.Pool{{Name: "edge", RemoveLabels: []string{"old"}}}, s.unverified["ibm/"+s.sim.Cluster("a").ID].Pools)
 	s.sim.Clear(stale)
 	assert.Equal(t, model.Succeeded, s.check(wishes, "", "{}").Progress.Phase)
 }
@@ -249,4 +249,82 @@ func TestOnlyAFleetWithChecksLeavesTheConfiguredQueue(t *testing.T) {
 	} {
 		assert.Equal(t, queue, model.QueueFor("refit", readFleet(t, "targets: [{provider: ibm, select: {names: [a]}, "+wishes+"}]")))
 	}
+}
+
+func TestAClusterThatIsSetAsideAfterAWriteIsStillChecked(t *testing.T) {
+	s := newCheckStage(t, simulator.Workload{BrokenBy: []string{"1.11"}})
+	s.at(30*time.Second, s.strike(simulator.Fault{Kind: simulator.Error, Operation: simulator.OpPools}))
+	report := s.check("addons: {istio: '1.11'}, pools: {edge: {labels: {}}}", gatewayCheck, "{}")
+	assert.Equal(t, map[string]model.State{"a": model.Failed, "b": model.Pending, "c": model.Pending}, statesOf(report))
+	assert.Equal(t, []string{"update 1.11"}, s.writes())
+}
+
+func TestARerunMakesUpForASoakThatWasCutShort(t *testing.T) {
+	const rollout = "{retryFor: 10m, waves: [{name: dev, select: {names: [a]}, soak: 20m}]}"
+	for name, cut := range map[string]func(*checkStage){
+		"by an abort":      func(s *checkStage) { s.sends(model.Abort, "", "aborted")() },
+		"by a doubt":       func(s *checkStage) { s.sim.MustInject(simulator.Fault{Kind: simulator.Flapping}) },
+		"by a failed read": func(s *checkStage) { s.sim.MustInject(simulator.Fault{Kind: simulator.Unready}) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newCheckStage(t, simulator.Workload{})
+			s.at(5*time.Minute, func() { cut(s) })
+			assert.Equal(t, model.Pending, statesOf(s.upgrade(gatewayCheck, rollout))["b"])
+			s.sim.Clear()
+			again := s.now()
+			report := s.upgrade(gatewayCheck, rollout)
+			assert.Equal(t, model.Succeeded, report.Progress.Phase)
+			assert.InDelta(t, 20, report.Clusters[1].Changes[0].Record.BeganAt.Sub(again).Minutes(), 1)
+			assert.Empty(t, s.unverified)
+		})
+	}
+}
+
+func TestARerunSpendsNoOtherCluster(t *testing.T) {
+	const wishes = "addons: {istio: '1.11'}, pools: {edge: {labels: {}}}"
+	for name, tc := range map[string]struct {
+		rollout string
+		denied  bool
+	}{
+		"whatever its failure budget":              {"{maxFailures: 2, waves: []}", false},
+		"if that one cannot be read":               {"{retryFor: 10m}", true},
+		"if that one has more to do, and later on": {"{maxFailures: 2, waves: [{name: dev, select: {names: [a, b]}}]}", false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newCheckStage(t, simulator.Workload{BrokenBy: []string{"1.11"}})
+			dropped := s.sim.MustInject(simulator.Fault{Kind: simulator.Dropped, Operation: simulator.OpPool})
+			s.check(wishes, gatewayCheck, "{waves: [{name: first, select: {names: [c]}}]}")
+			if s.sim.Clear(dropped); tc.denied {
+				s.deny("c")
+			}
+			s.assertHalted(s.check(wishes, gatewayCheck, tc.rollout), model.CodeUnverified)
+			assert.Empty(t, append(s.sim.Writes("a"), s.sim.Writes("b")...))
+		})
+	}
+}
+
+func TestAClusterThatPassesAheadOfItsWaveThenTakesItsTurn(t *testing.T) {
+	const wishes = "addons: {istio: '1.11'}, pools: {edge: {labels: {}}}"
+	s := newCheckStage(t, simulator.Workload{})
+	s.sim.MustInject(simulator.Fault{Kind: simulator.Dropped, Operation: simulator.OpPool, Times: 1})
+	s.check(wishes, gatewayCheck, "{waves: [{name: first, select: {names: [c]}}]}")
+	assert.Equal(t, model.Counts{Total: 3, Changed: 3}, s.check(wishes, gatewayCheck, "{waves: [{name: dev, select: {names: [a, b]}}]}").Progress.Counts)
+	writes := s.sim.Writes("")
+	assert.Equal(t, "c", writes[len(writes)-1].Cluster)
+	assert.Empty(t, s.unverified)
+}
+
+func TestNoRecheckHoldsTheReturnOfADisabledAddon(t *testing.T) {
+	s := newCheckStage(t, simulator.Workload{})
+	require.NoError(t, s.sim.SetAddon("c", simulator.Addon{Name: driver, Health: simulator.Absent}))
+	s.sim.MustInject(simulator.Fault{Kind: simulator.Unready, Cluster: "a"})
+	s.prepare = func() {
+		Register(s.env)
+		s.editsListing(func(found *model.Discovered) {
+			found.Unverified = model.Unverified{"ibm/" + s.sim.Cluster("a").ID: {}}
+			found.Abandoned = map[string][]string{"ibm/" + s.sim.Cluster("c").ID: {driver}}
+		})
+	}
+	report := s.check("addons: {"+driver+": 3.0.0}", gatewayCheck, "{waves: []}")
+	assert.Equal(t, map[string]model.State{"a": model.Failed, "b": model.Unchanged, "c": model.Changed}, statesOf(report))
 }

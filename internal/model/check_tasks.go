@@ -14,7 +14,7 @@ type Checking struct {
 	Before bool `json:"before,omitempty"`
 	// Owed says that the cluster has been written to, so that it is checked even if nothing changes now.
 	Owed bool `json:"owed,omitempty"`
-	// Pools holds the wishes whose nodes are owed a look. A pool that changes now has its own.
+	// Pools is the Written.Pools of an earlier run.
 	Pools []fleet.Pool `json:"pools,omitempty"`
 }
 
@@ -40,17 +40,24 @@ type CheckPoll struct {
 	Since   time.Time   `json:"since"`
 }
 
-// NodesPoll is the wait for the nodes of the pools whose wishes have verify.
+// NodesPoll is the wait for the nodes of the pools whose wishes have verify, and of those that an earlier run wrote to.
 type NodesPoll struct {
 	Cluster Cluster      `json:"cluster"`
-	Pools   []fleet.Pool `json:"pools"`
+	Pools   []fleet.Pool `json:"pools,omitempty"`
+	Written []fleet.Pool `json:"written,omitempty"`
 	Poll    Poll         `json:"poll"`
 }
 
 // Unverified holds, by cluster key, the clusters that a rollout has written to and
-// that have not passed their checks since. Each has what was taken off its verified
-// pools, which the pools themselves no longer tell.
-type Unverified map[string][]fleet.Pool
+// that have not passed their checks since, those of their soak included.
+type Unverified map[string]Written
+
+// Written is what a rollout set out to write to an unverified cluster.
+type Written struct {
+	Trials []string `json:"trials,omitempty"`
+	// Pools names those with verify. Each has what was taken off it, which the pool itself no longer tells.
+	Pools []fleet.Pool `json:"pools,omitempty"`
+}
 
 // Checked reports whether anything is to be read from inside the cluster.
 func (w Wishes) Checked() bool {

@@ -170,11 +170,12 @@ const (
 	CodeSoakFailed  Code = "soakFailed"
 	CodeNoEvidence  Code = "noEvidence" // a wave had work, and changed no cluster
 	CodeStuck       Code = "stuck"
-	CodeSuspect     Code = "suspect"  // a cluster that has the change is in too bad a state to be tried
-	CodeSetAside    Code = "setAside" // only clusters that are set aside are left
-	CodeOutage      Code = "outage"   // an account could not be listed
-	CodeFirst       Code = "first"    // another cluster has to go first, and alone
-	CodeFull        Code = "full"     // enough clusters are changing already
+	CodeSuspect     Code = "suspect"    // a cluster that has the change is in too bad a state to be tried
+	CodeUnverified  Code = "unverified" // a cluster that an earlier run wrote to has yet to pass its checks
+	CodeSetAside    Code = "setAside"   // only clusters that are set aside are left
+	CodeOutage      Code = "outage"     // an account could not be listed
+	CodeFirst       Code = "first"      // another cluster has to go first, and alone
+	CodeFull        Code = "full"       // enough clusters are changing already
 	CodeOverBudget  Code = "overBudget"
 	CodeTooLarge    Code = "tooLarge"
 )

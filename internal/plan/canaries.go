@@ -18,8 +18,6 @@ type Candidate struct {
 	Trials []string
 	// Unread says that nobody knows yet what it needs. It is a canary only for lack of another.
 	Unread bool
-	// ReadsOnly says that it is only to be checked, so that no wave has to come before it.
-	ReadsOnly bool
 	// Needy says that the survey found it in need of a change.
 	Needy bool
 	// Rank orders the candidates for a wave with a count, lowest first.
@@ -39,10 +37,7 @@ func AssignWaves(waves []fleet.Wave, candidates []Candidate, current int) {
 		}
 	}
 	for i, c := range candidates {
-		switch {
-		case c.ReadsOnly:
-			candidates[i].Wave = 0
-		case !c.Placed:
+		if !c.Placed {
 			candidates[i].Wave = bits.TrailingZeros64(c.Matches &^ counted)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/text/glob"
 )
 
 const (
@@ -97,19 +96,4 @@ func (r CheckRules) InSoak(streak model.Streak, next model.Reading) (model.Strea
 // Longest is the most time that a check can take after a change, its reads apart.
 func (r CheckRules) Longest() time.Duration {
 	return r.Delay + r.Timeout + time.Duration(r.Passes)*r.Interval
-}
-
-// OwedPools returns the wishes for pools, with what an earlier run took off a pool added to the wish that covers it.
-func OwedPools(wishes, removals []fleet.Pool) []fleet.Pool {
-	owed := slices.Clone(wishes)
-	for _, removed := range removals {
-		for _, wish := range slices.Backward(wishes) {
-			if glob.Match(wish.Name, removed.Name) {
-				wish.Name, wish.RemoveLabels, wish.RemoveTaints = removed.Name, removed.RemoveLabels, removed.RemoveTaints
-				owed = append(owed, wish)
-				break
-			}
-		}
-	}
-	return owed
 }

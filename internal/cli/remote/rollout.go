@@ -191,5 +191,5 @@ func (t *Temporal) Unverified(ctx context.Context, f fleet.Fleet) (model.Unverif
 	if !model.HasChecks(f) {
 		return nil, nil
 	}
-	return store.ReadUnverified(ctx, t.conn.Client, f.Name, "")
+	return store.ReadUnverified(ctx, t.conn.Client, f.Name)
 }

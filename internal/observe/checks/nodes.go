@@ -97,3 +97,24 @@ func Pools(ctx context.Context, account accounts.Account, cluster model.Cluster,
 func covers(wish fleet.Pool, pool model.Pool) bool {
 	return glob.Match(wish.Name, pool.Name) || wish.Name == pool.ID
 }
+
+// Written is Nodes for pools that an earlier run wrote to: their nodes must have what the pool
+// has now, and lack what that run took off. A pool that is gone owes nothing.
+func Written(ctx context.Context, account accounts.Account, cluster model.Cluster, written []fleet.Pool) (readings []model.Reading) {
+	if len(written) == 0 {
+		return nil
+	}
+	listing, cancel := context.WithTimeout(ctx, ReadTimeout)
+	defer cancel()
+	pools, err := account.Client.Pools(listing, cluster)
+	if err != nil {
+		return []model.Reading{finished(model.PoolSubject(written[0].Name), unanswered(kube.CloudError("cannot list the pools", err)))}
+	}
+	for _, wish := range written {
+		if pool, found := plan.FindPool(pools, wish.Name); found {
+			wish.Labels, wish.Taints = pool.Labels, pool.Taints
+			readings = append(readings, Nodes(ctx, account, cluster, pool, wish))
+		}
+	}
+	return readings
+}

@@ -11,14 +11,16 @@ import (
 	"github.com/refit/refit/internal/model"
 )
 
-// ReadUnverified returns what the last run of a rollout that had checks left unverified. The run own is passed over.
-func ReadUnverified(ctx context.Context, c client.Client, name, own string) (unverified model.Unverified, err error) {
+// ReadUnverified returns what the last run of a rollout that had checks left unverified. Some runs can be passed over.
+func ReadUnverified(ctx context.Context, c client.Client, name string, passedOver ...string) (unverified model.Unverified, err error) {
 	id := model.RolloutID(name)
 	runs, err := List(ctx, c, fmt.Sprintf("WorkflowId = %q", id))
 	if err != nil {
 		return nil, fmt.Errorf("list the runs of %s: %w", id, err)
 	}
-	runs = slices.DeleteFunc(runs, func(run *workflowpb.WorkflowExecutionInfo) bool { return run.GetExecution().GetRunId() == own })
+	runs = slices.DeleteFunc(runs, func(run *workflowpb.WorkflowExecutionInfo) bool {
+		return slices.Contains(passedOver, run.GetExecution().GetRunId())
+	})
 	slices.SortFunc(runs, func(a, b *workflowpb.WorkflowExecutionInfo) int {
 		return b.GetStartTime().AsTime().Compare(a.GetStartTime().AsTime())
 	})

@@ -55,11 +55,12 @@ func (c *cluster) holdWrites(ctx workflow.Context, unmet []model.Reading) model.
 	return result
 }
 
-// verify runs the checks side by side, after the changes. Fail and unknown both fail the cluster.
+// verify runs the checks side by side, after the changes. Fail and unknown both fail the cluster. One that is
+// set aside after a write is checked too, or the next cluster would get that write on no evidence.
 func (c *cluster) verify(ctx workflow.Context, result model.ClusterResult) model.ClusterResult {
 	checking := c.in.Checking
 	due := checking.Owed || c.has(model.Changed) || c.has(model.Unchanged)
-	if !due || result.State == model.Failed || result.State == model.Stopped || result.State == model.SetAside {
+	if !due || result.State == model.Failed || result.State == model.Stopped {
 		return result
 	}
 	readings, running := make([]model.Reading, len(checking.Checks)), workflow.NewWaitGroup(ctx)
@@ -67,9 +68,9 @@ func (c *cluster) verify(ctx workflow.Context, result model.ClusterResult) model
 		running.Go(ctx, func(ctx workflow.Context) { readings[i] = c.awaitCheck(ctx, check) })
 	}
 	running.Wait(ctx)
-	if slices.ContainsFunc(checking.Pools, func(pool fleet.Pool) bool { return pool.Verify != "" }) {
+	if len(checking.Pools) > 0 {
 		timeout := flow.Decide(ctx, func() time.Duration { return plan.RulesOf(fleet.Check{}).Timeout })
-		readings = append(readings, awaitNodes(ctx, c.in.Site, checking.Pools, timeout))
+		readings = append(readings, awaitNodes(ctx, model.NodesPoll{Cluster: c.in.Site.Cluster, Written: checking.Pools}, timeout))
 	}
 	switch unmet := unmetOf(readings); {
 	case len(unmet) == 0:
@@ -89,10 +90,11 @@ func (c *cluster) awaitCheck(ctx workflow.Context, check fleet.Check) model.Read
 	return awaitReading(ctx, call, flow.Do.AwaitCheck, model.CheckPoll{Cluster: cluster, Check: check, Since: workflow.Now(ctx)})
 }
 
-func awaitNodes(ctx workflow.Context, site model.Site, pools []fleet.Pool, timeout time.Duration) model.Reading {
+func awaitNodes(ctx workflow.Context, in model.NodesPoll, timeout time.Duration) model.Reading {
 	now := workflow.Now(ctx)
-	call := flow.Call{Step: "see that each node shows it", Subject: "nodes", Queue: flow.QueueOf(ctx, site.Cluster), Priority: flow.ReadPriority, Within: timeout + readOvertime}
-	return awaitReading(ctx, call, flow.Do.AwaitNodes, model.NodesPoll{Cluster: site.Cluster, Pools: pools, Poll: model.Poll{Since: now, Deadline: now.Add(timeout)}})
+	call := flow.Call{Step: "see that each node shows it", Subject: "nodes", Queue: flow.QueueOf(ctx, in.Cluster), Priority: flow.ReadPriority, Within: timeout + readOvertime}
+	in.Poll = model.Poll{Since: now, Deadline: now.Add(timeout)}
+	return awaitReading(ctx, call, flow.Do.AwaitNodes, in)
 }
 
 // awaitReading asks once more if the time ran out, as it may have with no worker running.

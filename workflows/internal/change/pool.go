@@ -86,7 +86,7 @@ func (p *pool) readBack(ctx workflow.Context) error {
 }
 
 func (p *pool) verifyNodes(ctx workflow.Context) error {
-	switch reading := awaitNodes(ctx, p.site, []fleet.Pool{p.change.Wish}, p.pace.Timeout); {
+	switch reading := awaitNodes(ctx, model.NodesPoll{Cluster: p.site.Cluster, Pools: []fleet.Pool{p.change.Wish}}, p.pace.Timeout); {
 	case reading.Passed():
 		return nil
 	case ctx.Err() != nil:

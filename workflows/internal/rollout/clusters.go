@@ -27,12 +27,12 @@ func (r *rollout) start(ctx workflow.Context, i int) {
 		// The workflow's ID alone would miss a change that has outlived a terminated run.
 		var lock model.Lock
 		err := workflow.ExecuteLocalActivity(flow.LookingUp(ctx, "see who holds "+m.Cluster.Name), flow.Do.FindLock, m.Cluster).Get(ctx, &lock)
-		m.Guest = lock.Holder != "" && admits(lock, r.Plans[m.Plan])
+		m.Guest = lock.Holder != "" && !m.ReadFirst && admits(lock, r.Plans[m.Plan])
 		switch {
 		case m.Ticket != ticket: // it was skipped, or left, meanwhile
 		case r.Stop != "":
 			m.State, m.Reason, m.Ticket = before.State, before.Reason, ""
-			r.setUnverified(m, m.Unverified)
+			r.acquit(m)
 		case err != nil:
 			r.notStarted(ctx, m, store.Message(err))
 		case lock.Holder != "" && !m.Guest:
@@ -47,8 +47,8 @@ func (r *rollout) start(ctx workflow.Context, i int) {
 func (r *rollout) notStarted(ctx workflow.Context, m *member, reason string) {
 	if m.State == model.Running {
 		m.Ticket = ""
-		r.setUnverified(m, m.Unverified)
 		r.setAside(ctx, m, reason)
+		r.acquit(m)
 	}
 }
 
@@ -83,6 +83,9 @@ func (r *rollout) startChild(ctx workflow.Context, m *member, ticket string) {
 
 func (r *rollout) clusterInput(ctx workflow.Context, m *member) model.ClusterInput {
 	planned, source := r.Plans[m.Plan], model.SourceOf(r.Sources, m.Cluster)
+	if m.ReadFirst {
+		planned = model.Plan{}
+	}
 	in := model.ClusterInput{
 		Site: model.Site{
 			Cluster: m.Cluster, Rollout: r.in.Fleet.Name, Queue: flow.QueueOf(ctx, m.Cluster),
@@ -94,7 +97,7 @@ func (r *rollout) clusterInput(ctx workflow.Context, m *member) model.ClusterInp
 		Expected:  map[string]time.Duration{},
 		Ticket:    m.Ticket,
 		Bound:     r.Consents != nil,
-		Checking:  r.checkingOf(ctx, m),
+		Checking:  r.checkingOf(m),
 	}
 	for _, change := range planned.Addons {
 		in.Expected[change.Wish.Name] = r.ChangeTimes[changeKey(m, change)].typical()

@@ -14,8 +14,8 @@ type load struct {
 	// reinstalls is by API, and suspects by wave.
 	reinstalls map[string]int
 	suspects   []int
-	// rechecks counts the clusters that have to be checked before any other may start.
-	rechecks int
+	// recheck is the cluster that has to pass its checks before any other may start.
+	recheck *member
 	// trying holds the trials that are under way.
 	trying map[string]bool
 	// stuck is the cluster that has been stuck for longest, if any is.
@@ -23,16 +23,13 @@ type load struct {
 }
 
 func (r *Roster) load() *load {
-	l := &load{reinstalls: map[string]int{}, suspects: make([]int, len(r.Policy.Waves)), trying: map[string]bool{}}
+	l := &load{reinstalls: map[string]int{}, suspects: make([]int, len(r.Policy.Waves)), trying: map[string]bool{}, recheck: r.firstRecheck()}
 	for _, m := range r.Members {
 		if m.State == model.Running {
 			l.add(r, m)
 		}
 		if m.Suspect && (m.State == model.Running || m.State == model.Pending) {
 			l.suspects[m.Wave]++
-		}
-		if m.Recheck && m.Wave <= r.Wave && (m.State == model.Running || m.State == model.Pending || m.State == model.SetAside) {
-			l.rechecks++
 		}
 		if len(m.Stuck) > 0 && (l.stuck == nil || m.StuckSince.Before(l.stuck.StuckSince)) {
 			l.stuck = m
@@ -45,6 +42,9 @@ func (l *load) add(r *Roster, m *member) {
 	planned := r.Plans[m.Plan]
 	if l.running++; m.RunID == "" {
 		l.starting++
+	}
+	if m.ReadFirst {
+		return
 	}
 	l.reinstalls[model.SourceOf(r.Sources, m.Cluster).Endpoint] += reinstallsIn(planned)
 	for _, trial := range planned.Trials() {

@@ -4,7 +4,7 @@ import "github.com/refit/refit/internal/model"
 
 // suspectGate has what an earlier run left unhealthy decided before any other cluster is spent.
 func suspectGate(_ *Roster, q question) hold {
-	if q.load.suspects[q.wave] > 0 && !q.member.Suspect && !q.member.Recheck {
+	if q.load.suspects[q.wave] > 0 && !q.member.Suspect && !q.member.owesRecheck() {
 		return hold{code: model.CodeFirst}
 	}
 	return hold{}

@@ -87,7 +87,6 @@ func (r *rollout) enlist(ctx workflow.Context, found model.Discovered) {
 		}
 		r.Members = append(r.Members, m)
 	}
-	r.board.unverifiedStale = len(found.Unverified) > 0
 	r.inherit(found.Unverified)
 	r.stage(ctx)
 	r.tell(ctx, "selected %s", text.Count(len(r.Members), "cluster"))

@@ -20,16 +20,19 @@ func (r *rollout) takeResult(ctx workflow.Context, result model.ClusterResult) {
 		m.Stuck = nil
 	}
 	m.Ticket, m.RunID, m.Cancelled, r.news = "", "", false, true
-	known := len(r.provenBy(m))
+	known, rechecked := len(r.provenBy(m)), m.owesRecheck() && result.Checked.Passed
 	r.takeChecked(m, result)
 	r.learn(ctx, m, result)
-	if result.State != model.Failed && len(r.provenBy(m)) > known {
+	if result.State != model.Failed && (rechecked || len(r.provenBy(m)) > known) {
 		r.prove(m)
 		r.owesSoak(m)
 	}
 
 	refusals := r.Plans[m.Plan].Refusals
 	switch {
+	case m.ReadFirst && rechecked:
+		m.State, m.ReadFirst, m.Baseline, r.staged = model.Pending, false, false, false
+		r.tell(ctx, "%s: its checks pass", m.Cluster.Name)
 	case result.State == model.SetAside:
 		r.setAside(ctx, m, result.Reason)
 	case result.State == model.Stopped && r.Stop != model.Aborted:
@@ -39,6 +42,7 @@ func (r *rollout) takeResult(ctx workflow.Context, result model.ClusterResult) {
 	default:
 		r.conclude(ctx, m, result.State, result.Reason)
 	}
+	r.acquit(m)
 }
 
 // learn keeps what was changed, and how long it took.

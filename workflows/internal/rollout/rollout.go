@@ -94,6 +94,8 @@ func (r *rollout) advance(ctx workflow.Context) {
 	case r.Stop != "":
 	case !r.Listed:
 		r.list(ctx)
+	case r.ResetRun != "":
+		r.inheritAfterReset(ctx)
 	default:
 		r.survey(ctx)
 		if r.counts().Unread == 0 {
@@ -186,7 +188,9 @@ func (r *rollout) startOver(ctx workflow.Context) error {
 			m.State, m.Reason, m.Plan, m.Ticket, m.RetryAt = model.Unread, "", "", "", time.Time{}
 		}
 	}
-	r.AuditAt = workflow.Now(ctx)
+	if r.AuditAt = workflow.Now(ctx); slices.ContainsFunc(r.Wishes, model.Wishes.Checked) {
+		r.ResetRun = flow.RunID(ctx)
+	}
 	r.tell(ctx, "reset in Temporal: reading the clusters again")
 	next := r.continueAsNew(ctx)
 	r.Stop = model.Interrupted // errands have one more turn, in which they must start nothing
@@ -195,6 +199,9 @@ func (r *rollout) startOver(ctx workflow.Context) error {
 
 func (r *rollout) close(ctx workflow.Context) (model.Report, error) {
 	r.closed, r.board.hold = true, hold{}
+	for _, m := range r.Members {
+		r.acquit(m)
+	}
 	report := r.fittedReport(ctx)
 	progress := report.Progress
 	r.show(ctx, progress)

@@ -17,6 +17,8 @@ type Roster struct {
 	Listed    bool      `json:"listed,omitempty"`
 	// Surveyed says that every cluster has been read, or set aside, once.
 	Surveyed bool `json:"surveyed,omitempty"`
+	// ResetRun is the run that a Reset made, until the one that it displaced has been asked.
+	ResetRun string `json:"resetRun,omitempty"`
 	// ListAt is when to try again a listing that failed.
 	ListAt   time.Time      `json:"listAt,omitzero"`
 	Features model.Features `json:"features,omitzero"`
@@ -112,6 +114,8 @@ type member struct {
 	// Unverified says that it has been written to and has not passed its checks since, and Recheck that an earlier run left it so.
 	Unverified bool `json:"unverified,omitempty"`
 	Recheck    bool `json:"recheck,omitempty"`
+	// ReadFirst says that it is to be checked ahead of its wave, with no write.
+	ReadFirst bool `json:"readFirst,omitempty"`
 	// Excused says that an operator skipped it after it failed, so its wave owes no evidence for it.
 	Excused bool `json:"excused,omitempty"`
 	// Stuck holds the add-ons that cannot be brought back, since StuckSince.
@@ -149,7 +153,9 @@ func (m *member) waiting() bool {
 }
 
 // placed reports whether its wave is final.
-func (m *member) placed() bool { return m.Touched || m.State == model.Running || m.isEvidence() }
+func (m *member) placed() bool {
+	return m.Touched || m.State == model.Running && !m.readsOnly() || m.Unverified && !m.Recheck || m.isEvidence()
+}
 
 // vouches reports whether change i was seen to be as asked, on a cluster where nothing failed and no check is owed.
 func (m *member) vouches(i int) bool {

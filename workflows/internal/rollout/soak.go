@@ -18,10 +18,19 @@ const soakBatch = 100
 // soaksIn lists the waves whose soaks a cluster is evidence for: its own and, for a canary,
 // the one that it was taken from. That wave's soak holds even if it is left with no cluster.
 func (r *Roster) soaksIn(m *member) []int {
-	if !m.isEvidence() {
-		return nil
+	var waves []int
+	switch {
+	case m.isEvidence():
+		waves = slices.Compact([]int{m.Wave, r.homeOf(m)})
+	case m.Recheck && !m.Unverified && m.State != model.Failed:
+		// An earlier run wrote to it, in any of the waves that could have taken it.
+		for w := range r.homeOf(m) + 1 {
+			if m.Waves&(1<<w) != 0 {
+				waves = append(waves, w)
+			}
+		}
 	}
-	return slices.DeleteFunc(slices.Compact([]int{m.Wave, r.homeOf(m)}), func(w int) bool { return r.wave(w).Soak == 0 })
+	return slices.DeleteFunc(waves, func(w int) bool { return r.wave(w).Soak == 0 })
 }
 
 // owesSoak has the cluster soak in full, from when its wave is next asked about.
@@ -77,6 +86,9 @@ func (r *rollout) readSoak(ctx workflow.Context, w int, s *soak) {
 		batch, soaking = takeBatch(soaking, soakBatch)
 		for i, soaked := range r.readSoaking(ctx, s, batch) {
 			read.add(batch[i], soaked)
+			if len(soaked.Streaks) > 0 {
+				r.doubt(batch[i])
+			}
 			if soaked.Verdict == model.Lost {
 				r.halt(ctx, model.CodeSoakFailed, failedSoak(batch[i], r.wave(w).Name, soaked.Reason))
 				r.failInSoak(ctx, batch[i], soaked)
@@ -85,6 +97,11 @@ func (r *rollout) readSoak(ctx workflow.Context, w int, s *soak) {
 	}
 	if r.Stop == "" {
 		s.take(read, workflow.Now(ctx), time.Duration(r.wave(w).Soak))
+	}
+	if !s.PassedAt.IsZero() {
+		for _, m := range r.Members {
+			r.acquit(m)
+		}
 	}
 	if read.doubted {
 		r.board.touch()
@@ -134,6 +151,7 @@ func (r *rollout) failInSoak(ctx workflow.Context, m *member, soaked model.Soake
 	}
 	r.conclude(ctx, m, model.Failed, "in the soak, "+soaked.Reason)
 	r.doubt(m)
+	m.Unverified = r.Wishes[m.Wishes].Checked()
 }
 
 func (r *rollout) readSoaking(ctx workflow.Context, s *soak, batch []*member) []model.Soaked {
@@ -150,7 +168,12 @@ func (r *rollout) readSoaking(ctx workflow.Context, s *soak, batch []*member) []
 	call := r.batchCall(flow.QueueOf(ctx, batch[0].Cluster), "soak: read "+text.Count(len(batch), "cluster"))
 	if err := workflow.ExecuteActivity(call.On(ctx), flow.Do.ReadSoak, in).Get(ctx, &reads); err != nil {
 		for _, c := range in.Clusters {
-			reads = append(reads, model.Soaked{Verdict: model.Underway, Reason: "it cannot be read: " + store.Message(err), Streaks: c.Streaks})
+			unread := model.Soaked{Verdict: model.Underway, Reason: "it cannot be read: " + store.Message(err)}
+			for _, check := range in.Changed[c.Changed].Checks {
+				unknown := model.Reading{Subject: model.CheckSubject(check.Name), Verdict: model.CheckUnknown, Code: model.CodeUnreachable, Reason: unread.Reason}
+				unread.Streaks = append(unread.Streaks, model.Streak{Last: unknown, Count: 1})
+			}
+			reads = append(reads, unread)
 		}
 	}
 	return reads

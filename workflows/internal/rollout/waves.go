@@ -19,7 +19,7 @@ const mostStarting = 50
 // roll moves past the waves that are over, and starts the clusters that the gates let through.
 func (r *rollout) roll(ctx workflow.Context) {
 	r.stage(ctx)
-	for r.mayLeaveWave(ctx) {
+	for rechecking := r.startRechecks(ctx); !rechecking && r.mayLeaveWave(ctx); {
 		r.Wave, r.HeldSince, r.staged = r.Wave+1, time.Time{}, false
 		r.stage(ctx)
 		if open := r.waveCounts()[r.Wave].Open(); open > 0 {
@@ -52,7 +52,7 @@ func (r *rollout) startClusters(ctx workflow.Context) {
 		if load.running >= r.Limits.Concurrency[r.Wave] || load.starting >= mostStarting {
 			return // a cluster that starts or finishes brings the loop back
 		}
-		if m.Wave > r.Wave || !m.waiting() {
+		if m.Wave > r.Wave || !m.waiting() || m.readsOnly() {
 			continue
 		}
 		if _, asked := open[m.Wave]; !asked {
@@ -65,7 +65,7 @@ func (r *rollout) startClusters(ctx workflow.Context) {
 		case !open[m.Wave] || r.Stop != "":
 		case m.RetryAt.After(now):
 			retry = earliest(retry, m.RetryAt)
-		case r.ask(beforeCluster, question{now: now, wave: m.Wave, member: m, load: load}).shut():
+		case !r.clusterMayStart(ctx, question{now: now, wave: m.Wave, member: m, load: load}):
 		case !r.maySend(ctx, r.inputSize(m)):
 			return
 		default:
@@ -74,6 +74,15 @@ func (r *rollout) startClusters(ctx workflow.Context) {
 		}
 	}
 	r.wakeAt(ctx, retry, "try the clusters that were set aside")
+}
+
+// clusterMayStart shows no wait for another cluster to finish, which is how a rollout always goes.
+func (r *rollout) clusterMayStart(ctx workflow.Context, q question) bool {
+	h := r.ask(beforeCluster, q)
+	if h.code != model.CodeFirst && h.code != model.CodeFull {
+		r.heed(ctx, h)
+	}
+	return !h.shut()
 }
 
 func earliest(a, b time.Time) time.Time {
@@ -144,9 +153,7 @@ func (r *Roster) candidates() []plan.Candidate {
 			c.Trials, c.Unread = r.provenBy(m), m.State == model.SetAside
 		}
 		switch {
-		case m.Recheck && !m.Needy && m.Plan != "":
-			c.ReadsOnly = true
-		case m.Suspect, m.Recheck:
+		case m.Suspect, m.owesRecheck() && m.Needy:
 			c.Rank = -1
 		case m.State == model.SetAside:
 			c.Rank = m.RetryAt.Unix()

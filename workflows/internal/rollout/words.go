@@ -60,6 +60,9 @@ func (r *rollout) waitsFor(h hold) string {
 			h.member.Cluster.Name, name)
 	case model.CodeSuspect:
 		return fmt.Sprintf("%s already has this change, and is not well (%s). Mend it, or go on without it: `starter skip %s %[1]s`", h.member.Cluster.Name, h.detail, name)
+	case model.CodeUnverified:
+		return fmt.Sprintf("%s goes first, as an earlier run wrote to it and it has not passed its checks since. To go on without it: `starter skip %s %[1]s`",
+			h.member.Cluster.Name, name)
 	case model.CodeOutage:
 		return "the clusters cannot all be listed, and will be tried again: " + h.detail
 	}
@@ -74,6 +77,8 @@ func (r *rollout) gaveUp(h hold) string {
 		return fmt.Sprintf("wave %s could not end its soak within %s: %s", wave, retryFor, h.detail)
 	case model.CodeNoEvidence:
 		return fmt.Sprintf("wave %s changed no cluster, and nobody skipped it within %s. %s", wave, retryFor, h.detail)
+	case model.CodeUnverified:
+		return fmt.Sprintf("%s has not passed its checks since an earlier run wrote to it, so no other cluster is changed. Mend it, or exclude it. %s", h.member.Cluster.Name, h.detail)
 	case model.CodeSuspect:
 		return fmt.Sprintf("%s already has this change, and is still not well after %s: %s", h.member.Cluster.Name, retryFor, h.detail)
 	}
