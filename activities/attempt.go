@@ -61,8 +61,8 @@ func (t attempt) write(ctx context.Context, deadline time.Time, send func(contex
 
 func (t attempt) overdue() bool { return !t.giveUpAt.IsZero() && t.Now().After(t.giveUpAt) }
 
-// keepAlive sends heartbeats until stop is called, each with the details that the next attempt is to get. A quick attempt sends none.
-func keepAlive(ctx context.Context, details ...any) (stop func()) {
+// keepAlive sends heartbeats until stop is called. A quick attempt sends none.
+func keepAlive(ctx context.Context) (stop func()) {
 	ticking, cancel := context.WithCancel(ctx)
 	stopped := make(chan struct{})
 	go func() {
@@ -73,12 +73,12 @@ func keepAlive(ctx context.Context, details ...any) (stop func()) {
 			case <-ticking.Done():
 				return
 			case <-ticks:
-				activity.RecordHeartbeat(ctx, details...)
+				activity.RecordHeartbeat(ctx)
 			}
 		}
 	}()
 	return func() {
 		cancel()
-		<-stopped
+		<-stopped // a late heartbeat would wipe the details of the caller's own
 	}
 }

@@ -31,6 +31,12 @@ func readChecks(ctx context.Context, account accounts.Account, cluster model.Clu
 	return readings
 }
 
+// tally is a check's reads up to the end of one attempt.
+type tally struct {
+	Streak  model.Streak `json:"streak"`
+	Attempt int32        `json:"attempt"`
+}
+
 // AwaitCheck reads a check once in each attempt, until it has a result. The
 // reads so far travel in the heartbeat, which outlives a worker and adds nothing to history.
 func (a *Activities) AwaitCheck(ctx context.Context, in model.CheckPoll) (model.Reading, error) {
@@ -43,22 +49,24 @@ func (a *Activities) AwaitCheck(ctx context.Context, in model.CheckPoll) (model.
 	if err != nil {
 		return model.Reading{}, err
 	}
-	var streak model.Streak
-	if activity.HasHeartbeatDetails(ctx) {
-		_ = activity.GetHeartbeatDetails(ctx, &streak) // without it, the count starts again
+	attempt := activity.GetInfo(ctx).Attempt
+	var last tally
+	// An attempt that was lost may have read a fail, so the count starts again after one.
+	if activity.GetHeartbeatDetails(ctx, &last) != nil || last.Attempt != attempt-1 {
+		last = tally{}
 	}
-	stop := keepAlive(ctx, streak)
+	stop := keepAlive(ctx)
 	reading := checks.Read(ctx, account, in.Cluster, in.Check)
 	stop()
 	if ctx.Err() != nil {
 		return model.Reading{}, ctx.Err() // a worker that is stopping has seen nothing of the cluster
 	}
-	streak = plan.Extend(streak, reading)
+	streak := plan.Extend(last.Streak, reading)
 	elapsed := a.Now().Sub(begins)
 	if rules.Concluded(streak, elapsed) {
 		return reading, nil
 	}
-	activity.RecordHeartbeat(ctx, streak)
+	activity.RecordHeartbeat(ctx, tally{streak, attempt})
 	if reading.Passed() {
 		return model.Reading{}, again(fmt.Sprintf("%s has passed %d of %d reads in a row", reading.Subject, streak.Count, rules.Passes), rules.Interval)
 	}

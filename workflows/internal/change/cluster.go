@@ -84,7 +84,10 @@ func (c *cluster) windUp(ctx workflow.Context) model.ClusterResult {
 	if err != nil {
 		return model.ClusterResult{State: model.Failed, Code: model.CodeReset, Reason: store.Message(err)}
 	}
-	return model.ClusterResult{State: model.SetAside, Code: model.CodeReset, Reason: (&outcome{code: model.CodeReset}).sentence(false)}
+	for i, change := range c.in.Addons {
+		c.results[i].Record.Wrote = slices.Contains(displaced.Children, model.AddonID(c.in.Site.Cluster, change.Wish.Name))
+	}
+	return model.ClusterResult{State: model.SetAside, Code: model.CodeReset, Reason: (&outcome{code: model.CodeReset}).sentence(false), Changes: c.results}
 }
 
 // checkState reads the cluster's own state again if its wave has come long after the survey.
@@ -95,7 +98,7 @@ func (c *cluster) checkState(ctx workflow.Context) error {
 	}
 	site := c.in.Site
 	call := flow.Call{Step: "check the cluster's state", Queue: flow.QueueOf(ctx, site.Cluster), Priority: flow.WritePriority, Within: stateShelfLife}
-	ref := model.ClusterRef{Cluster: site.Cluster, ReadBy: now.Add(firstReadPatience), PoolsOnly: len(c.in.Addons) == 0}
+	ref := model.ClusterRef{Cluster: site.Cluster, ReadBy: now.Add(firstReadPatience), PoolsOnly: len(c.in.Addons) == 0, Pools: c.in.Pools}
 	return workflow.ExecuteActivity(call.On(ctx), flow.Do.CheckCluster, ref).Get(ctx, nil)
 }
 
