@@ -32,6 +32,8 @@ type Evidence struct {
 	Log    []simulator.Write
 	Final  []simulator.Cluster
 	Claims []Claim
+	// Reads is needed for rollouts with checks.
+	Reads []simulator.Read
 	// Rollouts let the judge check gates, aborts and confirmed plans. List every run that wrote to what they wish.
 	Rollouts []Rollout
 

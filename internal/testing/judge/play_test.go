@@ -137,6 +137,6 @@ func (p *play) claim(c judge.Claim) *play {
 }
 
 func (p *play) verdict() []judge.Violation {
-	p.Evidence.Log, p.Final = p.Simulator.Log(), p.State()
+	p.Evidence.Log, p.Evidence.Reads, p.Final = p.Simulator.Log(), p.Simulator.Reads(""), p.State()
 	return judge.Check(p.Evidence)
 }

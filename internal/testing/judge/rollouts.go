@@ -18,7 +18,10 @@ type Rollout struct {
 	// Lag is the longest that a write may arrive after the run decided on it.
 	Lag time.Duration
 
-	Waves []Wave
+	Waves  []Wave
+	Checks []ClusterCheck
+	// Passed is when it reported each cluster as a success, by name.
+	Passed map[string]time.Time
 	// Skips is when the operator set out to skip each cluster or wave, by name.
 	Skips map[string]time.Time
 	// GaveUp names the clusters that it reported as failed or blocked. They vouch for nothing, and may be replaced.
@@ -77,9 +80,11 @@ func checkRollouts(evidence Evidence, byRef map[string][]*trial) (violations []V
 	for _, r := range runs {
 		r.checkAbort()
 		r.checkWaves()
+		r.checkBaselines()
 		r.checkStuck()
 		r.checkNothingUndone()
 		r.checkConfirmedPools()
+		violations = append(violations, r.falsePasses()...)
 		for id, violation := range r.objections {
 			objections[id] = append(objections[id], violation)
 		}

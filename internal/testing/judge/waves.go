@@ -59,11 +59,13 @@ func (r *run) lacksEvidence(s *stage, left, at time.Time) string {
 		if !ok || slices.Contains(r.GaveUp, m.cluster.Name) || r.skipped(m.cluster.Name, at) {
 			continue
 		}
-		switch soaked := changed.Add(s.Soak); {
+		switch soaked, unproven := changed.Add(s.Soak), r.unproven(m, s.Soak, at); {
 		case soaked.After(at):
 			why = fmt.Sprintf("with %s of the soak of %s to go", soaked.Sub(at).Round(time.Millisecond), m.cluster.Name)
 		case !m.asWished(soaked):
 			why = "although " + m.cluster.Name + " was not as asked at the end of its soak"
+		case unproven != "":
+			why = "although " + unproven
 		default:
 			vouched = true
 			continue
