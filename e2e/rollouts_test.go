@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,8 +21,8 @@ const (
 	upgradeIstio  = `targets: [{provider: ibm, select: {names: ["*"]}, addons: {istio: "1.11"}}]` + "\n"
 )
 
-// webhook returns a check that waits for a message.
-func (s *story) webhook() (hears func(phrase string)) {
+// webhook returns a check that waits for a message with all of some phrases.
+func (s *story) webhook() (hears func(phrases ...string)) {
 	messages := make(chan string, 100)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		var message struct{ Text string }
@@ -30,9 +31,15 @@ func (s *story) webhook() (hears func(phrase string)) {
 	}))
 	s.t.Cleanup(server.Close)
 	s.Setenv("REFIT_WEBHOOK_URL=" + server.URL)
-	return func(phrase string) {
+	return func(phrases ...string) {
 		s.t.Helper()
-		s.until("the webhook hears "+phrase, func() bool { return len(messages) > 0 && strings.Contains(<-messages, phrase) })
+		s.until("the webhook hears "+strings.Join(phrases, ", "), func() bool {
+			if len(messages) == 0 {
+				return false
+			}
+			message := <-messages
+			return !slices.ContainsFunc(phrases, func(phrase string) bool { return !strings.Contains(message, phrase) })
+		})
 	}
 }
 

@@ -3,6 +3,8 @@ package e2e
 import (
 	"bytes"
 	"encoding/base64"
+	"fmt"
+	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -17,20 +19,23 @@ import (
 // savedOption is a value in oldDriver's options.
 const savedOption = "gold-7c1f"
 
+const metricsToken = "metrics-token-4be072"
+
 func codecKey(id string) string {
 	return id + ":" + base64.StdEncoding.EncodeToString([]byte(strings.Repeat(id, 32)[:32]))
 }
 
-// stored returns the bytes of the data folder's files.
+// stored returns the bytes of every file in the programs' home, which holds the data folder.
 func (s *story) stored() (all []byte) {
 	s.t.Helper()
-	entries, err := os.ReadDir(s.DataDir())
-	s.must(err)
-	for _, entry := range entries {
-		content, err := os.ReadFile(filepath.Join(s.DataDir(), entry.Name()))
-		s.must(err)
+	s.must(filepath.WalkDir(s.Dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(path)
 		all = append(all, content...)
-	}
+		return err
+	}))
 	return all
 }
 
@@ -60,14 +65,15 @@ func TestNoCredentialIsStoredOrShown(t *testing.T) {
     - {name: blog, addons: [{name: mariadb, version: 11.6.2, plan: 5GB}], `+markedPool+`}`+rancherWorld+`
     - {name: factory, `+oldLogging+`, `+markedPool+`}`)
 	s.unencrypted()
+	s.withPrometheus("secretEnv: METRICS_TOKEN").Setenv("METRICS_TOKEN="+metricsToken, "TMPDIR="+s.Dir)
 	s.Setenv("REFIT_WEBHOOK_URL="+s.CloudURL+"/hooks/"+webhookSecret, "TEMPORAL_API_KEY="+temporalKey, "TEMPORAL_TLS=false")
 	s.standalone("--no-worker")
 	worker := s.worker("--log-level", "debug")
 	file := s.fleet("all", `rollout: {maxFailures: 100%, waves: []}
 targets:
-- {provider: ibm, select: {names: ["*"]}, addons: {`+driver+`: 3.0.1, istio: "1.11"}, pools: {edge: {labels: {}}}}
-- {provider: civo, select: {names: ["*"]}, addons: {cert-manager: present}, pools: {edge: {labels: {}}}}
-- {provider: rancher, select: {names: ["*"]}, addons: {logging: {version: 2.0.0, settings: {debug: true}}}, pools: {edge: {labels: {}}}}`)
+- {provider: ibm, select: {names: [shop]}, addons: {`+driver+`: 3.0.1, istio: "1.11"}, pools: {edge: {labels: {}}}}
+- {provider: civo, select: {names: [blog]}, addons: {cert-manager: present}, pools: {edge: {labels: {}}}}
+- {provider: rancher, select: {names: [factory]}, addons: {logging: {version: 2.0.0, settings: {debug: true}}}, pools: {edge: {labels: {}}}}`)
 	for _, command := range [][]string{{"list"}, {"export"}, {"plan", "-f", file}} {
 		s.starter(0, command...)
 		s.starter(0, append(command, "--output", "json")...)
@@ -82,6 +88,7 @@ targets:
 	s.sim.Clear()
 	s.sim.MustInject(simulator.Fault{Kind: simulator.BadVersion, Cloud: "rancher", Times: 1})
 	s.apply(1, file)
+	s.checkEveryWayIn()
 
 	worker.Kill()
 	s.Setenv("IBMCLOUD_API_KEY=", "IBMCLOUD_IAM_PROFILE_ID="+profile, "IBMCLOUD_CR_TOKEN=compute-token-31c8e2")
@@ -91,8 +98,8 @@ targets:
 	s.starter(1, "list")
 
 	stored, said := s.stored(), s.said()
-	for _, secret := range append(s.sim.Secrets(), webhookSecret, temporalKey) {
-		assert.False(t, holds(stored, secret), "%s is in the data folder", secret)
+	for _, secret := range append(s.sim.Secrets(), webhookSecret, temporalKey, metricsToken) {
+		assert.False(t, holds(stored, secret), "%s is in a file", secret)
 		assert.False(t, holds(said, secret), "%s is in a log or an output", secret)
 	}
 	assert.True(t, holds(stored, savedOption), "IBM's options are stored, so the search has to find them")
@@ -101,6 +108,31 @@ targets:
 	folder, err := os.Stat(s.DataDir())
 	s.must(err)
 	assert.Equal(t, os.FileMode(0o700), folder.Mode().Perm())
+}
+
+// checkEveryWayIn reads checks with each kind of cluster credential, and then has a cluster and Prometheus quote theirs back.
+func (s *story) checkEveryWayIn() {
+	clouds := map[string]string{"in-kubernetes": "ibm", "in-openshift": "ibm", "in-civo": "civo", "in-rancher": "rancher"}
+	for name, cloud := range clouds {
+		s.must(s.sim.AddCluster(cloud, simulator.Cluster{Name: name, OpenShift: name == "in-openshift", Pools: []simulator.Pool{{Name: "edge"}}}))
+		s.furnish(name)
+	}
+	labelling := func(tier string) string {
+		body := "rollout: {maxFailures: 100%, retryFor: 1s, waves: []}\ntargets:"
+		for _, cloud := range []string{"ibm", "civo", "rancher"} {
+			body += fmt.Sprintf("\n- {provider: %s, select: {names: [in-*]}, pools: {edge: {labels: {tier: %s}, verify: nodes}}%s}", cloud, tier, withChecks(gatewayCheck, errorsCheck))
+		}
+		return s.fleet("inside", body)
+	}
+	s.apply(0, labelling("first"))
+
+	_, clusterToken := s.sim.Server(s.CloudURL, "in-civo")
+	defer s.sim.Clear(
+		s.sim.MustInject(simulator.Fault{Kind: simulator.Error, Cluster: "in-civo", Operation: simulator.OpKubernetes, Status: http.StatusInternalServerError, Message: "who is " + clusterToken}),
+		s.sim.MustInject(simulator.Fault{Kind: simulator.Error, Operation: simulator.OpQuery, Status: http.StatusUnprocessableEntity, Message: "who is " + metricsToken}),
+	)
+	s.says(s.apply(1, labelling("second")), "who is")
+	s.says(s.starter(1, "check", "--output", "json", "-f", labelling("second")), "who is")
 }
 
 func TestEncryptionAndKeyRotation(t *testing.T) {

@@ -23,6 +23,7 @@ type steered struct {
 	cloud    string
 	clusters []string
 	wishes   []judge.Claim
+	checks   []check
 	waves    []judge.Wave
 	policy   string // more keys of the file's rollout
 	lag      time.Duration
@@ -76,7 +77,9 @@ func (r *steered) staged(policy string, waves ...judge.Wave) *steered {
 	return r
 }
 
-func (r *steered) fleetFile() string {
+func (r *steered) fleetFile() string { return r.fleet(r.name, r.fleetBody()) }
+
+func (r *steered) fleetBody() string {
 	var waves []string
 	for _, w := range r.waves {
 		keys := fmt.Sprintf("name: %s, approval: %t", w.Name, w.Approval)
@@ -91,11 +94,11 @@ func (r *steered) fleetFile() string {
 		}
 		waves = append(waves, "{"+keys+"}")
 	}
-	return r.fleet(r.name, fmt.Sprintf("rollout: {waves: [%s], %s}\ntargets: [%s]", strings.Join(waves, ", "), r.policy, targetOf(r.cloud, r.name+"-?", r.wishes)))
+	return fmt.Sprintf("rollout: {waves: [%s], %s}\ntargets: [%s]\n", strings.Join(waves, ", "), r.policy, targetOf(r.cloud, r.name+"-?", r.wishes, r.checks...))
 }
 
 // targetOf is the target of a fleet file that asks for what the claims say.
-func targetOf(cloud, pattern string, wishes []judge.Claim) string {
+func targetOf(cloud, pattern string, wishes []judge.Claim, checks ...check) string {
 	addons, pools := map[string]any{}, map[string]any{}
 	for _, c := range wishes {
 		switch {
@@ -107,7 +110,11 @@ func targetOf(cloud, pattern string, wishes []judge.Claim) string {
 			addons[c.Addon] = c.Version
 		}
 	}
-	target, _ := json.Marshal(map[string]any{"provider": cloud, "select": map[string]any{"names": []string{pattern}}, "addons": addons, "pools": pools})
+	keys := map[string]any{"provider": cloud, "select": map[string]any{"names": []string{pattern}}, "addons": addons, "pools": pools}
+	if len(checks) > 0 {
+		keys["checks"] = checksOf(checks...)
+	}
+	target, _ := json.Marshal(keys)
 	return string(target)
 }
 
@@ -131,6 +138,9 @@ func (r *steered) note() {
 	r.evidence.Rollouts = append(r.evidence.Rollouts, judge.Rollout{
 		Name: r.name, Wishes: wishedOf(r.clusters, r.wishes), From: r.sim.Now(), Lag: r.lag, Waves: slices.Clone(r.waves), Skips: map[string]time.Time{},
 	})
+	for _, c := range r.checks {
+		r.record().Checks = append(r.record().Checks, c.ClusterCheck)
+	}
 }
 
 // handOver tells the judge that later writes are not the latest run's.
@@ -194,6 +204,7 @@ func (r *steered) end() (ending rollout) {
 	ending.ClosedAt = ending.ClosedAt.Add(ahead)
 	r.evidence.Claims = append(r.evidence.Claims, ending.claims(wishedOf(r.clusters, r.wishes))...)
 	r.record().GaveUp = append(ending.named("failed"), ending.named("blocked")...)
+	r.notePassed(ending)
 	return ending
 }
 

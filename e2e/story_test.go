@@ -222,7 +222,7 @@ func (s *story) judged(evidence judge.Evidence) {
 // judgedOn leaves out the clusters that are not named, unless none is.
 func (s *story) judgedOn(clusters []string, evidence judge.Evidence) {
 	s.t.Helper()
-	evidence.Final = s.sim.State()
+	evidence.Final, evidence.Reads = s.sim.State(), s.sim.Reads("")
 	evidence.Log = slices.DeleteFunc(s.sim.Log(), func(w simulator.Write) bool { return clusters != nil && !slices.Contains(clusters, w.Cluster) })
 	for _, violation := range judge.Check(evidence) {
 		s.t.Error(violation)

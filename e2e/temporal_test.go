@@ -128,6 +128,13 @@ type rollout struct {
 type outcome struct {
 	Provider, Name, State, Reason string
 	Changes                       []struct{ Subject, State string }
+	Checks                        []reading
+	Steps                         []struct{ Subject, Reason string }
+}
+
+type reading struct {
+	Subject, Verdict, Code, Value string
+	Objects                       []string
 }
 
 func (s *story) rolloutIn(result rig.Result) (r rollout) {
