@@ -69,7 +69,7 @@ func TestFaults(t *testing.T) {
 
 func newFaultRun(t *testing.T) *faultRun {
 	f := &faultRun{
-		story: newStory(t, faultWorld(*seed, min(max(*leastChanges/50, 3), 20))).encrypted(),
+		story: newStory(t, faultWorld(*seed, min(max(*leastChanges/50, 3), 20))).encrypted().withPrometheus(),
 		dice:  rand.New(rand.NewPCG(*seed, 0)), clusters: map[string][]string{},
 		dealt: map[string]int{}, endings: map[string]int{}, episodes: map[string]int{},
 		evidence: judge.Evidence{ChangedSettings: []string{"round"}},

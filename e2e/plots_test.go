@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"net/http"
 	"slices"
 	"time"
 
@@ -18,6 +19,9 @@ var plots = []struct {
 	{"slow requests", episode.slowRequests},
 	{"dead disable and abort", episode.deadDisable},
 	{"late disable", episode.lateDisable},
+	{"failing check", episode.failingCheck},
+	{"unknown check", episode.unknownCheck},
+	{"flapping check", episode.flappingCheck},
 	{"enable by hand", episode.enableByHand},
 	{"differing old labels", func(e episode) { e.throughGates(tierWish) }},
 	{"denied canary", episode.deniedCanary},
@@ -56,6 +60,40 @@ func (e episode) revertedCanary() {
 	if written := e.written(); len(written) == 1 {
 		e.must(e.sim.SetAddon(written[0], simulator.Addon{Name: "istio", Version: "1.10"}))
 	}
+}
+
+// throughChecks has the first cluster alone in its wave, so that the others hang on its checks.
+func (e episode) throughChecks(soak time.Duration) *steered {
+	const timeout = 6 * time.Second
+	return e.wish(istioWish).checked(gatewayCheck.within(timeout), errorsCheck.within(timeout)).
+		staged("maxFailures: 100%, retryFor: 10s", judge.Wave{Name: "dev", Clusters: e.all("a"), Soak: soak})
+}
+
+// failingCheck breaks the first cluster at once or in its soak, and then runs again.
+func (e episode) failingCheck() {
+	e.throughChecks(8 * time.Second)
+	e.spoil(e.of("a"), time.Duration(e.dice.IntN(2))*6*time.Second)
+	e.start().end()
+	e.start()
+}
+
+func (e episode) flappingCheck() {
+	e.inject("a", afterTheBaseline(simulator.Flapping, simulator.OpKubernetes))
+	e.throughChecks(0).start().await("it closes", e.closed)
+}
+
+// unknownCheck blinds a check from the change on, or from the soak on.
+func (e episode) unknownCheck() {
+	blindings := []simulator.Fault{
+		{Kind: simulator.StaleStatus}, {Kind: simulator.PartialAnswer}, {Kind: simulator.Down, Operation: simulator.OpQuery},
+		{Kind: simulator.Error, Operation: simulator.OpKubernetes, Status: http.StatusForbidden},
+	}
+	e.throughChecks(6*time.Second).start().awaitSent("a", simulator.OpUpdate)
+	if e.dice.IntN(2) == 0 {
+		e.awaitWaiting("soak")
+	}
+	e.inject("a", blindings[e.dice.IntN(len(blindings))])
+	e.await("it closes", e.closed)
 }
 
 // getStuck returns once the old version has been refused too.
