@@ -84,7 +84,7 @@ func (s *story) takeRoutes(shared *recording, all ...routes) {
 			taking.Go(func() {
 				defer func() { <-routePlaces }()
 				s.t.Run(name, func(t *testing.T) {
-					take(&route{story: &story{Rig: s.Rig, t: t, sim: s.sim}, recording: shared, name: name})
+					take(&route{story: s.within(t), recording: shared, name: name})
 				})
 			})
 		}
