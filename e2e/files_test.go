@@ -54,7 +54,8 @@ func TestTheExamplesPlan(t *testing.T) {
 	s := newStory(t, shopWorld)
 	_, err := s.Simulate(t.Context(), simulator.Demo(), rig.AnyPort)
 	s.must(err)
-	for _, example := range []string{"fleet", "weekly"} {
+	s.withPrometheus()
+	for _, example := range []string{"fleet", "mesh", "weekly"} {
 		s.starter(2, "plan", "--detailed-exitcode", "-f", "../examples/"+example+".yaml")
 	}
 }

@@ -26,3 +26,9 @@ accounts:
     # secretFile: secrets/rancher-token
     # caFile: rancher-ca.pem
     rate: unlimited
+
+# Where checks send their queries.
+prometheus:
+  - name: thanos
+    url: https://thanos.example.com
+    # secretEnv: THANOS_TOKEN

@@ -25,10 +25,14 @@ ibm:
       pools: &pools
         - {name: default, size: 3}
         - {name: edge, labels: {tier: frontend}}
-    - {name: shop-staging, tags: ["env:staging", "team:web"], addons: *addons, pools: *pools}
-    - {name: shop, tags: ["env:prod", "team:web"], addons: *addons, pools: *pools}
-    - {name: shop-us, region: us-south, tags: ["env:prod", "team:web"], addons: *addons, pools: *pools}
-    - {name: payments-dev, tags: ["env:dev", "team:payments"], addons: *addons, pools: *pools}
+      workloads: &workloads   # Istio 1.28 breaks the gateway, and the cloud does not notice
+        - {name: istio-ingressgateway, namespace: istio-system, addon: istio, brokenBy: ["1.28"]}
+      metrics: &metrics
+        - {name: http_errors_total, value: 0.02, workload: istio-ingressgateway, broken: 14}
+    - {name: shop-staging, tags: ["env:staging", "team:web"], addons: *addons, pools: *pools, workloads: *workloads, metrics: *metrics}
+    - {name: shop, tags: ["env:prod", "team:web"], addons: *addons, pools: *pools, workloads: *workloads, metrics: *metrics}
+    - {name: shop-us, region: us-south, tags: ["env:prod", "team:web"], addons: *addons, pools: *pools, workloads: *workloads, metrics: *metrics}
+    - {name: payments-dev, tags: ["env:dev", "team:payments"], addons: *addons, pools: *pools, workloads: *workloads, metrics: *metrics}
     - name: payments
       openShift: true
       tags: ["env:prod", "team:payments"]

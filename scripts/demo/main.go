@@ -1,4 +1,4 @@
-// Demo rolls the example fleet out on the simulator, and kills a worker on the way.
+// Demo rolls the example fleet out on the simulator, and kills a worker on the way. Then a check stops a bad version.
 // With -sandbox it only starts the programs, and keeps them running.
 package main
 
@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"github.com/refit/refit/internal/simulator"
 	"github.com/refit/refit/internal/testing/rig"
 )
 
@@ -19,6 +20,8 @@ const accounts = `accounts:
   - {name: default, provider: ibm, settle: 2s}
   - {name: default, provider: civo, settle: 2s}
   - {name: default, provider: rancher, settle: 2s}
+prometheus:
+  - {name: thanos, url: "%s"}
 `
 
 type stage struct {
@@ -64,7 +67,7 @@ func (s *stage) start(ctx context.Context) (err error) {
 	if err := s.StartSimulator(ctx); err != nil {
 		return err
 	}
-	if err := s.UseAccounts(accounts); err != nil {
+	if err := s.UseAccounts(fmt.Sprintf(accounts, s.CloudURL+simulator.PrometheusPath)); err != nil {
 		return err
 	}
 	if _, err := s.StartServer(ctx, "--no-worker"); err != nil {
@@ -83,7 +86,7 @@ func (s *stage) sandbox(ctx context.Context) error {
 	heading("These variables point a shell at the sandbox")
 	fmt.Print(script)
 	heading("Try this in another terminal; Ctrl-C here ends it all")
-	fmt.Printf(". %s\nbin/starter list\nbin/starter apply -f examples/fleet.yaml\n", path)
+	fmt.Printf(". %s\nbin/starter list\nbin/starter apply -f %s\nbin/starter check -f %s\nbin/starter apply -f %[3]s\n", path, fleetFile, meshFile)
 	<-ctx.Done()
 	return nil
 }
