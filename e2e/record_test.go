@@ -38,6 +38,11 @@ func TestRecord(t *testing.T) {
 			s.deafWebhook()
 			s.recordHistories(in("histories.zip"), gateRoutes, setAsideRoutes, waveRoutes, longRoutes, reinstallRoutes, changeRoutes)
 		},
+		"checks": func(t *testing.T) {
+			s := newRecordingStory(t).withPrometheus()
+			s.deafWebhook()
+			s.recordHistories(in("checks/histories.zip"), checkRoutes)
+		},
 		"limited": func(t *testing.T) {
 			s := newRecordingStory(t)
 			s.must(s.UseAccounts("accounts: [{name: default, provider: ibm, rate: 2, settle: 1s, grace: 6s}]"))
@@ -67,7 +72,7 @@ func TestRecord(t *testing.T) {
 }
 
 func recordFleetFiles(t *testing.T, release string) {
-	for _, path := range []string{"../examples/fleet.yaml", "../examples/weekly.yaml", "../fleet/testdata/full.yaml"} {
+	for _, path := range []string{"../examples/fleet.yaml", "../examples/mesh.yaml", "../examples/weekly.yaml", "../fleet/testdata/full.yaml"} {
 		content, err := os.ReadFile(path)
 		require.NoError(t, err)
 		f, err := fleet.Read(path, bytes.NewReader(content))
