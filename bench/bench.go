@@ -24,6 +24,8 @@ type bench struct {
 	sim *simulator.Simulator
 	// addon and version are what the fleet file asks of every cluster.
 	addon, version string
+	// checks is the fleet file's list of them, if it has any.
+	checks string
 }
 
 func runOne(ctx context.Context, b benchmark, results *results) error {
@@ -60,8 +62,12 @@ func (b *bench) prepare(ctx context.Context, w simulator.World, addon, version, 
 		return err
 	}
 	b.addon, b.version = addon, version
-	const fleet = "version: 1\nname: bench\ntargets: [{provider: ibm, select: {names: ['*']}, addons: {%s: '%s'}}]\nrollout: %s\n"
-	return os.WriteFile(b.fleetFile(), fmt.Appendf(nil, fleet, addon, version, rollout), 0o600)
+	const fleet = "version: 1\nname: bench\nrollout: %s\ntargets:\n- provider: ibm\n  select: {names: ['*']}\n  addons: {%s: '%s'}\n"
+	file := fmt.Sprintf(fleet, rollout, addon, version)
+	if b.checks != "" {
+		file += "  checks:" + b.checks
+	}
+	return os.WriteFile(b.fleetFile(), []byte(file), 0o600)
 }
 
 func (b *bench) fleetFile() string { return filepath.Join(b.Dir, "fleet.yaml") }

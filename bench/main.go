@@ -29,6 +29,7 @@ var benchmarks = []benchmark{
 	{"restart", "A worker killed in mid-rollout and started again", restart},
 	{"1000", "1,000 clusters, instant updates, no limit, concurrency 500", scaleTo(1000)},
 	{"10000", "The same with 10,000 clusters", scaleTo(10000)},
+	{"checks", "The run of 1,000 clusters, without checks and with two on each", withAndWithoutChecks(1000)},
 }
 
 func main() {

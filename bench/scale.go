@@ -2,25 +2,37 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/refit/refit/internal/simulator"
 	"github.com/refit/refit/internal/testing/rig"
 )
 
-const statusEvery = 10 * time.Second
+const (
+	statusEvery      = 10 * time.Second
+	scaleConcurrency = 500
+)
+
+// startAtScale serves clusters whose updates are instant and not limited, and starts standalone.
+func (b *bench) startAtScale(ctx context.Context, clusters int) (*rig.Process, error) {
+	w := world(clusters, simulator.Timings{})
+	w.IBM.NoRateLimit = true
+	w.IBM.Clusters[0].Workloads = []simulator.Workload{{Name: "gateway", Addon: inPlace}}
+	w.IBM.Clusters[0].Metrics = []simulator.Metric{{Name: "errors", Workload: "gateway", Broken: 1}}
+	if err := b.prepare(ctx, w, inPlace, "1.1", fmt.Sprintf("{concurrency: %d, waves: []}", scaleConcurrency)); err != nil {
+		return nil, err
+	}
+	const accounts = "accounts: [{name: default, provider: ibm, rate: unlimited}]\nprometheus: [{name: metrics, url: '%s'}]"
+	if err := b.UseAccounts(fmt.Sprintf(accounts, b.CloudURL+simulator.PrometheusPath)); err != nil {
+		return nil, err
+	}
+	return b.StartServer(ctx)
+}
 
 func scaleTo(clusters int) func(context.Context, *bench) error {
 	return func(ctx context.Context, b *bench) error {
-		w := world(clusters, simulator.Timings{})
-		w.IBM.NoRateLimit = true
-		if err := b.prepare(ctx, w, inPlace, "1.1", "{concurrency: 500, waves: []}"); err != nil {
-			return err
-		}
-		if err := b.UseAccounts("accounts: [{name: default, provider: ibm, rate: unlimited}]"); err != nil {
-			return err
-		}
-		server, err := b.StartServer(ctx)
+		server, err := b.startAtScale(ctx, clusters)
 		if err != nil {
 			return err
 		}
