@@ -22,7 +22,8 @@ const (
 	canary    = "shop-dev"
 	driver    = "vpc-file-csi-driver"
 	badIstio  = "1.28"
-	timeLimit = 85 * time.Second
+	// timeLimit only ends a demo that hangs, so that a busy machine does not fail it.
+	timeLimit = 5 * time.Minute
 )
 
 func (s *stage) demo(ctx context.Context) error {
