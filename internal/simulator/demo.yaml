@@ -1,6 +1,6 @@
 # The world that the simulator serves when it is given no other.
 seed: 1
-timings: {latency: 20ms, upgrade: 2s, upgradeMax: 4s, removal: 3s, staleHealth: 500ms, poolLag: 500ms}
+timings: {latency: 20ms, upgrade: 1s, upgradeMax: 2s, removal: 2s, staleHealth: 500ms, poolLag: 500ms}
 
 ibm:
   catalog:

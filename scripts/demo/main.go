@@ -17,9 +17,9 @@ import (
 
 // The simulator's health is stale for half a second, so there is no need to wait the default ten.
 const accounts = `accounts:
-  - {name: default, provider: ibm, settle: 2s}
-  - {name: default, provider: civo, settle: 2s}
-  - {name: default, provider: rancher, settle: 2s}
+  - {name: default, provider: ibm, settle: 1s}
+  - {name: default, provider: civo, settle: 1s}
+  - {name: default, provider: rancher, settle: 1s}
 prometheus:
   - {name: thanos, url: "%s"}
 `
