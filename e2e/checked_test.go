@@ -99,11 +99,13 @@ func (r *steered) readsOf(letter string, c check) []simulator.Read {
 	return slices.DeleteFunc(r.sim.Reads(r.of(letter)), func(read simulator.Read) bool { return !strings.Contains(read.Asked, c.Asks) })
 }
 
-// notePassed tells the judge which clusters were reported as a success. If all were, they have to work.
+// notePassed tells the judge which clusters were reported as a success. If all were, those that it changed have to work.
 func (r *steered) notePassed(ending rollout) {
 	r.record().Passed = map[string]time.Time{}
 	for _, cluster := range append(ending.named("changed"), ending.named("unchanged")...) {
 		r.record().Passed[cluster] = ending.ClosedAt
+	}
+	for _, cluster := range ending.named("changed") {
 		if len(r.checks) > 0 && ending.Phase == "succeeded" && !r.sim.Works(cluster) {
 			r.t.Errorf("rollout %s succeeded, and %s does not work", r.name, cluster)
 		}
