@@ -23,7 +23,8 @@ type block struct {
 	forget   bool
 	// inModules holds its address in each instance of the modules around it.
 	inModules map[string]bool
-	ignore    []string
+	// ignore lists the attributes that pass to Refit, and retained those that would have, had they been imported.
+	ignore, retained []string
 	// managesAll says that some instance has manage_all_addons on.
 	managesAll bool
 	// instances holds the addresses of a block that passes to Refit, and skipped those that were not imported whole.
@@ -73,6 +74,10 @@ func (r Result) Cautions() []string {
 		if len(b.skipped) > 0 {
 			cautions = append(cautions, text.Line(fmt.Sprintf("%s stays with Terraform, as the import skipped add-ons of %s. Keep its block, and keep "+
 				"its other add-ons out of the fleet file; or move what was skipped to a block of its own, and import again.", b.name, text.List(b.skipped, 5))))
+		}
+		if len(b.retained) > 0 {
+			cautions = append(cautions, text.Line(fmt.Sprintf("In %s, Terraform keeps %s, which the import skipped for at least one pool. "+
+				"Keep those out of the fleet file for all of the block's pools, or mend what was skipped and import again.", b.name, text.List(b.retained, 5))))
 		}
 		if b.managesAll {
 			cautions = append(cautions, b.name+" has manage_all_addons on: until it is handed over, "+

@@ -234,7 +234,8 @@ func ignoreChangesStopsUndoing(t *testing.T, w workspace) {
 		module = strings.Replace(module, "# lifecycle of "+advice[1], lifecycle, 1)
 	}
 	w.write("main.tf", module)
-	assert.Empty(t, w.plan("-var", "tier=other"))
+	assert.Contains(t, w.handover(), "In terraform_data.pool, Terraform keeps labels")
+	assert.Equal(t, map[tfjson.Action]int{tfjson.ActionUpdate: 1}, w.plan("-var", "tier=other"), "all but the block with a sensitive label")
 }
 
 func TestANameThatIsNoAddressStaysOutOfTheHandover(t *testing.T) {
@@ -260,5 +261,34 @@ func TestWhatTheImportSkippedIsNotReleased(t *testing.T) {
 		assert.Contains(t, handover, "from = rancher2_app_v2.taken", name)
 		assert.Contains(t, handover, ".kept stays with Terraform", name)
 		assert.NotRegexp(t, `(from =|state rm) .*kept`, handover, name)
+	}
+}
+
+func TestWhatTheImportSkippedIsNotIgnored(t *testing.T) {
+	const taints = `"taints": [{"key": "a", "value": "b", "effect": "NoSchedule"}]`
+	pool := func(key, labels string) string {
+		return `{"index_key": "` + key + `", "attributes": {"cluster": "c1", "worker_pool_name": "` + key + `", "labels": ` + labels + `, ` + taints + `}}`
+	}
+	const ibmPool = "ibm_container_worker_pool"
+	for name, tc := range map[string]struct{ resource, ignored, kept string }{
+		"nothing skipped":     {managed(ibmPool, "p", pool("a", `{"a": "1"}`)), "[labels, taints]", ""},
+		"no labels":           {managed(ibmPool, "p", pool("a", `{}`)), "[labels, taints]", ""},
+		"unreadable labels":   {managed(ibmPool, "p", pool("a", `7`)), "[taints]", "labels"},
+		"invalid labels":      {managed(ibmPool, "p", pool("a", `{"a b": "1"}`)), "", "labels"},
+		"one instance of two": {managed(ibmPool, "p", pool("a", `{"a": "1"}`)+","+pool("b", `7`)), "[taints]", "labels"},
+		"no cluster":          {managed(ibmPool, "p", `{"attributes": {"worker_pool_name": "a"}}`), "", "labels"},
+		"one pool of two": {
+			managed("rancher2_cluster_v2", "p", `{"attributes": {"name": "r", "cluster_v1_id": "c-1", "rke_config": [{"machine_pools": [
+				{"name": "a", "machine_labels": {"a": "1"}, "taints": []}, {"name": "b", "machine_labels": 7, "taints": []}]}]}}`),
+			"machine_pools[0].machine_labels", "rke_config[0].machine_pools[1].machine_labels"},
+	} {
+		before, ignored, _ := strings.Cut(string(mustImport(t, stateOf(goodAddons, tc.resource)).Handover()), "ignore_changes = ")
+		assert.Contains(t, ignored, tc.ignored, name)
+		if tc.kept == "" {
+			assert.NotContains(t, before, "Terraform keeps", name)
+			continue
+		}
+		assert.Contains(t, before, "Terraform keeps "+tc.kept, name)
+		assert.NotContains(t, ignored, tc.kept, name)
 	}
 }

@@ -41,6 +41,7 @@ func Import(r io.Reader) (Result, error) {
 	blocks := im.read(state.resources)
 	f, unsaid, err := draft.Fleet(DefaultName, im.drafts())
 	im.markSkipped(blocks, f)
+	im.markSkippedSets(blocks, f)
 
 	result := Result{Fleet: f, blocks: blocks}
 	for _, warning := range slices.Concat(im.warnings, unsaid, state.warnings()) {
@@ -85,6 +86,7 @@ type importer struct {
 	clusters map[clusterKey]*cluster   // by ID, or by whatever else is known
 	named    map[clusterKey][]*cluster // those whose own resource is in the state
 	holdings map[string]*holding       // by the resource's address
+	poolSets []poolSet
 	warnings []string
 }
 
@@ -125,7 +127,7 @@ func (im *importer) declare(r resource, provider, idAttribute string) *cluster {
 	id, idErr := r.attributes.text(idAttribute)
 	name, nameErr := r.attributes.text("name")
 	if idErr != nil && nameErr != nil {
-		im.skip(r, "the cluster", fmt.Errorf("%w, and %w", nameErr, idErr))
+		im.skipPool(r, "", "the cluster", fmt.Errorf("%w, and %w", nameErr, idErr))
 		return nil
 	}
 	c := im.cluster(provider, cmp.Or(id, name))

@@ -16,13 +16,13 @@ var errMayBeSecret = errors.New(`they may hold secrets, so they stay as they are
 
 func (im *importer) ibmVPCCluster(r resource) {
 	if c := im.declare(r, "ibm", "id"); c != nil {
-		im.pool(r, c, "default", r.attributes, "worker_labels", "taints")
+		im.pool(r, c, "default", r.attributes, "", "worker_labels", "taints")
 	}
 }
 
 func (im *importer) ibmClassicCluster(r resource) {
 	if c := im.declare(r, "ibm", "id"); c != nil {
-		im.pool(r, c, ibmClassicDefaultPool(r.attributes), r.attributes, "labels", "taints")
+		im.pool(r, c, ibmClassicDefaultPool(r.attributes), r.attributes, "", "labels", "taints")
 	}
 }
 
@@ -43,10 +43,10 @@ func (im *importer) ibmPool(r resource) {
 	c, ownerErr := im.owner(r, "ibm", "cluster")
 	name, nameErr := r.attributes.text("worker_pool_name")
 	if err := cmp.Or(ownerErr, nameErr); err != nil {
-		im.skip(r, "the pool", err)
+		im.skipPool(r, "", "the pool", err)
 		return
 	}
-	im.pool(r, c, name, r.attributes, "labels", "taints")
+	im.pool(r, c, name, r.attributes, "", "labels", "taints")
 }
 
 func (im *importer) ibmAddons(r resource) {
@@ -92,33 +92,33 @@ func (im *importer) civoCluster(r resource) {
 	}
 	pools, err := r.attributes.blocks("pools")
 	if err != nil {
-		im.skip(r, "the pools", err)
+		im.skipPool(r, "", "the pools", err)
 	}
-	for _, pool := range pools {
-		im.civoPoolOf(r, c, pool)
+	for i, pool := range pools {
+		im.civoPoolOf(r, c, pool, fmt.Sprintf("pools[%d].", i))
 	}
 }
 
 func (im *importer) civoPool(r resource) {
 	c, err := im.owner(r, "civo", "cluster_id")
 	if err != nil {
-		im.skip(r, "the pool", err)
+		im.skipPool(r, "", "the pool", err)
 		return
 	}
-	im.civoPoolOf(r, c, r.attributes)
+	im.civoPoolOf(r, c, r.attributes, "")
 }
 
 // civoPoolOf names a pool by its ID, which a cluster's own block calls "label".
-func (im *importer) civoPoolOf(r resource, c *cluster, pool attributes) {
+func (im *importer) civoPoolOf(r resource, c *cluster, pool attributes, path string) {
 	name, err := pool.text("id")
 	if err != nil {
 		name, err = pool.text("label")
 	}
 	if err != nil {
-		im.skip(r, "a pool", err)
+		im.skipPool(r, path, "a pool", err)
 		return
 	}
-	im.pool(r, c, name, pool, "labels", "taint")
+	im.pool(r, c, name, pool, path, "labels", "taint")
 }
 
 func (im *importer) rancherCluster(r resource) {
@@ -130,14 +130,14 @@ func (im *importer) rancherCluster(r resource) {
 	if err != nil {
 		im.skip(r, "the pools", err)
 	}
-	for _, pool := range pools {
+	for i, pool := range pools {
 		name, err := pool.text("name")
 		if err != nil {
-			im.skip(r, "a pool", err)
+			im.skipPool(r, rancherPoolPath(i), "a pool", err)
 			continue
 		}
 		// A pool's "labels" go on its machine deployment, not on its nodes.
-		im.pool(r, c, name, pool, "machine_labels", "taints")
+		im.pool(r, c, name, pool, rancherPoolPath(i), "machine_labels", "taints")
 	}
 }
 
@@ -154,11 +154,12 @@ func rancherPoolAttributes(r resource) []string {
 	pools, _ := rancherPools(r) // reported by rancherCluster
 	var paths []string
 	for i := range pools {
-		pool := fmt.Sprintf("rke_config[0].machine_pools[%d]", i)
-		paths = append(paths, pool+".machine_labels", pool+".taints")
+		paths = append(paths, rancherPoolPath(i)+"machine_labels", rancherPoolPath(i)+"taints")
 	}
 	return paths
 }
+
+func rancherPoolPath(i int) string { return fmt.Sprintf("rke_config[0].machine_pools[%d].", i) }
 
 func (im *importer) rancherApp(r resource) {
 	c, ownerErr := im.owner(r, "rancher", "cluster_id")
