@@ -58,6 +58,7 @@ func TestAStepThatNeedsAPersonEndsTheRoute(t *testing.T) {
 		s.says(s.starter(0, "plan", "-f", filepath.Join(s.Dir, "every.yaml")), "schedule holds back the step of istio")
 		s.says(s.fireAndWatch(0, "every"), "held back: 1.27 is offered")
 		s.wrote("every", "update "+driver+" 5.2")
+		s.says(s.starter(0, "plan", "--detailed-exitcode", "-f", filepath.Join(s.Dir, "every.yaml")), "does not count as drift")
 	})
 }
 

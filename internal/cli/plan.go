@@ -51,7 +51,7 @@ needs no Temporal. It exits 1 if anything is refused or cannot be read.`,
 		},
 	}
 	fileFlag(cmd, &path)
-	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 if there are changes")
+	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 if there are changes, other than steps that the file's schedule holds back")
 	return cmd
 }
 
@@ -63,7 +63,7 @@ func (a *app) showPlan(ctx context.Context, input model.RolloutInput, detailed b
 	if err := a.planResult(planned); err != nil {
 		return err
 	}
-	if detailed && planned.Tally().Changing > 0 {
+	if detailed && planned.Drifted {
 		return exitChanges
 	}
 	return nil

@@ -23,6 +23,8 @@ type Plan struct {
 	Warnings []string
 	// Rechecks names the clusters that an earlier run wrote to, and that have not passed their checks since.
 	Rechecks []string
+	// Drifted says that something is to change, other than the steps that the file's schedule holds back.
+	Drifted bool
 }
 
 // Group is the clusters of one provider whose plans read the same.
@@ -121,10 +123,7 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan
 	plan.AssignWaves(waves, candidates, 0)
 
 	p := Plan{Name: f.Name, Outages: inventory.Outages, Warnings: selection.Warnings, Rechecks: rechecks}
-	if held := heldOnSchedule(plans, readings); f.Schedule.Cron != "" && len(held) > 0 {
-		p.Warnings = append(slices.Clip(p.Warnings), fmt.Sprintf(
-			"this is what `apply` does; the file's schedule holds back the step of %s, as it needs a person", strings.Join(held, ", ")))
-	}
+	p.judgeDrift(f, selection, plans, readings)
 	for _, wave := range waves {
 		p.Waves = append(p.Waves, Wave{Wave: wave})
 	}
@@ -156,17 +155,33 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan
 	return p
 }
 
+// judgeDrift sets the steps that the file's schedule holds back apart from the rest. They stay in the plan, as `apply` takes them.
+func (p *Plan) judgeDrift(f fleet.Fleet, selection model.Selection, plans []model.Plan, readings []Reading) {
+	var held []string
+	for i, byHand := range plans {
+		drifted := byHand.HasChanges()
+		if steps := heldOnSchedule(byHand, readings[i].Traits); f.Schedule.Cron != "" && len(steps) > 0 {
+			facts := readings[i].Facts
+			facts.Scheduled = true
+			scheduled := plan.For(selection.Wishes[selection.Clusters[i].Wishes], facts)
+			held, drifted = append(held, steps...), scheduled.HasChanges() || len(scheduled.Refusals) > 0
+		}
+		p.Drifted = p.Drifted || drifted
+	}
+	if slices.Sort(held); len(held) > 0 {
+		p.Warnings = append(slices.Clip(p.Warnings), fmt.Sprintf("this is what `apply` does; the file's schedule holds back the step of %s, "+
+			"as it needs a person, so that step does not count as drift", strings.Join(slices.Compact(held), ", ")))
+	}
+}
+
 // heldOnSchedule names the add-ons whose planned step "*" takes only when a person runs it.
-func heldOnSchedule(plans []model.Plan, readings []Reading) (names []string) {
-	for i, p := range plans {
-		for _, change := range p.Addons {
-			if change.Optional && plan.NeedsPerson(change, readings[i].Traits) {
-				names = append(names, change.Wish.Name)
-			}
+func heldOnSchedule(p model.Plan, traits model.Traits) (names []string) {
+	for _, change := range p.Addons {
+		if change.Optional && plan.NeedsPerson(change, traits) {
+			names = append(names, change.Wish.Name)
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return names
 }
 
 func memberOf(cluster model.Cluster, wave string, p model.Plan) Member {
