@@ -104,6 +104,7 @@ func longhornChapters(s *story) {
 	}
 	s.chapter("Longhorn's latest is its next minor version", func(s *story) {
 		s.says(s.apply(0, s.wish("rancher", "longhorn", "addons: {longhorn: latest, longhorn-crd: latest}")), "engines")
+		s.says(s.apply(0, s.wish("rancher", "longhorn", "addons: {longhorn-crd: latest}")), "moves only with longhorn")
 		s.wrote("longhorn", steps("103.2.3+up1.5.5")...)
 	})
 	s.chapter("a far Longhorn is reached step by step, level with its CRDs", func(s *story) {

@@ -21,6 +21,7 @@ rancher:
   catalog: [{name: monitoring, version: 1.0.0, namespace: metrics, crd: monitoring-crd}]
   clusters:
     - {name: gapped}
+    - {name: listed}
     - {name: mirrored, registry: mirror.example.com}
     - {name: kubelet, pools: [{name: web}]}
     - {name: hanging, count: 2, pools: [{name: web}]}
@@ -36,6 +37,14 @@ rancher:
 			global, _ := s.sim.Cluster(cluster).Addon("monitoring-crd").Values["global"].(map[string]any)
 			assert.Subset(s.t, global["cattle"], map[string]any{"systemDefaultRegistry": registry, "clusterName": cluster})
 		}
+	})
+	s.chapter("so does one with settings of its own, in the same operation", func(s *story) {
+		file := s.wish("rancher", "listed", "addons: {monitoring-crd: {version: 1.0.0, settings: {job: mine}}, "+
+			"monitoring: {version: 1.0.0, settings: {global: {cattle: {systemDefaultRegistry: mine.example.com}}}}}")
+		s.says(s.apply(0, file), "with monitoring-crd")
+		s.wrote("listed", "enable monitoring-crd 1.0.0", "enable monitoring 1.0.0")
+		s.starter(0, "plan", "--detailed-exitcode", "-f", file)
+		s.says(s.apply(1, s.wish("rancher", "listed", "addons: {monitoring-crd: absent}")), "monitoring needs it")
 	})
 	s.chapter("a label that stops the kubelet is refused", func(s *story) {
 		s.says(s.starter(1, "label", "--cluster", "kubelet", "--pool", "web", "node-role.kubernetes.io/gpu=true", "--yes"), "kubelet would not start")

@@ -22,6 +22,9 @@ type CRDWrite struct {
 	To   string `json:"to"`
 	// Level says that it takes the chart's own version at each step on the way.
 	Level bool `json:"level,omitempty"`
+	// Settings are the file's for the CRD chart itself, and Sets the keys among them that differ now.
+	Settings Settings `json:"settings,omitempty"`
+	Sets     []string `json:"sets,omitempty"`
 }
 
 func (w CRDWrite) String() string {
@@ -31,6 +34,9 @@ func (w CRDWrite) String() string {
 		summary = "install " + w.To
 	case w.To:
 		summary = "apply " + w.To + " again"
+	}
+	if len(w.Sets) > 0 {
+		summary += ", set " + strings.Join(w.Sets, ", ")
 	}
 	parts := []string{"CRD chart", w.Chart}
 	if w.Release != w.Chart {

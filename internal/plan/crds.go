@@ -11,7 +11,7 @@ import (
 
 // A CRD chart is written with the first chart that needs it, once, and in the
 // same operation. If the file lists the CRD chart too, its own change is folded
-// into that write or, where it asks for something else, goes first.
+// into that write or, where one operation cannot carry both, goes first.
 
 // checkCRDs refuses the changes whose CRD charts cannot be put in place, and
 // orders the rest after the CRD charts that the file lists. It precedes orderAddons.
@@ -56,7 +56,7 @@ func (p *builder) checkCRD(change model.AddonChange, need model.CRDChart, wish f
 		return nil
 	case pinned && now.Installed():
 		return fmt.Errorf("%s, but the file holds that at %s; leave it out, and it moves with its chart", needs, now.Version)
-	case need.Missing:
+	case need.Missing && (!folded || foldedVersion(p.addon(need.Name), need, now) == need.Version):
 		return fmt.Errorf("%s, which the repository does not offer for this cluster", needs)
 	case now.Unfit != "":
 		return fmt.Errorf("%s, but %s", needs, now.Unfit)
@@ -95,9 +95,13 @@ func (p *builder) placeCRDs(facts Facts) {
 			need = p.newestNeed(need, facts)
 			now, folds := p.crdBefore(*change, need, facts)
 			if folds {
-				folded = append(folded, need.Name)
+				fold(change, p.addon(need.Name), need, now)
+				folded, writers[need.Name] = append(folded, need.Name), change.Wish.Name
+				continue
 			}
-			if addCRDWrite(change, need, now, folds, facts.Traits) {
+			shared := facts.Traits.CRDSetting
+			lacksShared := !p.lendSetting(*change, need.Name, shared) && slices.Contains(change.Observed.UnmetSettings, shared)
+			if addCRDWrite(change, need, now, lacksShared) {
 				writers[need.Name] = change.Wish.Name
 			}
 		}
@@ -108,71 +112,31 @@ func (p *builder) placeCRDs(facts Facts) {
 	p.Addons = slices.DeleteFunc(p.Addons, func(c model.AddonChange) bool { return slices.Contains(folded, c.Wish.Name) })
 }
 
-// addCRDWrite reports whether the CRD chart needs a write. Only a folded wish can take it back.
-func addCRDWrite(change *model.AddonChange, need model.CRDChart, now model.Addon, folded bool, traits model.Traits) bool {
-	ahead := now.Installed() && Downgrades(now.Version, need.Version)
-	shared := slices.Contains(change.Observed.UnmetSettings, traits.CRDSetting)
+// addCRDWrite reports whether a CRD chart that the change has to itself needs a write. It is never taken back.
+func addCRDWrite(change *model.AddonChange, need model.CRDChart, now model.Addon, lacksShared bool) bool {
 	switch {
-	case ahead && !folded:
+	case now.Installed() && Downgrades(now.Version, need.Version):
 		change.Warnings = append(change.Warnings, fmt.Sprintf("the CRD chart %s stays at %s, though this version names %s; "+
 			"to take it back, list it with `downgrade: allow`", need.Name, now.Version, need.Version))
 		return false
-	case ahead:
-		change.Warnings = append(change.Warnings, fmt.Sprintf("Helm may delete the CRDs that %s %s lacks, with all their objects", need.Name, need.Version))
-	case !behind(now, need.Version) && now.Health == model.Healthy && !shared:
+	case !behind(now, need.Version) && now.Health == model.Healthy && !lacksShared:
 		return false
 	}
+	change.CRDs = append(change.CRDs, crdWrite(*change, need, now))
+	return true
+}
+
+func crdWrite(change model.AddonChange, need model.CRDChart, now model.Addon) model.CRDWrite {
 	level := (change.Rules.EveryMinor || len(change.Via) > 0) && need.Version == change.Wish.Version
 	write := model.CRDWrite{Chart: need.Name, Release: need.Release, To: need.Version, Level: level}
 	if now.Installed() {
 		write.From, write.Release = now.Version, cmp.Or(now.Release, need.Release)
 	}
-	change.CRDs = append(change.CRDs, write)
-	return true
+	return write
 }
 
 func behind(crds model.Addon, needed string) bool {
 	return !crds.Installed() || crds.Version != needed && !Downgrades(crds.Version, needed)
-}
-
-// crdBefore is the CRD chart as the change will meet it, and whether the change
-// carries out the file's own wish for it.
-func (p *builder) crdBefore(change model.AddonChange, need model.CRDChart, facts Facts) (now model.Addon, folded bool) {
-	namespace := namespaceOf(change, facts)
-	now = model.FindAddon(facts.Addons, need.Name)
-	for _, addon := range facts.Addons {
-		// A chart that was renamed keeps its release.
-		if !now.Installed() && addon.Installed() && addon.Namespace == namespace && addon.Release == need.Release {
-			now = addon
-		}
-	}
-	own := p.addon(need.Name)
-	if own.Route != model.Install && own.Route != model.Update {
-		return now, false
-	}
-	place := model.Addon{
-		Name: need.Name, Version: own.Wish.Version, Health: model.Healthy,
-		Namespace: namespaceOf(own, facts), Release: cmp.Or(own.Wish.Release, now.Release, need.Release),
-	}
-	needed := p.newestNeed(need, facts).Version
-	sameVersion := own.Asked == fleet.Present || own.Wish.Version == needed
-	if now.Installed() && Downgrades(now.Version, needed) {
-		// Only a wish that names the older version, and allows a downgrade, takes CRDs back.
-		sameVersion = own.Asked == "" && own.Wish.Version == needed && own.Wish.Downgrade == fleet.Allow
-	}
-	sameWrite := sameVersion &&
-		len(own.Observed.UnmetSettings) == 0 && place.Namespace == namespace && (now.Installed() || place.Release == need.Release)
-	if sameWrite && len(own.Wish.After) == 0 && !p.awaitedByOthers(need.Name, facts) {
-		return now, true
-	}
-	return place, false
-}
-
-// awaitedByOthers reports whether a change comes after the CRD chart without being one of its charts.
-func (p *builder) awaitedByOthers(name string, facts Facts) bool {
-	return slices.ContainsFunc(p.Addons, func(c model.AddonChange) bool {
-		return slices.Contains(c.Wish.After, name) && !needsCRDs(c, name, facts)
-	})
 }
 
 func needsCRDs(change model.AddonChange, name string, facts Facts) bool {

@@ -79,8 +79,8 @@ func TestCRDChartsInThePlan(t *testing.T) {
 		"in place already":           {"a 1.0,crd 1.1", "a 1.1", "a 1.1", ""},
 		"both listed":                {"a 1.0,crd 1.0", "a latest,crd latest", "a 1.2 with crd 1.0>1.2", ""},
 		"listed as present":          {"", "a 1.1,crd present", "a 1.1 with crd >1.1", ""},
-		"listed with settings":       {"a 1.0,crd 1.0", "a 1.1,crd 1.1 job", "crd 1.1; a 1.1 after crd", ""},
-		"listed at a newer version":  {"a 1.0,crd 1.0", "a 1.1,crd 1.2", "crd 1.2; a 1.1 after crd", "stays at 1.2"},
+		"listed with settings":       {"a 1.0,crd 1.0", "a 1.1,crd 1.1 job", "a 1.1 with crd 1.0>1.1", "update 1.0 → 1.1, set job"},
+		"listed at a newer version":  {"a 1.0,crd 1.0", "a 1.1,crd 1.2", "a 1.1 with crd 1.0>1.2", "will be at 1.2"},
 		"listed at an older one":     {"a 1.0,crd 1.0", "a 1.1,crd 1.0", "", "the file holds that at 1.0"},
 		"listed as absent":           {"a 1.0", "a 1.1,crd absent", "", "lists as absent"},
 		"listed and refused":         {"a 1.0,crd 1.1", "a 1.1,crd 9", "", "after crd, which is refused"},
@@ -91,7 +91,7 @@ func TestCRDChartsInThePlan(t *testing.T) {
 		"newer than its chart":       {"a 1.0,crd 1.2", "a 1.0 global", "a 1.0", "stays at 1.2"},
 		"its chart goes back":        {"a 1.1,crd 1.1", "a 1.0 back", "a 1.0", "stays at 1.1"},
 		"both go back":               {"a 1.1,crd 1.1", "a 1.0 back,crd 1.0 back", "a 1.0 with crd 1.1>1.0", "may delete the CRDs"},
-		"failed, newer and present":  {"a 1.0,crd 1.1 failed", "a 1.0 debug,crd present back", "crd 1.1; a 1.0 after crd", "stays at 1.1"},
+		"failed, newer and present":  {"a 1.0,crd 1.1 failed", "a 1.0 debug,crd present back", "a 1.0 with crd 1.1>1.1", "will be at 1.1"},
 		"removed from under a chart": {"a 1.0,crd 1.0", "crd absent", "", "a needs it"},
 		"or from under one of two":   {"a 1.0,b 1.0,crd 1.0", "a absent,crd absent", "a absent", "b needs it"},
 		"removed after its charts":   {"a 1.0,b 1.0,crd 1.0", "a absent,b absent,crd absent", "a absent; b absent; crd absent after a,b", ""},
@@ -120,6 +120,26 @@ func TestWhereACRDChartIsInstalledCounts(t *testing.T) {
 	assert.Equal(t, "b 1.1 with crd 1.0>1.1; a 1.1 after b", outlineCharts(planCharts(apart, "a 1.1", "b 1.1", "crd 1.1")))
 }
 
+func TestACRDChartThatGoesFirstGetsItsChartsSharedSetting(t *testing.T) {
+	large := `"` + strings.Repeat("x", largestFoldedSettings) + `"`
+	for name, tc := range map[string]struct{ namespace, own, want string }{
+		"in another namespace":    {"other", `{}`, `{"global":{"cattle":{"registry":"r","zone":"a"}}}`},
+		"with a value of its own": {"other", `{"global":{"cattle":{"zone":"b"}}}`, `{"global":{"cattle":{"registry":"r","zone":"b"}}}`},
+		"with large settings":     {"ns", `{"job":` + large + `}`, `{"job":` + large + `,"global":{"cattle":{"registry":"r","zone":"a"}}}`},
+	} {
+		facts := chartFacts("a 1.0", "crd 1.0")
+		facts.Addons[0].UnmetSettings, facts.Addons[1].Namespace = []string{"global"}, tc.namespace
+		chart, crds := wishFor("a", "1.1"), wishFor("crd", "1.1")
+		chart.Settings = model.Settings{"global": []byte(`{"cattle":{"registry":"r","zone":"a"}}`)}
+		require.NoError(t, json.Unmarshal([]byte(tc.own), &crds.Settings))
+		p := For(model.Wishes{Addons: []fleet.Addon{chart, crds}}, facts)
+		require.Equal(t, "crd 1.1; a 1.1 after crd", outlineCharts(p), name)
+		sent, err := json.Marshal(p.Addons[0].Wish.Settings)
+		require.NoError(t, err)
+		assert.JSONEq(t, tc.want, string(sent), name)
+	}
+}
+
 func TestAWaitThatEndsInAWriteTouchesNoCRDChart(t *testing.T) {
 	change := planCharts(chartFacts("a 1.1 progressing", "crd 1.0"), "a 1.1").Addons[0]
 	assert.Equal(t, model.Await, change.Route)
@@ -145,7 +165,7 @@ func TestACRDChartIsWrittenOnceFirstAndNeverDownUnasked(t *testing.T) {
 				installed = append(installed, name+" "+version+rapid.SampledFrom([]string{"", "", " failed"}).Draw(t, "health"))
 			}
 			if version := rapid.SampledFrom(append([]string{"", fleet.Latest, fleet.Present}, chartVersions...)).Draw(t, "wished"); version != "" {
-				wishes = append(wishes, name+" "+version+rapid.SampledFrom([]string{"", "", " back", " job"}).Draw(t, "option"))
+				wishes = append(wishes, name+" "+version+rapid.SampledFrom([]string{"", "", " back", " job", " global"}).Draw(t, "option"))
 			}
 		}
 		facts := chartFacts(installed...)
@@ -154,9 +174,8 @@ func TestACRDChartIsWrittenOnceFirstAndNeverDownUnasked(t *testing.T) {
 		crd, writer := before, ""
 		for _, c := range p.Addons {
 			if c.Wish.Name == "crd" || len(c.CRDs) > 0 {
-				// Settings on whatever is there, and then the move that a chart needs, are two wishes.
-				require.True(t, writer == "" || slices.Contains(wishes, "crd present job"), "written twice: %s", outlineCharts(p))
-				require.True(t, writer == "" || slices.Contains(c.After, writer), "two operations may meet: %s", outlineCharts(p))
+				require.Empty(t, writer, "written twice: %s", outlineCharts(p))
+				require.True(t, len(c.CRDs) > 0 || len(p.Addons) == 1, "an abort can come between them: %s", outlineCharts(p))
 				crd, writer = c.Wish.Version, c.Wish.Name
 				for _, write := range c.CRDs {
 					crd = write.To
@@ -208,5 +227,8 @@ func TestASteppingChartAndItsCRDsStayLevel(t *testing.T) {
 	far := planCharts(stepping("a 1.0", "crd 1.0"), "a 1.2", "crd 1.2")
 	assert.Equal(t, []model.CRDWrite{{Chart: "crd", Release: "crd", From: "1.0", To: "1.2", Level: true}}, far.Addons[0].CRDs)
 	assert.Len(t, far.Addons, 1)
-	assert.Contains(t, fmt.Sprint(planCharts(stepping("a 1.0", "crd 1.0"), "a 1.2", "crd 1.2 job").Refusals), "has to move with it")
+	assert.True(t, planCharts(stepping("a 1.0", "crd 1.0"), "a 1.2", "crd 1.2 job").Addons[0].CRDs[0].Level)
+	apart := stepping("a 1.0", "crd 1.0")
+	apart.Addons[1].Namespace = "other"
+	assert.Contains(t, fmt.Sprint(planCharts(apart, "a 1.2", "crd 1.2").Refusals), "has to move with it")
 }

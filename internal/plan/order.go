@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/refit/refit/internal/model"
 )
@@ -60,7 +61,9 @@ func (p *builder) obstruction(change model.AddonChange, facts Facts) string {
 	}
 	for _, name := range needs(change, facts) {
 		route := p.addon(name).Route
-		if route == model.Remove || route == "" && !model.FindAddon(facts.Addons, name).Installed() {
+		// A cloud may list what nothing wishes for in another letter case than its catalog.
+		installed := slices.ContainsFunc(facts.Addons, func(a model.Addon) bool { return a.Installed() && strings.EqualFold(a.Name, name) })
+		if route == model.Remove || route == "" && !installed {
 			return fmt.Sprintf("it needs %s; list that as present too, or install it first", name)
 		}
 	}

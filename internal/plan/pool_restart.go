@@ -73,6 +73,11 @@ func checkRestart(diff PoolDiff, traits model.PoolTraits) error {
 				"use a prefix of your own instead", key)
 		}
 	}
+	for _, key := range slices.Sorted(maps.Keys(diff.Write.Current.CloudLabels)) {
+		if len(diff.Edits) > 0 && traits.StopsKubelet(key) {
+			return fmt.Errorf("the kubelet would not start again with the pool's label %s, which Refit cannot remove; take it off in the cloud's console first", key)
+		}
+	}
 	return nil
 }
 

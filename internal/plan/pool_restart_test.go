@@ -72,3 +72,11 @@ func TestAPoolsTimeLimitGrowsWithItsRestarts(t *testing.T) {
 	wish.Timeout = fleet.Duration(time.Minute)
 	assert.Equal(t, time.Minute, planPools(wish, both...).Pools[1].Timeout)
 }
+
+func TestALabelOfTheCloudsOwnCanStopTheKubeletToo(t *testing.T) {
+	for key, refusal := range map[string]string{"kubernetes.io/role": "cannot remove", "kubernetes.io/os": "", "cattle.io/os": ""} {
+		facts := Facts{Pools: []model.Pool{{Name: "web", CloudLabels: map[string]string{key: "x"}}}}
+		facts.Traits.Pools.KubeletLabels = true
+		assertRemark(t, refusal, For(model.Wishes{Pools: []fleet.Pool{{Name: "web", Labels: map[string]string{"a": "1"}}}}, facts).Refusals)
+	}
+}

@@ -133,6 +133,7 @@ func TestVendorsRules(t *testing.T) {
 		"both obstacles are named":    {wish: wishFor("files", "2.0"), facts: ruled(stepwise, at("files", "1.2")), refusal: "--allow-reinstall, and have operator installed"},
 		"an older version has none":   {wish: wishFor("files", "1.2"), facts: ruled(stepwise), summary: "install 1.2"},
 		"a need that is met":          {wish: allowing("files", "2.0"), facts: ruled(stepwise, at("files", "1.2"), at("operator", "1.0")), summary: "reinstall 1.2 → 2.0", followUp: "move classes"},
+		"in another letter case":      {wish: wishFor("files", "2.0"), facts: ruled(stepwise, at("Operator", "1.0")), summary: "install 2.0"},
 		"a need cannot be taken away": {wish: wishFor("operator", "absent"), facts: ruled(stepwise, at("files", "2.0"), at("operator", "1.0")), refusal: "files needs it"},
 
 		"no install elsewhere":   {wish: wishFor("files", "1.2"), facts: ruled(stepwise).but(onClassic), refusal: "only on vpc infrastructure, and this cluster is on classic"},

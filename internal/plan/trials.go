@@ -21,9 +21,13 @@ func WithTrials(p model.Plan, providerName string) model.Plan {
 	p.Addons, p.Pools = slices.Clone(p.Addons), slices.Clone(p.Pools)
 	for i, change := range p.Addons {
 		wish := change.Wish
-		p.Addons[i].Trial = model.Fingerprint([]string{
-			providerName, wish.Name, wish.Version, wish.Plan, model.Fingerprint(wish.Settings), string(change.Route),
-		})
+		parts := []string{providerName, wish.Name, wish.Version, wish.Plan, model.Fingerprint(wish.Settings), string(change.Route)}
+		for _, write := range change.CRDs {
+			if len(write.Sets) > 0 {
+				parts = append(parts, write.Chart, model.Fingerprint(write.Settings))
+			}
+		}
+		p.Addons[i].Trial = model.Fingerprint(parts)
 	}
 	for i, change := range p.Pools {
 		// The wish's removals are left out, as the planner lists them from what the pool has.

@@ -52,6 +52,8 @@ ibm-object-csi-driver:
 
 ibm-storage-operator:
   runsOn: [vpc-gen2]
+  disruption: &underFileDriver IBM refuses the disable while any version of vpc-file-csi-driver is enabled; otherwise data and resources may be deleted
+  removal: *underFileDriver
   source: storage-operator
 
 image-key-synchronizer:
@@ -91,7 +93,6 @@ kube-terminal:
   source: add-on-versions
 
 openshift-ai:
-  runsOn: [vpc-gen2]
   requires: two RHCOS workers with 8 vCPUs and 32 GB
   oneWay: true
   disruption: each operator whose delete policy is Delete is deleted
@@ -100,6 +101,7 @@ openshift-ai:
   source: ai-addon-manage, ai-addon-install
 
 openshift-data-foundation:
+  requires: vpc-block-csi-driver on a VPC cluster
   steps: {everyMinor: true, attended: true}
   oneWay: true
   disruption: the storage operator goes away, so no new workload can use its storage until it is back

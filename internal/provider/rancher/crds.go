@@ -73,32 +73,38 @@ func (u *upgrade) addCRD(ctx context.Context, write model.CRDWrite, held invento
 	if err != nil {
 		return err
 	}
+	own, err := parseSettings(write.Settings)
+	if err != nil {
+		return err
+	}
+	u.secrets = append(u.secrets, own)
 	var live document
+	wanted := merge(global, own)
 	if installed != nil {
 		if now := installed.chart().Version; plan.Downgrades(now, version) && !u.takesBack(write, now) {
 			return nil
 		}
-		if len(global) > 0 {
-			if live, global, err = u.crdValues(ctx, *installed, global); err != nil {
+		if len(wanted) > 0 {
+			if live, wanted, err = u.crdValues(ctx, *installed, wanted, len(own)+len(u.write.Wish.Settings) > 0); err != nil {
 				return err
 			}
 		}
-		if installed.chart().Version == version && installed.health() == model.Healthy && len(unmet(global, live)) == 0 {
+		if installed.chart().Version == version && installed.health() == model.Healthy && len(unmet(wanted, live)) == 0 {
 			return nil
 		}
 	}
-	return u.appendCRD(ctx, target, write.Chart, version, merge(live, global), installed)
+	return u.appendCRD(ctx, target, write.Chart, version, merge(live, wanted), installed)
 }
 
-// crdValues reads a CRD chart's values for global to go on. Only settings need
+// crdValues reads a CRD chart's values for the wanted ones to go on. Only settings need
 // the right to them: without any, values that cannot be read are left as they are.
-func (u *upgrade) crdValues(ctx context.Context, installed app, global document) (live, onTop document, err error) {
+func (u *upgrade) crdValues(ctx context.Context, installed app, wanted document, hasSettings bool) (live, onTop document, err error) {
 	live, err = u.valuesInForce(ctx, u.cluster, installed)
-	if is(err, provider.Denied) && len(u.write.Wish.Settings) == 0 {
+	if is(err, provider.Denied) && !hasSettings {
 		return nil, nil, nil
 	}
 	u.secrets = append(u.secrets, live)
-	return live, global, err
+	return live, wanted, err
 }
 
 // takesBack reports whether the operator asked for the CRD chart to go back from this version.

@@ -108,3 +108,14 @@ func TestAnAppNamesItsCRDCharts(t *testing.T) {
 	assert.Equal(t, []string{"logging-crd"}, b.read(fleet.Addon{Name: "logging"}).CRDCharts)
 	assert.Empty(t, b.read(fleet.Addon{Name: "logging-crd"}).CRDCharts)
 }
+
+func TestACRDChartsOwnSettingsGoOverTheGlobalOnes(t *testing.T) {
+	b := start(t, simulator.Rancher{}, shop(
+		simulator.Addon{Name: "logging", Version: "1.0.0"}, simulator.Addon{Name: "logging-crd", Version: "1.0.0", Values: document{"job": "mine"}}))
+	wish := fleet.Addon{Name: "logging", Version: "1.0.0", Settings: settings("global", `{"zone":"a","registry":"r"}`)}
+	crds := model.CRDWrite{Chart: "logging-crd", Release: "logging-crd", From: "1.0.0", To: "1.0.0", Settings: settings("global", `{"zone":"b"}`)}
+	require.NoError(t, b.Update(t.Context(), b.cluster, provider.AddonWrite{Wish: wish, Current: b.read(wish), CRDs: []model.CRDWrite{crds}}))
+	values := b.sim.Log()[0].After.Values
+	delete(values, simulator.PlantedKey)
+	assert.Equal(t, document{"job": "mine", "global": document{"zone": "b", "registry": "r"}}, values)
+}

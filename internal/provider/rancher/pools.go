@@ -124,14 +124,13 @@ func (c *client) Pools(ctx context.Context, cluster model.Cluster) ([]model.Pool
 		pool := model.Pool{
 			ID:          spec.Name,
 			Name:        spec.Name,
-			Labels:      spec.Labels,
 			Taints:      slices.DeleteFunc(spec.Taints, func(t fleet.Taint) bool { return poolTraits.Owns(t.Key) }),
 			Revision:    live.Metadata.ResourceVersion,
 			Applying:    cmp.Or(c.applying(live), c.reconciling(machines, spec.Name)),
 			RestartTime: live.restartTime(spec, len(nodes[spec.Name])),
 			Nodes:       nodes[spec.Name],
 		}
-		maps.DeleteFunc(pool.Labels, func(key, _ string) bool { return poolTraits.Owns(key) })
+		pool.Labels, pool.CloudLabels = splitLabels(spec.Labels)
 		// Rancher filters listings by permission, and nodes unseen must not pass for nodes that agree.
 		if pool.Applying == "" && spec.Quantity > 0 && len(pool.Nodes) == 0 {
 			pool.Applying = "none of the pool's nodes can be seen: they have yet to join, or the token may not list machines and nodes"
@@ -139,6 +138,17 @@ func (c *client) Pools(ctx context.Context, cluster model.Cluster) ([]model.Pool
 		pools = append(pools, pool)
 	}
 	return pools, nil
+}
+
+// splitLabels sets Rancher's own apart. Without any of those, own is nil.
+func splitLabels(labels map[string]string) (custom, own map[string]string) {
+	custom, own = maps.Clone(labels), maps.Clone(labels)
+	maps.DeleteFunc(custom, func(key, _ string) bool { return poolTraits.Owns(key) })
+	maps.DeleteFunc(own, func(key, _ string) bool { return !poolTraits.Owns(key) })
+	if len(own) == 0 {
+		return custom, nil
+	}
+	return custom, own
 }
 
 func (c *client) applying(live provisioning) string {
