@@ -143,7 +143,7 @@ var gateRoutes = routes{
 		r.end()
 	},
 	"soaked": func(r *route) {
-		r.add("a b c", hasIstio+", "+markedPool)
+		r.add("a b c d", hasIstio+", "+markedPool)
 		r.fault("a", simulator.Fault{Kind: simulator.BadVersion})
 		r.start(newIstio+", "+newTier, "maxFailures: 1, waves: [{name: canary, count: 2, soak: 22s}, {name: last, count: 5, soak: 1h}]")
 		r.holdWaiting()
