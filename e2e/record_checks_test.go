@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"strings"
 	"time"
 
 	"github.com/refit/refit/internal/model"
@@ -11,14 +10,14 @@ import (
 // checkRoutes need a release that has checks.
 var checkRoutes = routes{
 	"passed": func(r *route) {
-		r.addFurnished("a b", hasIstio+", "+markedPool)
+		r.addFurnishedPair(hasIstio+", "+markedPool)
 		r.start(newIstio+", "+verifiedTier+withChecks(gatewayCheck, errorsCheck), "waves: [{name: canary, count: 1, soak: 10s}]")
 		r.holdWaiting()
 		r.end()
 	},
 	// The second run fails at the same cluster, and the third finds it mended.
 	"caught": func(r *route) {
-		r.addFurnished("a b", hasIstio)
+		r.addFurnishedPair(hasIstio)
 		r.spoil(r.of("a"), 0)
 		wishes := newIstio + withChecks(gatewayCheck.within(shortly))
 		r.complete(wishes, "waves: [{name: canary, count: 1}]")
@@ -27,7 +26,7 @@ var checkRoutes = routes{
 		r.complete(wishes, "waves: [{name: canary, count: 1}]")
 	},
 	"ailing": func(r *route) {
-		r.addFurnished("a b", hasIstio)
+		r.addFurnishedPair(hasIstio)
 		r.fault("a", simulator.Fault{Kind: simulator.Unready})
 		r.start(newIstio+withChecks(gatewayCheck), "retryFor: 20s, "+noWaves)
 		r.await("sets a cluster aside", setsAside)
@@ -36,7 +35,7 @@ var checkRoutes = routes{
 	},
 	// A check is unknown for a part of the soak, and then fails.
 	"wavered": func(r *route) {
-		r.addFurnished("a b", hasIstio)
+		r.addFurnishedPair(hasIstio)
 		r.start(newIstio+withChecks(gatewayCheck), "waves: [{name: canary, count: 1, soak: 40s}]")
 		r.await("soaks", waits)
 		stale := r.fault("a", simulator.Fault{Kind: simulator.StaleStatus})
@@ -48,7 +47,7 @@ var checkRoutes = routes{
 		r.end()
 	},
 	"interrupted": func(r *route) {
-		r.addFurnished("a b", hasIstio)
+		r.addFurnishedPair(hasIstio)
 		r.spoil(r.of("a"), 0)
 		r.start(newIstio+withChecks(gatewayCheck), "waves: [{name: canary, count: 1}]")
 		r.awaitSent("a", simulator.OpUpdate)
@@ -74,9 +73,9 @@ const verifiedTier = "pools: {edge: {labels: {tier: web}, verify: nodes}}"
 
 func withChecks(checks ...check) string { return ", checks: " + string(checksOf(checks...)) }
 
-func (r *route) addFurnished(suffixes, keys string) {
-	r.add(suffixes, keys)
-	for suffix := range strings.FieldsSeq(suffixes) {
-		r.furnish(r.of(suffix))
-	}
+// addFurnishedPair adds the clusters a and b.
+func (r *route) addFurnishedPair(keys string) {
+	r.add("a b", keys)
+	r.furnish(r.of("a"))
+	r.furnish(r.of("b"))
 }
