@@ -43,7 +43,7 @@ func (e episode) throughGates(wish judge.Claim) {
 	e.wish(wish).staged("maxFailures: 100%, retryFor: 20s", judge.Wave{Name: "canary", Count: 1, Soak: 4 * time.Second}, guardedProd).start()
 	e.await("a canary is written", func() bool { return len(e.written()) > 0 })
 	e.dawdle(12 * time.Second)
-	e.approve("prod")
+	e.approveProd()
 	e.await("it closes", e.closed)
 }
 

@@ -10,7 +10,7 @@ import (
 // checkRoutes need a release that has checks.
 var checkRoutes = routes{
 	"passed": func(r *route) {
-		r.addFurnishedPair(hasIstio+", "+markedPool)
+		r.addFurnishedPair(hasIstio + ", " + markedPool)
 		r.start(newIstio+", "+verifiedTier+withChecks(gatewayCheck, errorsCheck), "waves: [{name: canary, count: 1, soak: 10s}]")
 		r.holdWaiting()
 		r.end()

@@ -168,8 +168,9 @@ func (r *steered) control(action string, args ...string) (accepted bool) {
 	return accepted
 }
 
-func (r *steered) approve(wave string) {
+func (r *steered) approveProd() {
 	r.t.Helper()
+	wave := guardedProd.Name
 	waves := r.record().Waves
 	waves[slices.IndexFunc(waves, func(w judge.Wave) bool { return w.Name == wave })].Approved = r.sim.Now()
 	r.control("approve", wave)
@@ -200,7 +201,7 @@ func (r *steered) end() (ending rollout) {
 		result, err := r.Starter(r.soon(), "status", r.name, "--output", "json")
 		return err == nil && json.Unmarshal([]byte(result.Stdout), &ending) == nil && !ending.Open
 	})
-	ahead := r.sim.Now().Sub(time.Now()).Truncate(time.Second)
+	ahead := time.Until(r.sim.Now()).Round(time.Second)
 	ending.ClosedAt = ending.ClosedAt.Add(ahead)
 	r.evidence.Claims = append(r.evidence.Claims, ending.claims(wishedOf(r.clusters, r.wishes))...)
 	r.record().GaveUp = append(ending.named("failed"), ending.named("blocked")...)

@@ -46,7 +46,7 @@ func (s *staged) wish(wish judge.Claim, waves ...judge.Wave) *staged {
 }
 
 func (s *staged) upgrade(cluster string) *play { return s.on(cluster).update("2") }
-func (s *staged) relabel(cluster string) *play { return s.on(cluster).label("edge", `{"tier":"new"}`) }
+func (s *staged) relabel(cluster string)       { s.on(cluster).label("edge", `{"tier":"new"}`) }
 func (s *staged) abort() *play                 { s.Aborted = s.Now(); return s.wait() }
 
 func (s *staged) reinstall(cluster string) *play {
