@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
@@ -33,11 +34,17 @@ func (t *Temporal) Control(ctx context.Context, r Rollout, action string, contro
 			return "", fmt.Errorf("rollout %s has ended; `starter status %[1]s` shows how", r.Name)
 		case refused && refusal.Type() != overtakenUpdate:
 			return "", errors.New(refusal.Message())
-		case !refused && !transient(err) && !is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err):
+		case !refused && !undelivered(err):
 			return "", err
 		}
 		_ = wait.For(ctx, pollInterval/2)
 	}
+}
+
+// undelivered says whether an update is worth sending again. The server calls a run not ready when it has thrown away
+// the task that held the update, as it does when news arrives while the run is continuing as new.
+func undelivered(err error) bool {
+	return transient(err) || is[*serviceerror.WorkflowNotReady](err) || is[*client.WorkflowUpdateServiceTimeoutOrCanceledError](err)
 }
 
 // overtakenUpdate is the server's word for an update whose run closed, perhaps to continue as new.
