@@ -241,16 +241,6 @@ func TestVerifyHoldsAPoolUntilItsNodesShowARemoval(t *testing.T) {
 	assert.Equal(t, model.Succeeded, s.check(wishes, "", "{}").Progress.Phase)
 }
 
-func TestOnlyAFleetWithChecksLeavesTheConfiguredQueue(t *testing.T) {
-	for wishes, queue := range map[string]string{
-		"addons: {istio: latest}":                    "refit",
-		"checks: [" + gatewayCheck + "]":             model.CurrentQueue("refit"),
-		"pools: {edge: {labels: {}, verify: nodes}}": model.CurrentQueue("refit"),
-	} {
-		assert.Equal(t, queue, model.QueueFor("refit", readFleet(t, "targets: [{provider: ibm, select: {names: [a]}, "+wishes+"}]")))
-	}
-}
-
 func TestAClusterThatIsSetAsideAfterAWriteIsStillChecked(t *testing.T) {
 	s := newCheckStage(t, simulator.Workload{BrokenBy: []string{"1.11"}})
 	s.at(30*time.Second, s.strike(simulator.Fault{Kind: simulator.Error, Operation: simulator.OpPools}))

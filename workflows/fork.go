@@ -7,15 +7,13 @@ import (
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/workflows/internal/change"
+	"github.com/refit/refit/workflows/internal/flow"
 	"github.com/refit/refit/workflows/internal/rollout"
 	v1 "github.com/refit/refit/workflows/internal/v1"
 )
 
-// beganOnFirstRelease is the one version fork. A run on the current queue cannot have, so it is spared the marker.
-func beganOnFirstRelease(ctx workflow.Context) bool {
-	return !model.IsCurrentQueue(workflow.GetInfo(ctx).TaskQueueName) &&
-		workflow.GetVersion(ctx, "format", workflow.DefaultVersion, 2) == workflow.DefaultVersion
-}
+// beganOnFirstRelease comes first in every workflow, which fixes the run's format from its first task.
+func beganOnFirstRelease(ctx workflow.Context) bool { return flow.Format(ctx) == 1 }
 
 // rolloutInput leaves State for either side of the fork to read. Today's reads the first
 // release's too, which is how an old rollout moves over when it continues as new.

@@ -8,7 +8,7 @@
 //	Notify              one webhook message
 //
 // Open runs replay this code, so a change to the order of its commands needs
-// workflow.GetVersion. A change to the planner or to a sentence does not.
+// flow.Format. A change to the planner or to a sentence does not.
 package workflows
 
 import (

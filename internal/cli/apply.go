@@ -56,6 +56,7 @@ attaches to the same run.`,
 
 // change is the one path by which a rollout starts.
 func (a *app) change(ctx context.Context, input model.RolloutInput, options changeOptions) error {
+	input.Request.By = operator()
 	if options.dryRun {
 		return a.showPlan(ctx, input, false)
 	}
@@ -95,7 +96,7 @@ func (a *app) change(ctx context.Context, input model.RolloutInput, options chan
 		}
 		input.Confirmed = planned.Consents()
 	}
-	if rollout, attached, err = temporal.Start(ctx, input, operator()); err != nil {
+	if rollout, attached, err = temporal.Start(ctx, input); err != nil {
 		return err
 	}
 	return a.accompany(ctx, rollout, attached, options)

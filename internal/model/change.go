@@ -21,6 +21,7 @@ type Site struct {
 	Settle   time.Duration `json:"settle"`
 	Grace    time.Duration `json:"grace"`
 	Features Features      `json:"features,omitzero"`
+	Origin   Origin        `json:"origin,omitzero"`
 }
 
 // ClusterInput starts a Cluster workflow.

@@ -4,6 +4,7 @@ package model
 
 import (
 	"cmp"
+	"strconv"
 	"strings"
 
 	"github.com/refit/refit/fleet"
@@ -58,26 +59,40 @@ func PoolID(cluster Cluster, name string) string {
 	return "pool/" + cluster.Key() + "/" + name
 }
 
-// formatSuffix marks the task queue that only workers of this format poll. An
-// older worker ignores JSON that it does not know, so it must not get such work.
-const formatSuffix = "@format-2"
+// Format counts the releases that changed what a workflow does.
+const Format = 3
 
-// CurrentQueue is where a run puts its children and its questions to Temporal.
-// It takes the configured task queue, or CurrentQueue of that.
-func CurrentQueue(taskQueue string) string { return configuredQueue(taskQueue) + formatSuffix }
+const formatMark = "@format-"
 
-// QueueFor is where a rollout of the fleet starts. An older worker would pass over its checks.
-func QueueFor(taskQueue string, f fleet.Fleet) string {
-	if HasChecks(f) {
-		return CurrentQueue(taskQueue)
+// FormatQueue is the task queue that no worker of an earlier format polls. Such a worker ignores
+// JSON that it does not know, so it must not get later work. The first format's is the configured queue.
+func FormatQueue(taskQueue string, format int) string {
+	if format == 1 {
+		return configuredQueue(taskQueue)
+	}
+	return configuredQueue(taskQueue) + formatMark + strconv.Itoa(format)
+}
+
+// CurrentQueue is where runs start, and put their children and their questions to Temporal.
+// It takes the configured task queue, or any FormatQueue of that.
+func CurrentQueue(taskQueue string) string { return FormatQueue(taskQueue, Format) }
+
+// QueueFormat undoes FormatQueue.
+func QueueFormat(taskQueue string) int {
+	for format := Format; format > 1; format-- {
+		if strings.HasSuffix(taskQueue, formatMark+strconv.Itoa(format)) {
+			return format
+		}
+	}
+	return 1
+}
+
+func configuredQueue(taskQueue string) string {
+	if format := QueueFormat(taskQueue); format > 1 {
+		return strings.TrimSuffix(taskQueue, formatMark+strconv.Itoa(format))
 	}
 	return taskQueue
 }
-
-// IsCurrentQueue reports whether no older worker can have had a run on this queue.
-func IsCurrentQueue(taskQueue string) bool { return strings.HasSuffix(taskQueue, formatSuffix) }
-
-func configuredQueue(taskQueue string) string { return strings.TrimSuffix(taskQueue, formatSuffix) }
 
 // AccountQueue is the task queue of the activities that call one account's API.
 func AccountQueue(taskQueue, provider, account string) string {

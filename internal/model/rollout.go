@@ -15,6 +15,7 @@ type RolloutInput struct {
 	Scheduled bool `json:"scheduled,omitempty"`
 	// Confirmed, unless nil, is the plan that an operator said yes to.
 	Confirmed []Consent `json:"confirmed,omitzero"`
+	Request   Request   `json:"request,omitzero"`
 }
 
 // The updates that a rollout takes. Each has a Control for its argument, and

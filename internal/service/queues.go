@@ -15,10 +15,10 @@ import (
 
 // How many polls each kind of queue keeps open.
 const (
-	currentPollers    = 16 // nearly all workflow tasks
-	configuredPollers = 4  // rollouts as they are started, and the first release's runs
-	hostPollers       = 8  // divided among one API host's accounts
-	fewestPollers     = 2
+	currentPollers = 16 // nearly all workflow tasks
+	earlierPollers = 4  // what earlier releases start, or have left open
+	hostPollers    = 8  // divided among one API host's accounts
+	fewestPollers  = 2
 )
 
 // queues is the task queues that this process polls, each with its SDK worker.
@@ -34,13 +34,15 @@ func newQueues(conn *connect.Conn, all *activities.Activities, onFatal func(erro
 	return &queues{conn: conn, activities: all, onFatal: onFatal, workers: map[string]worker.Worker{}}
 }
 
-// start polls the two workflow queues, and the queues of each account and API host.
+// start polls each format's workflow queue, and the queues of each account and API host.
 func (q *queues) start(configured accounts.Set) error {
 	if err := q.serveWorkflows(model.CurrentQueue(q.conn.TaskQueue), currentPollers); err != nil {
 		return err
 	}
-	if err := q.serveWorkflows(q.conn.TaskQueue, configuredPollers); err != nil {
-		return err
+	for format := 1; format < model.Format; format++ {
+		if err := q.serveWorkflows(model.FormatQueue(q.conn.TaskQueue, format), earlierPollers); err != nil {
+			return err
+		}
 	}
 	neighbours := map[*accounts.Endpoint]int{}
 	for _, account := range configured {

@@ -20,6 +20,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"google.golang.org/grpc/codes"
 
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/temporal/connect"
 	"github.com/refit/refit/internal/wait"
 )
@@ -51,7 +52,7 @@ func (t *Temporal) RequireWorker(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, workerPatience+callTimeout)
 	defer cancel()
 	for began := time.Now(); time.Since(began) < workerPatience; {
-		queue, err := t.conn.Client.DescribeTaskQueue(ctx, t.conn.TaskQueue, enumspb.TASK_QUEUE_TYPE_WORKFLOW)
+		queue, err := t.conn.Client.DescribeTaskQueue(ctx, model.CurrentQueue(t.conn.TaskQueue), enumspb.TASK_QUEUE_TYPE_WORKFLOW)
 		if err != nil {
 			return fmt.Errorf("look for a worker: %w", err)
 		}
@@ -62,8 +63,8 @@ func (t *Temporal) RequireWorker(ctx context.Context) error {
 			return err
 		}
 	}
-	return fmt.Errorf("no worker polls the task queue %q at %s: start `worker` or `standalone`, or check REFIT_TASK_QUEUE and TEMPORAL_NAMESPACE",
-		t.conn.TaskQueue, t.conn.Address)
+	return fmt.Errorf("no worker polls the task queue %q at %s, or only one that is older than this starter: "+
+		"start or upgrade `worker` or `standalone`, or check REFIT_TASK_QUEUE and TEMPORAL_NAMESPACE", t.conn.TaskQueue, t.conn.Address)
 }
 
 // link is the workflow's page in the Web UI, or "" if nobody knows where that is.
@@ -116,7 +117,7 @@ func (t *Temporal) readMemo(memo *commonpb.Memo, key string, value any) error {
 func (t *Temporal) startOptions(id, summary string) client.StartWorkflowOptions {
 	return client.StartWorkflowOptions{
 		ID:                                       id,
-		TaskQueue:                                t.conn.TaskQueue,
+		TaskQueue:                                model.CurrentQueue(t.conn.TaskQueue),
 		StaticSummary:                            summary,
 		WorkflowIDConflictPolicy:                 enumspb.WORKFLOW_ID_CONFLICT_POLICY_FAIL,
 		WorkflowExecutionErrorWhenAlreadyStarted: true,

@@ -163,13 +163,12 @@ func (t *Temporal) Attach(ctx context.Context, input model.RolloutInput) (r Roll
 }
 
 // Start starts the rollout, or attaches if the same change was started meanwhile.
-func (t *Temporal) Start(ctx context.Context, input model.RolloutInput, by string) (r Rollout, attached bool, err error) {
+func (t *Temporal) Start(ctx context.Context, input model.RolloutInput) (r Rollout, attached bool, err error) {
 	// Once the request is out, Ctrl-C must not leave it unknown whether a run began.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
 	name := input.Fleet.Name
-	options := t.startOptions(model.RolloutID(name), text.Clip(text.Markdown(name+", started by "+by), 200))
-	options.TaskQueue = model.QueueFor(t.conn.TaskQueue, input.Fleet)
+	options := t.startOptions(model.RolloutID(name), text.Clip(text.Markdown(name+", started by "+input.Request.By), 200))
 	options.Memo = map[string]any{model.DigestMemo: input.Fleet.Digest()}
 	for {
 		started, err := t.conn.Client.ExecuteWorkflow(ctx, options, model.RolloutWorkflow, input)

@@ -105,7 +105,7 @@ func (t *Temporal) SetSchedule(ctx context.Context, f fleet.Fleet) error {
 	spec := client.ScheduleSpec{CronExpressions: []string{f.Schedule.Cron}, TimeZoneName: f.Schedule.Timezone}
 	action := func() client.ScheduleAction {
 		return &client.ScheduleWorkflowAction{
-			ID: id, Workflow: model.ScheduledWorkflow, TaskQueue: model.QueueFor(t.conn.TaskQueue, f),
+			ID: id, Workflow: model.ScheduledWorkflow, TaskQueue: model.CurrentQueue(t.conn.TaskQueue),
 			Args:          []any{model.RolloutInput{Fleet: f, Scheduled: true}},
 			StaticSummary: text.Markdown(f.Name) + ", on its schedule",
 		}

@@ -89,7 +89,7 @@ func (r *rollout) clusterInput(ctx workflow.Context, m *member) model.ClusterInp
 	in := model.ClusterInput{
 		Site: model.Site{
 			Cluster: m.Cluster, Rollout: r.in.Fleet.Name, Queue: flow.QueueOf(ctx, m.Cluster),
-			Settle: source.Settle, Grace: source.Grace, Features: r.Features,
+			Settle: source.Settle, Grace: source.Grace, Features: r.Features, Origin: r.originOf(ctx, m),
 		},
 		Addons:    r.Settings.AttachChanges(planned.Addons),
 		Pools:     planned.Pools,
