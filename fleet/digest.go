@@ -13,12 +13,13 @@ import (
 
 // Digest identifies the change that the fleet asks for. Open runs hold it, so
 // it must never move for a given file. It ignores Schedule, and every order
-// that has no meaning.
+// or spelling that has no meaning.
 func (f Fleet) Digest() string {
 	f.Schedule = Schedule{}
 	f.Targets = mapped(f.Targets, Target.canonical)
 	f.Rollout.Windows = mapped(f.Rollout.Windows, Window.canonical)
 	f.Rollout.Waves = mapped(f.Rollout.Waves, Wave.canonical)
+	f.Rollout.OnFailure = unlessDefault(f.Rollout.OnFailure, OnFailureHalt)
 	sum := sha256.Sum256(mustJSON(f))
 	return hex.EncodeToString(sum[:])
 }
@@ -56,6 +57,7 @@ func (a Addon) canonical() Addon {
 
 func (p Pool) canonical() Pool {
 	p.Keep, p.RemoveLabels = asSet(p.Keep), asSet(p.RemoveLabels)
+	p.KeepLabels, p.KeepTaints = asSet(p.KeepLabels), asSet(p.KeepTaints)
 	p.Taints, p.RemoveTaints = slices.Clone(p.Taints), slices.Clone(p.RemoveTaints)
 	for _, taints := range [][]Taint{p.Taints, p.RemoveTaints} {
 		slices.SortFunc(taints, func(a, b Taint) int { return cmp.Compare(a.String(), b.String()) })
@@ -64,14 +66,22 @@ func (p Pool) canonical() Pool {
 }
 
 func (w Wave) canonical() Wave {
-	w.Select = w.Select.canonical()
+	w.Select, w.Approval = w.Select.canonical(), w.Approval || w.SecondPerson
 	w.Windows = mapped(w.Windows, Window.canonical)
 	return w
 }
 
 func (w Window) canonical() Window {
-	w.Days = asSet(w.Days)
+	w.Days, w.Select = asSet(w.Days), w.Select.canonical()
 	return w
+}
+
+// unlessDefault makes a default that was spelled out the same as one that was not.
+func unlessDefault(word, byDefault string) string {
+	if word == byDefault {
+		return ""
+	}
+	return word
 }
 
 func asSet(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }

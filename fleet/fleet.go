@@ -91,6 +91,9 @@ type Pool struct {
 	Taints []Taint           `json:"taints,omitzero"`
 	// Keep holds globs of unlisted keys to leave as they are.
 	Keep []string `json:"keep,omitempty"`
+	// KeepLabels and KeepTaints add to Keep, for labels or taints alone.
+	KeepLabels []string `json:"keepLabels,omitempty"`
+	KeepTaints []string `json:"keepTaints,omitempty"`
 	// Verify is VerifyNodes, or empty to take the cloud's word for a change.
 	Verify string `json:"verify,omitempty"`
 	// RemoveLabels and RemoveTaints go even where Keep matches. A taint

@@ -41,6 +41,7 @@ func (f Fleet) node() *yaml.Node {
 		entry{"schedule", unlessEmpty(oneLine(mappingNode(
 			entry{"cron", optionalText(f.Schedule.Cron)},
 			entry{"timezone", optionalText(f.Schedule.Timezone)},
+			entry{"mode", optionalText(f.Schedule.Mode)},
 		)))},
 	)
 }
@@ -107,6 +108,8 @@ func (p Pool) entry() entry {
 		entry{"labels", labels},
 		entry{"taints", taints},
 		entry{"keep", optionalTexts(p.Keep)},
+		entry{"keepLabels", optionalTexts(p.KeepLabels)},
+		entry{"keepTaints", optionalTexts(p.KeepTaints)},
 		entry{"timeout", p.Timeout.node()},
 		entry{"verify", optionalText(p.Verify)},
 	)}
@@ -121,6 +124,7 @@ func (r Rollout) node() *yaml.Node {
 		entry{"concurrency", r.Concurrency.node()},
 		entry{"maxFailures", r.MaxFailures.node()},
 		entry{"retryFor", r.RetryFor.node()},
+		entry{"onFailure", optionalText(r.OnFailure)},
 		entry{"waves", waves},
 		entry{"windows", unlessEmpty(listNode(mapped(r.Windows, Window.node)))},
 		entry{"freezes", unlessEmpty(listNode(mapped(r.Freezes, Freeze.node)))},
@@ -134,6 +138,7 @@ func (w Wave) node() *yaml.Node {
 		entry{"select", unlessEmpty(w.Select.node())},
 		entry{"soak", w.Soak.node()},
 		entry{"approval", optionalFlag(w.Approval)},
+		entry{"secondPerson", optionalFlag(w.SecondPerson)},
 		entry{"concurrency", w.Concurrency.node()},
 		entry{"windows", unlessEmpty(listNode(mapped(w.Windows, Window.node)))},
 	))
@@ -145,6 +150,7 @@ func (w Window) node() *yaml.Node {
 		entry{"from", textNode(w.From)},
 		entry{"to", textNode(w.To)},
 		entry{"timezone", optionalText(w.Timezone)},
+		entry{"select", unlessEmpty(w.Select.node())},
 	))
 }
 

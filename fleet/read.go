@@ -138,8 +138,9 @@ func readSettings(v *yamldoc.Value) map[string]json.RawMessage {
 }
 
 func readPool(v *yamldoc.Value) Pool {
-	v.Fields("labels", "taints", "keep", "timeout", "verify")
+	v.Fields("labels", "taints", "keep", "keepLabels", "keepTaints", "timeout", "verify")
 	pool := Pool{Name: v.Key(), Keep: v.Get("keep").Texts(), Timeout: readTimeLimit(v.Get("timeout"))}
+	pool.KeepLabels, pool.KeepTaints = v.Get("keepLabels").Texts(), v.Get("keepTaints").Texts()
 	pool.Verify = strings.ToLower(readUnlessBlank(v.Get("verify")))
 	if labels := v.Get("labels"); labels.Written() {
 		pool.Labels, pool.RemoveLabels = readLabels(labels)

@@ -9,13 +9,14 @@ import (
 )
 
 func readRollout(v *yamldoc.Value) Rollout {
-	v.Fields("concurrency", "maxFailures", "retryFor", "waves", "windows", "freezes")
+	v.Fields("concurrency", "maxFailures", "retryFor", "waves", "windows", "freezes", "onFailure")
 	rollout := Rollout{
 		Concurrency: readSize(v.Get("concurrency")),
 		MaxFailures: readAmount(v.Get("maxFailures")),
 		RetryFor:    readTimeLimit(v.Get("retryFor")),
 		Windows:     readEach(v.Get("windows").List(), readWindow),
 		Freezes:     readEach(v.Get("freezes").List(), readFreeze),
+		OnFailure:   readChoice(v.Get("onFailure"), OnFailureHalt),
 	}
 	if waves := v.Get("waves"); !waves.IsNull() {
 		rollout.Waves = append([]Wave{}, readEach(waves.List(), readWave)...)
@@ -23,16 +24,25 @@ func readRollout(v *yamldoc.Value) Rollout {
 	return rollout
 }
 
+// readChoice reads one of a few fixed words, and the default as if it were not written.
+func readChoice(v *yamldoc.Value, byDefault string) string {
+	return unlessDefault(strings.ToLower(readUnlessBlank(v)), byDefault)
+}
+
 func readWave(v *yamldoc.Value) Wave {
-	v.Fields("name", "count", "select", "soak", "approval", "concurrency", "windows")
+	v.Fields("name", "count", "select", "soak", "approval", "secondPerson", "concurrency", "windows")
 	wave := Wave{
-		Name:        v.Require("name").Text(),
-		Count:       readSize(v.Get("count")),
-		Select:      readSelector(v.Get("select")),
-		Soak:        readDuration(v.Get("soak")),
-		Approval:    v.Get("approval").Bool(),
-		Concurrency: readSize(v.Get("concurrency")),
-		Windows:     readEach(v.Get("windows").List(), readWindow),
+		Name:         v.Require("name").Text(),
+		Count:        readSize(v.Get("count")),
+		Select:       readSelector(v.Get("select")),
+		Soak:         readDuration(v.Get("soak")),
+		Approval:     v.Get("approval").Bool(),
+		SecondPerson: v.Get("secondPerson").Bool(),
+		Concurrency:  readSize(v.Get("concurrency")),
+		Windows:      readEach(v.Get("windows").List(), readWindow),
+	}
+	if approval := v.Get("approval"); wave.SecondPerson && approval.Written() && !wave.Approval {
+		approval.Errorf(`"secondPerson" asks for an approval, so "approval" cannot be false; leave one of them out`)
 	}
 	if selector := v.Get("select"); selector.Written() && len(selector.Entries()) == 0 {
 		selector.Errorf(`"select" is empty; say which clusters the wave takes, or leave the key out`)
@@ -44,13 +54,17 @@ func readWave(v *yamldoc.Value) Wave {
 }
 
 func readWindow(v *yamldoc.Value) Window {
-	v.Fields("days", "from", "to", "timezone")
+	v.Fields("days", "from", "to", "timezone", "select")
 	days := v.Get("days")
 	window := Window{
 		Days:     readEach(days.List(), readDay),
 		From:     readClock(v.Require("from")),
 		To:       readClock(v.Require("to")),
 		Timezone: readTimezone(v.Get("timezone")),
+		Select:   readSelector(v.Get("select")),
+	}
+	if selector := v.Get("select"); selector.Written() && len(selector.Entries()) == 0 {
+		selector.Errorf(`"select" is empty; say which clusters the window is for, or leave the key out for all of them`)
 	}
 	if days.Written() && window.Days == nil {
 		days.Errorf(`a window with no "days" never opens; list some, or leave the key out for every day`)
@@ -93,10 +107,11 @@ func readSchedule(v *yamldoc.Value) Schedule {
 	if !v.Written() {
 		return Schedule{}
 	}
-	v.Fields("cron", "timezone")
+	v.Fields("cron", "timezone", "mode")
 	return Schedule{
 		Cron:     strings.ToLower(strings.Join(strings.Fields(v.Require("cron").Text()), " ")),
 		Timezone: readTimezone(v.Get("timezone")),
+		Mode:     readChoice(v.Get("mode"), ModeApply),
 	}
 }
 

@@ -11,7 +11,15 @@ type Rollout struct {
 	Waves   []Wave   `json:"waves,omitzero"`
 	Windows []Window `json:"windows,omitempty"`
 	Freezes []Freeze `json:"freezes,omitempty"`
+	// OnFailure is OnFailureHalt when empty.
+	OnFailure string `json:"onFailure,omitempty"`
 }
+
+// What becomes of a cluster that is seen to fail.
+const (
+	OnFailureHalt     = "halt"     // it stays as it is
+	OnFailureRollback = "rollback" // it is put back at once
+)
 
 // RestWave names the last wave, of the clusters that no other wave takes.
 const RestWave = "rest"
@@ -25,6 +33,8 @@ type Wave struct {
 	Approval    bool     `json:"approval,omitempty"`
 	Concurrency Amount   `json:"concurrency,omitzero"`
 	Windows     []Window `json:"windows,omitempty"`
+	// SecondPerson implies Approval, which whoever started the run cannot give.
+	SecondPerson bool `json:"secondPerson,omitempty"`
 }
 
 // Window is a weekly span in which clusters may start to change.
@@ -35,6 +45,8 @@ type Window struct {
 	From     string `json:"from"`
 	To       string `json:"to"`
 	Timezone string `json:"timezone,omitempty"`
+	// Select, unless it is empty, makes the window hold for those clusters alone.
+	Select Selector `json:"select,omitzero"`
 }
 
 // Freeze is a run of whole days, "2006-01-02", on which no cluster starts to change.
@@ -48,7 +60,15 @@ type Freeze struct {
 type Schedule struct {
 	Cron     string `json:"cron"`
 	Timezone string `json:"timezone,omitempty"`
+	// Mode is ModeApply when empty.
+	Mode string `json:"mode,omitempty"`
 }
+
+// What a schedule does when it fires.
+const (
+	ModeApply = "apply" // it starts the rollout
+	ModeCheck = "check" // it plans, reports drift, and never writes to a cloud
+)
 
 // Amount is a number of clusters, or a percentage of them.
 type Amount struct {

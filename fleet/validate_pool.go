@@ -11,6 +11,8 @@ import (
 func (v *validator) pool(at path, p Pool) {
 	v.text(at, "a pool's name", p.Name)
 	v.texts(at.key("keep"), p.Keep)
+	v.texts(at.key("keepLabels"), p.KeepLabels)
+	v.texts(at.key("keepTaints"), p.KeepTaints)
 	v.duration(at.key("timeout"), p.Timeout)
 	v.labels(at.key("labels"), p.Labels, p.RemoveLabels)
 	v.taints(at.key("taints"), p.Taints, p.RemoveTaints)

@@ -27,6 +27,9 @@ func (v *validator) rollout(at path, r Rollout) {
 	v.amount(at.key("maxFailures"), r.MaxFailures, 0)
 	v.duration(at.key("retryFor"), r.RetryFor)
 	v.windows(at.key("windows"), r.Windows)
+	if r.OnFailure != "" {
+		v.oneOf(at.key("onFailure"), `"onFailure"`, r.OnFailure, []string{OnFailureHalt, OnFailureRollback})
+	}
 
 	v.atMost(at.key("freezes"), len(r.Freezes), maxFreezes)
 	for i, freeze := range r.Freezes {
@@ -95,6 +98,7 @@ func (v *validator) window(at path, w Window) {
 		v.fail(at.key("to"), `a window from %s to %s never opens; a whole day is from "00:00" to %q`, w.From, w.To, endOfDay)
 	}
 	v.timezone(at.key("timezone"), w.Timezone)
+	v.selector(at.key("select"), w.Select)
 }
 
 func (v *validator) clock(at path, text string) bool {
@@ -143,4 +147,7 @@ func (v *validator) schedule(at path, s Schedule) {
 		v.fail(at.key("cron"), "cron %s: %v", quote(s.Cron), err)
 	}
 	v.timezone(at.key("timezone"), s.Timezone)
+	if s.Mode != "" {
+		v.oneOf(at.key("mode"), `"mode"`, s.Mode, []string{ModeApply, ModeCheck})
+	}
 }

@@ -9,11 +9,14 @@ import (
 	"github.com/refit/refit/internal/model"
 )
 
-// Waves lists a rollout's waves. The last one takes every cluster that is left.
+// Waves lists a rollout's waves, with Approval set where it is implied. The last one takes every cluster that is left.
 func Waves(rollout fleet.Rollout) []fleet.Wave {
 	waves := slices.Clone(rollout.Waves)
 	if rollout.Waves == nil {
 		waves = []fleet.Wave{{Name: "canary", Count: fleet.Amount{Value: 1}, Soak: fleet.Duration(time.Minute)}}
+	}
+	for w, wave := range waves {
+		waves[w].Approval = wave.Approval || wave.SecondPerson
 	}
 	if len(waves) > 0 && takesAll(waves[len(waves)-1]) {
 		return waves
