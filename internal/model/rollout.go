@@ -16,6 +16,16 @@ type RolloutInput struct {
 	// Confirmed, unless nil, is the plan that an operator said yes to.
 	Confirmed []Consent `json:"confirmed,omitzero"`
 	Request   Request   `json:"request,omitzero"`
+	// Rollback, unless nil, takes the place of the fleet's targets.
+	Rollback *Rollback `json:"rollback,omitempty"`
+}
+
+// Digest identifies the change, so that only the same one attaches to an open run.
+func (in RolloutInput) Digest() string {
+	if in.Rollback != nil {
+		return Fingerprint(in.Rollback)
+	}
+	return in.Fleet.Digest()
 }
 
 // The updates that a rollout takes. Each has a Control for its argument, and
@@ -122,6 +132,8 @@ func (c Counts) Open() int { return c.Unread + c.Pending + c.SetAside + c.Runnin
 type Progress struct {
 	Name  string `json:"name"`
 	Phase Phase  `json:"phase"`
+	// RollsBack names the rollout whose changes this one puts back, if it does.
+	RollsBack string `json:"rollsBack,omitempty"`
 	// Reason says why the rollout stopped or did not succeed, and Code why it halted.
 	Code      Code           `json:"code,omitempty"`
 	Reason    string         `json:"reason,omitempty"`

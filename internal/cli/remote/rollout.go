@@ -154,7 +154,7 @@ func (t *Temporal) Attach(ctx context.Context, input model.RolloutInput) (r Roll
 	if err == nil {
 		r, err = t.read(ctx, described)
 	}
-	if err == nil && r.digest != input.Fleet.Digest() {
+	if err == nil && r.digest != input.Digest() {
 		err = fmt.Errorf("rollout %s is still running a different change (run %s, started %s).\n"+
 			"Wait for it with `starter watch %[1]s`, or end it with `starter abort %[1]s`. Then run this command again",
 			name, r.RunID, r.StartedAt.Local().Format("2006-01-02 15:04 MST"))
@@ -169,7 +169,7 @@ func (t *Temporal) Start(ctx context.Context, input model.RolloutInput) (r Rollo
 	defer cancel()
 	name := input.Fleet.Name
 	options := t.startOptions(model.RolloutID(name), text.Clip(text.Markdown(name+", started by "+input.Request.By), 200))
-	options.Memo = map[string]any{model.DigestMemo: input.Fleet.Digest()}
+	options.Memo = map[string]any{model.DigestMemo: input.Digest()}
 	for {
 		started, err := t.conn.Client.ExecuteWorkflow(ctx, options, model.RolloutWorkflow, input)
 		if err == nil {

@@ -31,6 +31,7 @@ type rolloutJSON struct {
 	Controls []model.Control      `json:"controls"`
 	Outages  []string             `json:"outages"`
 	Warnings []string             `json:"warnings"`
+	Next     []model.NextCommand  `json:"next,omitempty"`
 }
 
 type outcomeJSON struct {
@@ -95,7 +96,7 @@ func RolloutJSON(r remote.Rollout) any {
 	return rolloutJSON{
 		header: headed("rollout"), summaryJSON: summaryOf(r), RunID: r.RunID, Notice: r.Notice,
 		Waves: append([]model.WaveProgress{}, r.Waves...), Clusters: each(reports(r), outcomeOf),
-		Controls: append([]model.Control{}, r.Controls...), Outages: texts(r.Outages), Warnings: texts(r.Warnings),
+		Controls: append([]model.Control{}, r.Controls...), Outages: texts(r.Outages), Warnings: texts(r.Warnings), Next: nextCommandsOf(r),
 	}
 }
 

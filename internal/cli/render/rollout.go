@@ -37,6 +37,7 @@ func Rollout(r remote.Rollout, now time.Time) console.Page {
 		if r.Link != "" {
 			p.lines = append(p.lines, "Web UI: "+text.Line(r.Link))
 		}
+		p.nextCommands(r)
 	})
 }
 

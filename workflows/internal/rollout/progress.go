@@ -77,6 +77,9 @@ func (r *rollout) progress() model.Progress {
 		Outages: r.Outages, Warnings: last(r.Warnings, sampleSize), Controls: last(r.Controls, sampleSize), Events: r.Events,
 	}
 	p.Phase, p.Reason = r.phase(p.Counts)
+	if r.in.Rollback != nil {
+		p.RollsBack = r.in.Rollback.Of
+	}
 	for w, counts := range r.waveCounts() {
 		wave := r.wave(w)
 		p.Waves = append(p.Waves, model.WaveProgress{

@@ -206,7 +206,7 @@ func (r *rollout) close(ctx workflow.Context) (model.Report, error) {
 	progress := report.Progress
 	r.show(ctx, progress)
 	workflow.GetMetricsHandler(ctx).WithTags(map[string]string{"outcome": string(progress.Phase)}).Counter("refit_rollouts").Inc(1)
-	flow.Notify(ctx, r.Features, "Rollout "+progress.Name+" "+ending(progress))
+	flow.Notify(ctx, r.Features, "Rollout "+progress.Name+" "+ending(progress)+whatNext(ctx, report))
 	switch {
 	case progress.Phase == model.Succeeded:
 		return report, nil
