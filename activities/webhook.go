@@ -24,10 +24,20 @@ var webhookClient = &http.Client{
 
 // PostMessage sends a Slack-compatible message to the webhook.
 func (a *Activities) PostMessage(ctx context.Context, message string) error {
+	return a.PostEvent(ctx, model.Message{Text: message})
+}
+
+// PostEvent is PostMessage with fields beside the text.
+func (a *Activities) PostEvent(ctx context.Context, message model.Message) error {
+	lines := []string{text.Line(message.Text)}
+	for _, detail := range message.Details {
+		lines = append(lines, text.Line(detail))
+	}
+	message.Text, message.Details = slackText.Replace(strings.Join(lines, "\n")), nil
 	body, err := json.Marshal(struct {
-		Text     string `json:"text"`
-		Markdown bool   `json:"mrkdwn"`
-	}{Text: slackText.Replace(text.Line(message))})
+		model.Message
+		Markdown bool `json:"mrkdwn"`
+	}{Message: message})
 	if err != nil {
 		return err
 	}

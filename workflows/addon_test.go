@@ -171,10 +171,10 @@ func stuckStage(t *testing.T) (s *stage, messages *[]string, repair func(model.R
 	s.do.WebhookURL = "http://127.0.0.1:1/unused"
 	s.prepare = func() {
 		Register(s.env)
-		s.env.OnActivity(s.do.PostMessage, mock.Anything, mock.Anything).Return(func(_ context.Context, message string) error {
+		s.env.OnActivity(s.do.PostEvent, mock.Anything, mock.Anything).Return(func(_ context.Context, message model.Message) error {
 			s.mu.Lock()
 			defer s.mu.Unlock()
-			*messages = append(*messages, message)
+			*messages = append(*messages, message.Text)
 			return nil
 		})
 	}

@@ -27,5 +27,5 @@ func Register(registry interface {
 	registry.RegisterWorkflowWithOptions(addonWorkflow, workflow.RegisterOptions{Name: model.AddonWorkflow})
 	registry.RegisterWorkflowWithOptions(poolWorkflow, workflow.RegisterOptions{Name: model.PoolWorkflow})
 	registry.RegisterWorkflowWithOptions(scheduledWorkflow, workflow.RegisterOptions{Name: model.ScheduledWorkflow})
-	registry.RegisterWorkflowWithOptions(flow.Post, workflow.RegisterOptions{Name: model.NotifyWorkflow})
+	registry.RegisterWorkflowWithOptions(flow.Deliver, workflow.RegisterOptions{Name: model.NotifyWorkflow})
 }

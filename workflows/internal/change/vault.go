@@ -142,7 +142,10 @@ func (v *vault) stuck(ctx workflow.Context, reason string, refusals []refusal) {
 	if first {
 		workflow.GetLogger(ctx).Error("add-on is disabled and stuck", "cluster", v.site.Cluster.Name, "addon", v.change.Wish.Name)
 		flow.TellRollout(ctx, v.site, model.StuckSignal, v.report(alarm))
-		flow.Notify(ctx, v.site.Features, "Rollout "+v.site.Rollout+", cluster "+v.site.Cluster.Name+": "+alarm)
+		flow.Announce(ctx, v.site.Features, model.Message{
+			Text: "Rollout " + v.site.Rollout + ", cluster " + v.site.Cluster.Name + ": " + alarm, Event: model.EventStuck, Reason: reason,
+			Rollout: v.site.Rollout, RunID: v.site.Origin.RunID, By: v.site.Origin.By, Cluster: v.site.Cluster.Name, Addon: v.change.Wish.Name,
+		})
 	}
 }
 

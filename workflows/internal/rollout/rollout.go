@@ -153,13 +153,7 @@ func (r *rollout) halt(ctx workflow.Context, code model.Code, reason string) {
 	r.Stop, r.Code, r.Reason, r.news = model.Halted, code, reason, true
 	r.tell(ctx, "halted: %s", reason)
 	if running := r.counts().Running; running > 0 {
-		r.announce(ctx, haltedWhile(reason, running))
-	}
-}
-
-func (r *rollout) announce(ctx workflow.Context, what string) {
-	if r.Features.Notifies {
-		r.errand(ctx, func(ctx workflow.Context) { flow.Notify(ctx, r.Features, "Rollout "+r.in.Fleet.Name+" "+what) })
+		r.announce(ctx, haltMessage(code, reason, running))
 	}
 }
 
@@ -206,7 +200,7 @@ func (r *rollout) close(ctx workflow.Context) (model.Report, error) {
 	progress := report.Progress
 	r.show(ctx, progress)
 	workflow.GetMetricsHandler(ctx).WithTags(map[string]string{"outcome": string(progress.Phase)}).Counter("refit_rollouts").Inc(1)
-	flow.Notify(ctx, r.Features, "Rollout "+progress.Name+" "+ending(progress)+whatNext(ctx, report))
+	flow.Announce(ctx, r.Features, r.signed(ctx, endMessage(progress, whatNext(ctx, report))))
 	switch {
 	case progress.Phase == model.Succeeded:
 		return report, nil

@@ -123,7 +123,7 @@ func (r *rollout) announceOnce(ctx workflow.Context, key string, h hold) {
 	if !slices.Contains(r.Announced, key) {
 		r.Announced = append(r.Announced, key)
 		r.tell(ctx, "%s", r.waitsFor(h))
-		r.announce(ctx, "waits: "+r.waitsFor(h))
+		r.announce(ctx, r.waitMessage(h))
 	}
 }
 
