@@ -116,7 +116,8 @@ func (s *Simulator) kubernetesObjects(c *call) reply {
 	found := slices.DeleteFunc(s.residents(c, of), func(r resident) bool {
 		return !unsetOr(c.PathValue("namespace"), r.namespace) || !unsetOr(name, r.name) || !selector.Matches(labels.Set(r.labels))
 	})
-	c.healthy = len(found) > 0 && !slices.ContainsFunc(found, func(r resident) bool { return !r.healthy })
+	c.healthy = len(found) > 0 && !slices.ContainsFunc(found, func(r resident) bool { return !r.healthy || r.stale })
+	c.failing = name != "" && len(found) == 0 || slices.ContainsFunc(found, func(r resident) bool { return !r.healthy && !r.stale })
 	switch {
 	case name == "":
 		return s.kubernetesList(c, of, found)

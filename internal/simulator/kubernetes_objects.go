@@ -15,7 +15,9 @@ type resident struct {
 	identity
 	labels  map[string]string
 	healthy bool
-	render  func() object
+	// stale says that its status is of an earlier generation.
+	stale  bool
+	render func() object
 }
 
 // fieldsOf takes both types, as YAML gives an Object's inner mappings its own.
@@ -41,7 +43,7 @@ func (o Object) resident() resident {
 	for key, value := range fieldsOf(fieldsOf(o["metadata"])["labels"]) {
 		labels[key] = fmt.Sprint(value)
 	}
-	return resident{o.identity(), labels, true, func() object { return o }}
+	return resident{identity: o.identity(), labels: labels, healthy: true, render: func() object { return o }}
 }
 
 // residents lists the objects of one kind, as the faults show them to this call.
@@ -67,7 +69,7 @@ func (s *Simulator) residents(c *call, of resource) []resident {
 
 // made builds an object of the simulator's own, at its second generation.
 func made(id identity, labels map[string]string, healthy bool, parts func() (spec, status object)) resident {
-	return resident{id, labels, healthy, func() object {
+	return resident{identity: id, labels: labels, healthy: healthy, render: func() object {
 		spec, status := parts()
 		metadata := sparse(object{"name": id.name, "namespace": id.namespace, "labels": labels, "generation": 2, "resourceVersion": "1"})
 		return object{"apiVersion": id.apiVersion, "kind": id.kind, "metadata": metadata, "spec": spec, "status": status}
@@ -77,7 +79,7 @@ func made(id identity, labels map[string]string, healthy bool, parts func() (spe
 func (w Workload) labels() map[string]string { return map[string]string{"app": w.Name} }
 
 func (w Workload) resident(ready, stale bool) resident {
-	return made(identity{"apps/v1", w.Kind, w.Namespace, w.Name}, w.labels(), ready && !stale, func() (spec, status object) {
+	workload := made(identity{"apps/v1", w.Kind, w.Namespace, w.Name}, w.labels(), ready, func() (spec, status object) {
 		n := w.Replicas
 		spec = object{"selector": object{"matchLabels": w.labels()}}
 		whenReady := object{"numberReady": n, "numberAvailable": n}
@@ -94,6 +96,8 @@ func (w Workload) resident(ready, stale bool) resident {
 		}
 		return spec, status
 	})
+	workload.stale = stale
+	return workload
 }
 
 // podEnvironment brings a pod to about 5 KB, which is what real ones weigh.
@@ -127,7 +131,7 @@ func (s *Simulator) nodeResidents(c *call) []resident {
 	var nodes []resident
 	for _, m := range c.cluster.machines(c.now) {
 		labels := withLabels(m.node.Labels, m.systemLabels())
-		nodes = append(nodes, resident{identity{"v1", "Node", "", m.node.Name}, labels, true, func() object { return c.nodeObject(m) }})
+		nodes = append(nodes, resident{identity: identity{"v1", "Node", "", m.node.Name}, labels: labels, healthy: true, render: func() object { return c.nodeObject(m) }})
 	}
 	if c.cluster.Cloud == CloudRancher {
 		return nodes

@@ -135,7 +135,8 @@ func (s *Simulator) instantQuery(c *call) reply {
 		return prometheusError(http.StatusBadRequest, "", errQuery.Error())
 	}
 	found := s.samples(c, q)
-	c.healthy = len(found) > 0 && !slices.ContainsFunc(found, func(one sample) bool { return one.broken })
+	c.failing = slices.ContainsFunc(found, func(one sample) bool { return one.broken })
+	c.healthy = len(found) > 0 && !c.failing
 	if q.sum && len(found) > 0 {
 		total := sample{labels: map[string]string{}}
 		for _, one := range found {
@@ -155,7 +156,7 @@ func (s *Simulator) instantQuery(c *call) reply {
 	}
 	answer := object{"status": "success", "data": data}
 	if s.strikeRead(c, PartialAnswer) {
-		answer["warnings"], c.healthy = []string{"a store did not answer"}, false
+		answer["warnings"], c.healthy, c.failing = []string{"a store did not answer"}, false, false
 	}
 	return ok(answer)
 }

@@ -46,6 +46,9 @@ type Read struct {
 	// Healthy says that the answer was whole and not empty, with no workload unready or stale,
 	// no node behind its pool and no metric at its Broken value. It is false for discovery.
 	Healthy bool `json:"healthy"`
+	// Failing says that the answer was evidence of a failure: a named object missing, a workload
+	// unready and not stale, a node behind its pool, or a whole answer with a metric at its Broken value.
+	Failing bool `json:"failing,omitempty"`
 }
 
 type readLog struct {
@@ -64,6 +67,7 @@ func (s *Simulator) logRead(c *call, answer reply) {
 	read := Read{
 		At: c.now, Operation: c.operation, Method: c.Method, Asked: cmp.Or(c.query("query"), c.URL.RequestURI()),
 		Status: answer.status, Healthy: c.healthy && answer.status == http.StatusOK,
+		Failing: c.failing && (answer.status == http.StatusOK || answer.status == http.StatusNotFound),
 	}
 	if c.cluster != nil {
 		read.Cluster, read.ClusterID = c.cluster.Name, c.cluster.ID

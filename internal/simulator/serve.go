@@ -39,7 +39,8 @@ type call struct {
 	cluster   *cluster
 	writes    []*Write
 	malformed error
-	healthy   bool // as in a Read
+	// healthy and failing are as in a Read.
+	healthy, failing bool
 }
 
 // reply with no status is a cut connection.
