@@ -20,12 +20,14 @@ type ClusterCheck struct {
 	Before bool
 }
 
+func (c ClusterCheck) asked(read simulator.Read) bool { return strings.Contains(read.Asked, c.Asks) }
+
 // answers lists whether each read of the check in that time was healthy. It leaves out a
 // request that brought no evidence, since a client may repeat that within one read.
 func (t *trial) answers(check ClusterCheck, from, to time.Time) (healthy []bool) {
 	for _, read := range t.Reads {
 		answered := read.Status == http.StatusOK || read.Status == http.StatusNotFound
-		if answered && read.ClusterID == t.cluster.ID && strings.Contains(read.Asked, check.Asks) && !read.At.Before(from) && !read.At.After(to) {
+		if answered && read.ClusterID == t.cluster.ID && check.asked(read) && !read.At.Before(from) && !read.At.After(to) {
 			healthy = append(healthy, read.Healthy)
 		}
 	}

@@ -25,6 +25,7 @@ const (
 	WithinThePlan        Promise = "within the confirmed plan"
 	UnknownUndoesNothing Promise = "unknown undoes nothing"
 	AbortStopsHarm       Promise = "an abort stops new harm"
+	EveryWriteRecorded   Promise = "every write is accounted for"
 )
 
 // Evidence is all that the judge knows. Take Log and Final once every run has closed.
@@ -36,6 +37,8 @@ type Evidence struct {
 	Reads []simulator.Read
 	// Rollouts let the judge check gates, aborts and confirmed plans. List every run that wrote to what they wish.
 	Rollouts []Rollout
+	// History, unless nil, has to account for every write in Log.
+	History *History
 
 	// Removals are the add-ons that a run was asked to remove. A Claim of Absent counts as one.
 	Removals []Removal
@@ -123,6 +126,7 @@ func Check(evidence Evidence) []Violation {
 		t.checkPoolsWaited()
 		t.checkRunsApart()
 		t.checkClaims()
+		t.checkHistory()
 		violations = append(violations, t.violations...)
 	}
 	violations = append(violations, checkRollouts(evidence, byRef)...)

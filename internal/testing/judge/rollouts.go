@@ -20,6 +20,8 @@ type Rollout struct {
 
 	Waves  []Wave
 	Checks []ClusterCheck
+	// PutsBack says that its file has onFailure: rollback.
+	PutsBack bool
 	// Passed is when it reported each cluster as a success, by name.
 	Passed map[string]time.Time
 	// Skips is when the operator set out to skip each cluster or wave, by name.

@@ -12,7 +12,7 @@ import (
 func (r *run) checkAbort() {
 	for _, m := range r.members {
 		for i, w := range m.writes {
-			if happened(r.Aborted, w.At.Add(-r.Lag)) && !m.finishes(w, m.writes[:i]) {
+			if happened(r.Aborted, w.At.Add(-r.Lag)) && !m.finishes(w, m.writes[:i]) && !r.goesBack(m, i) {
 				r.object(AbortStopsHarm, w, "sent this %s %s after its abort", w.Operation, w.At.Sub(r.Aborted).Round(time.Millisecond))
 			}
 		}
