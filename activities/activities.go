@@ -11,6 +11,7 @@ import (
 	"github.com/refit/refit/internal/accounts"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
 // Activities holds what the activities depend on. Each method is one activity.
@@ -24,6 +25,8 @@ type Activities struct {
 	// Indexed says that the search attributes are registered.
 	Indexed bool
 	Now     func() time.Time
+
+	guardrails store.GuardrailReader
 }
 
 // client fails as Unavailable, since another worker may have the account.

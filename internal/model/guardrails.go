@@ -1,6 +1,29 @@
 package model
 
-import "time"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// The workflow that keeps the guardrails. Its input is a Guardrails, and each signal a GuardrailEdit.
+const (
+	GuardrailsWorkflow = "Guardrails"
+	GuardrailsID       = "guardrails"
+	GuardrailSignal    = "edit"
+)
+
+// The limits that keep the guardrails within one payload.
+const (
+	MostBans          = 500
+	MostFreezes       = 50
+	MostFreezeTags    = 10
+	LongestRuleName   = 128 // bytes of a name, a version, a tag or a person
+	LongestRuleReason = 500
+)
 
 // Guardrails is the rules that every rollout of a namespace keeps to.
 type Guardrails struct {
@@ -30,4 +53,72 @@ type Freeze struct {
 	Until time.Time `json:"until,omitzero"`
 	// Tags, unless empty, are what a cluster needs to be covered.
 	Tags []string `json:"tags,omitempty"`
+}
+
+// GuardrailEdit is one change to the guardrails. Applied twice, it does no more than once.
+type GuardrailEdit struct {
+	// Ban replaces, and Unban removes, the bans with the same provider, add-on and version.
+	Ban   []Ban `json:"ban,omitempty"`
+	Unban []Ban `json:"unban,omitempty"`
+	// Freeze replaces, and EndFreeze removes, the freezes of the same name.
+	Freeze    []Freeze `json:"freeze,omitempty"`
+	EndFreeze []string `json:"endFreeze,omitempty"`
+}
+
+// With returns the guardrails after the edit.
+func (g Guardrails) With(edit GuardrailEdit) Guardrails {
+	bans := slices.DeleteFunc(slices.Clone(g.Bans), func(b Ban) bool {
+		return slices.ContainsFunc(edit.Ban, b.SameAs) || slices.ContainsFunc(edit.Unban, b.SameAs)
+	})
+	freezes := slices.DeleteFunc(slices.Clone(g.Freezes), func(f Freeze) bool {
+		return slices.Contains(edit.EndFreeze, f.Name) || slices.ContainsFunc(edit.Freeze, func(other Freeze) bool { return other.Name == f.Name })
+	})
+	return Guardrails{Bans: append(bans, edit.Ban...), Freezes: append(freezes, edit.Freeze...)}
+}
+
+// At leaves out the freezes that are over.
+func (g Guardrails) At(now time.Time) Guardrails {
+	g.Freezes = slices.DeleteFunc(slices.Clone(g.Freezes), func(f Freeze) bool { return !f.Until.IsZero() && !now.Before(f.Until) })
+	return g
+}
+
+// SameAs reports whether both name the same version on the same provider.
+func (b Ban) SameAs(other Ban) bool {
+	return b.Provider == other.Provider && b.Addon == other.Addon && b.Version == other.Version
+}
+
+// Key tells a freeze from a later one of the same name.
+func (f Freeze) Key() string { return f.Name + "@" + strconv.FormatInt(f.At.UnixMilli(), 36) }
+
+// InForce reports whether it has begun, and is not over.
+func (f Freeze) InForce(now time.Time) bool {
+	return !now.Before(f.From) && (f.Until.IsZero() || now.Before(f.Until))
+}
+
+// Covers takes a cluster's tags, and ignores letter case, as the clouds do.
+func (f Freeze) Covers(tags []string) bool {
+	return !slices.ContainsFunc(f.Tags, func(needed string) bool {
+		return !slices.ContainsFunc(tags, func(tag string) bool { return strings.EqualFold(tag, needed) })
+	})
+}
+
+// Outlasts reports whether it ends after the other.
+func (f Freeze) Outlasts(other Freeze) bool {
+	return !other.Until.IsZero() && (f.Until.IsZero() || f.Until.After(other.Until))
+}
+
+// String says which freeze, whose, until when and why.
+func (f Freeze) String() string {
+	const moment = "2006-01-02 15:04 UTC"
+	scope, until := "", "it is ended"
+	if len(f.Tags) > 0 {
+		scope = " for clusters tagged " + strings.Join(f.Tags, " and ")
+	}
+	if !f.From.IsZero() {
+		scope += " from " + f.From.UTC().Format(moment)
+	}
+	if !f.Until.IsZero() {
+		until = f.Until.UTC().Format(moment)
+	}
+	return fmt.Sprintf("freeze %s, set by %s%s until %s: %s", f.Name, cmp.Or(f.By, "unknown"), scope, until, f.Reason)
 }
