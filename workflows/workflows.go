@@ -6,6 +6,7 @@
 //	    ├ Addon         check, update or reinstall, poll until normal
 //	    └ Pool          check, set labels and taints, read back
 //	Notify              one webhook message
+//	Guardrails          the bans and freezes that all rollouts keep to
 //
 // Open runs replay this code, so a change to the order of its commands needs
 // flow.Format. A change to the planner or to a sentence does not.
@@ -26,6 +27,7 @@ func Register(registry interface {
 	registry.RegisterWorkflowWithOptions(clusterWorkflow, workflow.RegisterOptions{Name: model.ClusterWorkflow})
 	registry.RegisterWorkflowWithOptions(addonWorkflow, workflow.RegisterOptions{Name: model.AddonWorkflow})
 	registry.RegisterWorkflowWithOptions(poolWorkflow, workflow.RegisterOptions{Name: model.PoolWorkflow})
+	registry.RegisterWorkflowWithOptions(guardrailsWorkflow, workflow.RegisterOptions{Name: model.GuardrailsWorkflow})
 	registry.RegisterWorkflowWithOptions(scheduledWorkflow, workflow.RegisterOptions{Name: model.ScheduledWorkflow})
 	registry.RegisterWorkflowWithOptions(flow.Deliver, workflow.RegisterOptions{Name: model.NotifyWorkflow})
 }
