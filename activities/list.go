@@ -63,5 +63,8 @@ func (a *Activities) selectClusters(ctx context.Context, in model.RolloutInput) 
 	if err := in.Fleet.Validate(); err != nil {
 		return model.Inventory{}, err
 	}
+	if in.Saved != nil {
+		return observe.DiscoverSaved(ctx, a.Accounts, in.Fleet, *in.Saved)
+	}
 	return observe.Discover(ctx, a.Accounts, in.Fleet, in.OneCluster)
 }

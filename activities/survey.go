@@ -66,6 +66,9 @@ func (a *Activities) surveyCluster(ctx context.Context, in model.Survey, c model
 	if err != nil {
 		return found, err
 	}
+	if consent.Saved != nil {
+		facts.Catalog = plan.AsOffered(facts.Catalog, in.Offered)
+	}
 	if facts.Traits.CatalogPerCluster {
 		facts.Catalog = below(in.Ceilings, facts.Catalog, wishes.Addons)
 		found.ownCatalog = facts.Catalog
@@ -81,7 +84,9 @@ func (a *Activities) surveyCluster(ctx context.Context, in model.Survey, c model
 	if found.finding.Stale, err = a.stale(ctx, c.Cluster, wishes, planned); found.finding.Stale != "" || err != nil {
 		return found, err
 	}
-	if in.Bound {
+	if consent.Saved != nil {
+		planned = plan.WithinSaved(planned, *consent.Saved, facts)
+	} else if in.Bound {
 		planned = plan.Within(planned, consent)
 	}
 	planned = plan.WithTrials(planned, c.Cluster.Provider)

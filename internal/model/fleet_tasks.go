@@ -32,6 +32,8 @@ type Survey struct {
 	Clusters  []SurveyCluster `json:"clusters"`
 	// Settings, unless nil, holds what was detached from Wishes, and asks for detached plans.
 	Settings SettingsTable `json:"settings,omitzero"`
+	// Offered is the catalog as a saved plan knew it.
+	Offered OfferedVersions `json:"offered,omitempty"`
 }
 
 // SurveyCluster is one cluster of a Survey, with its keys into Wishes and Consents.

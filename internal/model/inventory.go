@@ -38,6 +38,8 @@ type Selection struct {
 	Clusters []Selected `json:"clusters"`
 	Wishes   []Wishes   `json:"wishes"`
 	Warnings []string   `json:"warnings,omitempty"`
+	// Blocked says, by cluster key, why a saved plan no longer fits a cluster, where the listing alone shows that.
+	Blocked map[string]string `json:"blocked,omitempty"`
 }
 
 // Selected is one cluster of a Selection.

@@ -123,4 +123,6 @@ type Consent struct {
 	CRDs map[string]string `json:"crds,omitzero"`
 	// Pools holds each pool's edits.
 	Pools map[string][]Edit `json:"pools,omitempty"`
+	// Saved, unless nil, comes from a saved plan and binds more closely. Only Clusters and Versions go with it.
+	Saved *Binding `json:"saved,omitempty"`
 }

@@ -18,12 +18,17 @@ type RolloutInput struct {
 	Request   Request   `json:"request,omitzero"`
 	// Rollback, unless nil, takes the place of the fleet's targets.
 	Rollback *Rollback `json:"rollback,omitempty"`
+	// Saved, unless nil, is the reviewed plan that binds the run.
+	Saved *SavedPlan `json:"saved,omitempty"`
 }
 
 // Digest identifies the change, so that only the same one attaches to an open run.
 func (in RolloutInput) Digest() string {
 	if in.Rollback != nil {
 		return Fingerprint(in.Rollback)
+	}
+	if in.Saved != nil {
+		return in.Fleet.Digest() + planMark + in.Saved.ID
 	}
 	return in.Fleet.Digest()
 }

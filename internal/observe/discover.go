@@ -19,11 +19,24 @@ import (
 // Discover lists the accounts that the fleet names, and selects from them. Its
 // error is a selection that the operator has to mend.
 func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet, oneCluster bool) (model.Inventory, error) {
+	inventory, listings, err := listAccounts(ctx, configured, f)
+	if err != nil {
+		return inventory, err
+	}
+	inventory.Selection, err = plan.Select(f, listings)
+	if err == nil && oneCluster {
+		err = cmp.Or(plan.One(inventory.Selection), vouchForName(f.Targets, inventory))
+	}
+	return inventory, err
+}
+
+// listAccounts returns an inventory that has no selection yet.
+func listAccounts(ctx context.Context, configured accounts.Set, f fleet.Fleet) (model.Inventory, []plan.Listing, error) {
 	if len(configured) == 0 {
-		return model.Inventory{}, accounts.NoneConfigured
+		return model.Inventory{}, nil, accounts.NoneConfigured
 	}
 	if misfits := unknownSources(f, configured[0].Prometheus); misfits != nil {
-		return model.Inventory{}, misfits
+		return model.Inventory{}, nil, misfits
 	}
 	var (
 		named    = namedAccounts(configured, f)
@@ -51,13 +64,8 @@ func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet, oneCl
 			inventory.Sources = append(inventory.Sources, sources[i])
 		}
 	}
-	var err error
 	inventory.Transient = slices.ContainsFunc(failures, mayPass)
-	inventory.Selection, err = plan.Select(f, listings)
-	if err == nil && oneCluster {
-		err = cmp.Or(plan.One(inventory.Selection), vouchForName(f.Targets, inventory))
-	}
-	return inventory, err
+	return inventory, listings, nil
 }
 
 // mayPass counts an account that is not configured, since another worker may have it.

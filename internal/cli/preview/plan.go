@@ -25,6 +25,10 @@ type Plan struct {
 	Rechecks []string
 	// Drifted says that something is to change, other than the steps that the file's schedule holds back.
 	Drifted bool
+
+	// selection and offered are kept for saving the plan.
+	selection model.Selection
+	offered   map[string]model.OfferedVersions
 }
 
 // Group is the clusters of one provider whose plans read the same.
@@ -123,6 +127,7 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan
 	plan.AssignWaves(waves, candidates, 0)
 
 	p := Plan{Name: f.Name, Outages: inventory.Outages, Warnings: selection.Warnings, Rechecks: rechecks}
+	p.selection, p.offered = selection, offeredIn(readings)
 	p.judgeDrift(f, selection, plans, readings)
 	for _, wave := range waves {
 		p.Waves = append(p.Waves, Wave{Wave: wave})
@@ -159,29 +164,13 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan
 func (p *Plan) judgeDrift(f fleet.Fleet, selection model.Selection, plans []model.Plan, readings []Reading) {
 	var held []string
 	for i, byHand := range plans {
-		drifted := byHand.HasChanges()
-		if steps := heldOnSchedule(byHand, readings[i].Traits); f.Schedule.Cron != "" && len(steps) > 0 {
-			facts := readings[i].Facts
-			facts.Scheduled = true
-			scheduled := plan.For(selection.Wishes[selection.Clusters[i].Wishes], facts)
-			held, drifted = append(held, steps...), scheduled.HasChanges() || len(scheduled.Refusals) > 0
-		}
-		p.Drifted = p.Drifted || drifted
+		drifts, steps := plan.Drifts(byHand, selection.Wishes[selection.Clusters[i].Wishes], readings[i].Facts, f.Schedule.Cron != "")
+		p.Drifted, held = p.Drifted || drifts, append(held, steps...)
 	}
 	if slices.Sort(held); len(held) > 0 {
 		p.Warnings = append(slices.Clip(p.Warnings), fmt.Sprintf("this is what `apply` does; the file's schedule holds back the step of %s, "+
 			"as it needs a person, so that step does not count as drift", strings.Join(slices.Compact(held), ", ")))
 	}
-}
-
-// heldOnSchedule names the add-ons whose planned step "*" takes only when a person runs it.
-func heldOnSchedule(p model.Plan, traits model.Traits) (names []string) {
-	for _, change := range p.Addons {
-		if change.Optional && plan.NeedsPerson(change, traits) {
-			names = append(names, change.Wish.Name)
-		}
-	}
-	return names
 }
 
 func memberOf(cluster model.Cluster, wave string, p model.Plan) Member {

@@ -22,15 +22,20 @@ func Plan(planned preview.Plan) console.Page {
 			p.group(group)
 			p.gap()
 		}
-		if len(planned.Rechecks) > 0 {
-			p.line(0, caution, "First and alone, as an earlier run wrote there and the checks have not passed since: %s", text.List(planned.Rechecks, 10))
-		}
-		p.plannedWaves(planned.Waves)
-		p.gap()
-		p.warnings(planned.Warnings)
-		p.outages(planned.Outages)
+		p.planContext(planned)
 		p.planSummary(planned)
 	})
+}
+
+// planContext is all that a plan says besides its groups and its summary.
+func (p *page) planContext(planned preview.Plan) {
+	if len(planned.Rechecks) > 0 {
+		p.line(0, caution, "First and alone, as an earlier run wrote there and the checks have not passed since: %s", text.List(planned.Rechecks, 10))
+	}
+	p.plannedWaves(planned.Waves)
+	p.gap()
+	p.warnings(planned.Warnings)
+	p.outages(planned.Outages)
 }
 
 func (p *page) group(group preview.Group) {

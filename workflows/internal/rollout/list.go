@@ -25,7 +25,7 @@ func (r *rollout) list(ctx workflow.Context) {
 	r.errand(ctx, func(ctx workflow.Context) {
 		var found model.Discovered
 		call := flow.Call{Step: "list the clusters and read the catalog", Queue: flow.Queue(ctx), Priority: flow.ReadPriority, Within: max(r.Policy.RetryFor, longestBatch)}
-		in := model.RolloutInput{Fleet: r.in.Fleet, OneCluster: r.in.OneCluster}
+		in := model.RolloutInput{Fleet: r.in.Fleet, OneCluster: r.in.OneCluster, Saved: r.in.Saved}
 		err := workflow.ExecuteActivity(call.On(r.reading), flow.Do.ListClusters, in).Get(ctx, &found)
 		r.listing, r.Features = false, cmp.Or(found.Features, r.Features)
 		r.board.touch()
@@ -65,10 +65,11 @@ func (r *rollout) enlist(ctx workflow.Context, found model.Discovered) {
 	r.Wishes, r.Settings, r.Warnings = selection.Wishes, orEmpty(found.Settings), selection.Warnings
 
 	consents := map[string]int{}
-	if r.in.Confirmed != nil {
+	confirmed := r.in.Consents()
+	if confirmed != nil {
 		r.Consents = []model.Consent{{}}
 	}
-	for _, consent := range r.in.Confirmed {
+	for _, consent := range confirmed {
 		for _, key := range consent.Clusters {
 			consents[key] = len(r.Consents)
 		}
@@ -84,6 +85,9 @@ func (r *rollout) enlist(ctx workflow.Context, found model.Discovered) {
 		m := &member{Selected: selected, State: model.Unread, Consent: consents[key], Abandoned: found.Abandoned[key], Spare: found.Spare[key], Stuck: stuck[key]}
 		if len(m.Stuck) > 0 {
 			m.StuckSince = workflow.Now(ctx)
+		}
+		if reason := selection.Blocked[key]; reason != "" {
+			m.State, m.Reason = model.Blocked, reason
 		}
 		r.Members = append(r.Members, m)
 	}

@@ -161,7 +161,7 @@ func (r *rollout) next() Input {
 	next := Input{RolloutInput: r.in, State: r.Roster}
 	if r.Listed {
 		// The members now hold all that these said.
-		next.Fleet.Targets, next.Confirmed = nil, nil
+		next.Fleet.Targets, next.Confirmed, next.Saved = nil, nil, next.Saved.WithoutGroups()
 	}
 	return next
 }

@@ -110,7 +110,11 @@ func (r *rollout) surveyBatch(ctx workflow.Context, batch []*member, in model.Su
 	var surveyed model.Surveyed
 	first, began := batch[0].Cluster, workflow.Now(ctx)
 	call := r.batchCall(flow.QueueOf(ctx, first), fmt.Sprintf("survey %s, from %s", text.Count(len(batch), "cluster"), first.Name))
-	err := workflow.ExecuteActivity(call.On(r.reading), flow.Do.SurveyClusters, in).Get(ctx, &surveyed)
+	survey := flow.Do.SurveyClusters
+	if saved := r.in.Saved; saved != nil {
+		survey, in.Offered = flow.Do.SurveySaved, saved.Offered[first.Provider]
+	}
+	err := workflow.ExecuteActivity(call.On(r.reading), survey, in).Get(ctx, &surveyed)
 	if len(surveyed.Newest) > 0 {
 		r.Ceilings = flow.Decide(ctx, func() model.Catalog { return plan.Raise(r.Ceilings, surveyed.Newest) })
 	}
