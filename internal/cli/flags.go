@@ -28,6 +28,9 @@ func (a *app) checkFlags(cmd *cobra.Command, _ []string) error {
 func checkFlag(flag *pflag.Flag) error {
 	value := flag.Value.String()
 	choices := map[string][]string{"output": {"text", "json"}, "provider": providerNames}[flag.Name]
+	if own := flag.Annotations[choicesAnnotation]; own != nil {
+		choices = own
+	}
 	switch {
 	case strings.TrimSpace(value) == "" || value == "[]":
 		// An unset shell variable must not widen a selection, or mean "latest".
