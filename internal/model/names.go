@@ -40,8 +40,11 @@ func RolloutName(workflowID string) string { return strings.TrimPrefix(workflowI
 // ScheduleID is the ID of the named rollout's schedule, and the stem of its firings' IDs.
 func ScheduleID(name string) string { return "schedule/" + name }
 
+// ClusterPrefix begins each ClusterID.
+const ClusterPrefix = "cluster/"
+
 // ClusterID is the workflow ID that serves as the cluster's lock.
-func ClusterID(cluster Cluster) string { return "cluster/" + cluster.Key() }
+func ClusterID(cluster Cluster) string { return ClusterPrefix + cluster.Key() }
 
 // GuestID is the workflow ID under which a stuck run's lock admits the install that it needs.
 func GuestID(cluster Cluster) string { return ClusterID(cluster) + GuestSuffix }

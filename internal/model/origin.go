@@ -17,15 +17,6 @@ type Origin struct {
 	ApprovedBy string `json:"approvedBy,omitempty"`
 }
 
-// Change is one Addon or Pool run that wrote, or may have.
-type Change struct {
-	Run     Execution    `json:"run"`
-	Cluster Cluster      `json:"cluster"`
-	Rollout string       `json:"rollout,omitempty"`
-	Origin  Origin       `json:"origin,omitzero"`
-	Result  ChangeResult `json:"result"`
-}
-
 // Allowances is what a way back may do beyond the harmless.
 type Allowances struct {
 	Reinstall bool `json:"reinstall,omitempty"`

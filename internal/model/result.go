@@ -36,6 +36,8 @@ type Record struct {
 	Settings []string `json:"settings,omitempty"`
 	// Edits is each label and taint of a pool, before and after.
 	Edits []Edit `json:"edits,omitempty"`
+	// Repairs is what operators told the run while its add-on was disabled.
+	Repairs []Repair `json:"repairs,omitempty"`
 }
 
 // AddonState is an add-on at one moment.

@@ -37,6 +37,9 @@ type Repair struct {
 	// GiveUp leaves the add-on as it is, and forgets what was saved.
 	GiveUp bool   `json:"release,omitempty"`
 	By     string `json:"by"`
+	Reason string `json:"reason,omitempty"`
+	// At is filled in by the run that takes it.
+	At time.Time `json:"at,omitzero"`
 }
 
 // The states of a Disabled add-on.

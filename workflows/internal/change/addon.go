@@ -57,10 +57,10 @@ func newAddon(ctx workflow.Context, in model.AddonInput) *addon {
 	record := in.Carried.Record
 	record.BeganAt, record.Wrote = cmp.Or(record.BeganAt, moment(ctx)), in.Continued
 	a := &addon{in: in, change: in.Change, seen: in.Change.Observed, writer: writer{
-		site: in.Site, strayUntil: in.Carried.StrayUntil,
+		site: in.Site, entry: in.Entry(), strayUntil: in.Carried.StrayUntil,
 		result: model.ChangeResult{Subject: in.Change.Wish.Name, Summary: in.Change.Summary(), State: model.Unchanged, Record: record},
 	}}
-	a.vault = vault{site: in.Site, change: in.Change, saved: in.Saved}
+	a.vault = vault{site: in.Site, change: in.Change, saved: in.Saved, record: &a.result.Record}
 	return a
 }
 

@@ -18,7 +18,7 @@ type pool struct {
 
 // Pool sets one pool's labels and taints, and reads them back.
 func Pool(ctx workflow.Context, in model.PoolInput) (model.ChangeResult, error) {
-	p := pool{change: in.Change, writer: writer{site: in.Site, result: model.ChangeResult{
+	p := pool{change: in.Change, writer: writer{site: in.Site, entry: in.Entry(), result: model.ChangeResult{
 		Subject: in.Change.Subject(), Summary: in.Change.Summary(), State: model.Changed, Record: model.Record{BeganAt: moment(ctx)},
 	}}}
 	if in.Bound {

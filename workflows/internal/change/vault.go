@@ -17,6 +17,8 @@ type vault struct {
 	site   model.Site
 	change model.AddonChange
 	saved  *model.Saved
+	// record is the change's own, in which repairs are noted.
+	record *model.Record
 	// givenUp is the repair that ended the wait for good.
 	givenUp *model.Repair
 	// wake ends the current rest.
@@ -86,12 +88,14 @@ func (v *vault) guard(ctx workflow.Context) (_ workflow.Context, stop workflow.C
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		for workflow.Await(ctx, func() bool { return repairs.Len() > 0 }) == nil {
 			var repair model.Repair
-			switch {
-			case !repairs.ReceiveAsync(&repair) || !v.disabled():
-			case repair.GiveUp:
+			if !repairs.ReceiveAsync(&repair) || !v.disabled() {
+				continue
+			}
+			v.record.Repairs = repair.Join(v.record.Repairs, moment(ctx))
+			if repair.GiveUp {
 				v.givenUp = &repair
 				stop()
-			default:
+			} else {
 				v.saved.Chosen = repair.Version
 				v.wake()
 			}

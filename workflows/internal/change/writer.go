@@ -26,6 +26,8 @@ type writer struct {
 	site   model.Site
 	pace   model.Pace
 	result model.ChangeResult
+	// entry is the change for the record, less its result.
+	entry model.Change
 	// strayUntil is until when a write that got no clear answer may still land.
 	strayUntil time.Time
 }
@@ -155,6 +157,7 @@ func (w *writer) close(ctx workflow.Context, kind string, err error) (model.Chan
 		}
 	}
 	workflow.GetMetricsHandler(ctx).WithTags(map[string]string{"kind": kind, "outcome": string(result.State)}).Counter("refit_changes").Inc(1)
+	account(ctx, w.entry, result)
 	return flow.CloseAs(ctx, result.State, result.Reason, result)
 }
 

@@ -1,0 +1,138 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/text/glob"
+)
+
+// ChangeFilter narrows Changes. Its zero value lets all through.
+type ChangeFilter struct {
+	// Rollout is a name, and RunID one run of it. Repairs of what that run left disabled count as its own.
+	Rollout, RunID string
+	// Clusters holds names, IDs and globs. Providers, if given, makes an ID quick to find.
+	Clusters, Providers []string
+	// ClusterKey is one model.Cluster.Key, which is the quickest way to ask for a cluster.
+	ClusterKey string
+	// Addon also finds the changes that took a CRD chart of this name along.
+	Addon string
+	// Since is included, and Until is not.
+	Since, Until time.Time
+}
+
+func (f ChangeFilter) covers(at time.Time) bool {
+	return !at.Before(f.Since) && (f.Until.IsZero() || at.Before(f.Until))
+}
+
+// fits judges all but RunID. The queries only spare it rows.
+func (f ChangeFilter) fits(c model.Change) bool {
+	return f.covers(c.At) &&
+		(f.Rollout == "" || f.Rollout == c.Rollout) &&
+		(f.Addon == "" || c.Touches(f.Addon)) &&
+		(f.ClusterKey == "" || f.ClusterKey == c.Cluster.Key()) &&
+		(len(f.Clusters) == 0 || slices.Contains(f.Clusters, c.Cluster.ID) || glob.MatchAny(f.Clusters, c.Cluster.Name))
+}
+
+// plainWord matches what can stand in a query as it is. Servers differ on escapes, so other text narrows nothing.
+var plainWord = regexp.MustCompile(`^[\w.:@/ -]+$`)
+
+// queries together list every run that may fit. They are several because SQLite uses no index for an OR.
+func (f ChangeFilter) queries(ctx context.Context, c client.Client) ([]string, error) {
+	shared := f.sharedTerms()
+	terms, err := f.clusterTerms(ctx, c)
+	if err != nil {
+		return nil, fmt.Errorf("look for the cluster: %w", err)
+	}
+	if terms == nil {
+		return []string{shared}, nil
+	}
+	for i, term := range terms {
+		terms[i] = term + " AND " + shared
+	}
+	return terms, nil
+}
+
+func (f ChangeFilter) sharedTerms() string {
+	terms := []string{fmt.Sprintf("WorkflowType IN ('%s', '%s') AND ExecutionStatus != 'ContinuedAsNew'", model.AddonWorkflow, model.PoolWorkflow)}
+	if plainWord.MatchString(f.Rollout) {
+		terms = append(terms, fmt.Sprintf("(RootWorkflowId = '%s' OR RootWorkflowId STARTS_WITH '%s-' OR RootWorkflowId STARTS_WITH '%s')",
+			model.RolloutID(f.Rollout), model.ScheduleID(f.Rollout), model.ClusterPrefix))
+	}
+	if !f.Since.IsZero() {
+		terms = append(terms, fmt.Sprintf("(CloseTime >= '%s' OR ExecutionStatus = 'Running')", f.Since.UTC().Format(time.RFC3339)))
+	}
+	if !f.Until.IsZero() {
+		terms = append(terms, fmt.Sprintf("StartTime < '%s'", f.Until.Add(time.Second).UTC().Format(time.RFC3339)))
+	}
+	return strings.Join(terms, " AND ")
+}
+
+// clusterTerms returns nil if it takes every row to find the clusters.
+func (f ChangeFilter) clusterTerms(ctx context.Context, c client.Client) (terms []string, err error) {
+	if plainWord.MatchString(f.ClusterKey) {
+		lock := model.ClusterPrefix + f.ClusterKey
+		return []string{"ParentWorkflowId = '" + lock + "'", "ParentWorkflowId = '" + lock + model.GuestSuffix + "'"}, nil
+	}
+	if len(f.Clusters) == 0 || slices.ContainsFunc(f.Clusters, func(name string) bool { return !plainWord.MatchString(name) }) {
+		return nil, nil
+	}
+	for _, cluster := range f.Clusters {
+		byName := ClusterAttribute.GetName() + " = '" + cluster + "'"
+		named, err := exists(ctx, c, byName)
+		_, unregistered := errors.AsType[*serviceerror.InvalidArgument](err)
+		if err != nil && !unregistered {
+			return nil, err
+		}
+		if named {
+			terms = append(terms, byName, unnamed)
+			continue
+		}
+		byID := f.idTerm(cluster)
+		if byID == "" {
+			return nil, nil
+		}
+		switch isID, err := exists(ctx, c, byID); {
+		case err != nil:
+			return nil, err
+		case isID:
+			terms = append(terms, byID)
+		case unregistered:
+			return nil, nil
+		default:
+			terms = append(terms, unnamed)
+		}
+	}
+	slices.Sort(terms)
+	return slices.Compact(terms), nil
+}
+
+// unnamed finds the runs that began before the search attributes were registered.
+var unnamed = ClusterAttribute.GetName() + " IS NULL"
+
+func (f ChangeFilter) idTerm(id string) string {
+	var terms []string
+	for _, provider := range f.Providers {
+		cluster := model.Cluster{Provider: provider, ID: id}
+		terms = append(terms, fmt.Sprintf("ParentWorkflowId IN ('%s', '%s') OR ParentWorkflowId STARTS_WITH '%[1]s@'", model.ClusterID(cluster), model.GuestID(cluster)))
+	}
+	if terms == nil {
+		return ""
+	}
+	return "(" + strings.Join(terms, " OR ") + ")"
+}
+
+func exists(ctx context.Context, c client.Client, query string) (bool, error) {
+	page, err := c.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: query, PageSize: 1})
+	return len(page.GetExecutions()) > 0, err
+}

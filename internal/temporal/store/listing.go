@@ -1,0 +1,75 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	workflowpb "go.temporal.io/api/workflow/v1"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+)
+
+// listing pages through several queries as if they were one, in Temporal's order: open runs, then the last to close.
+type listing struct {
+	client  client.Client
+	cursors []*cursor
+	lastRun string
+}
+
+type cursor struct {
+	query string
+	page  []*workflowpb.WorkflowExecutionInfo
+	token []byte
+	ended bool
+}
+
+func newListing(c client.Client, queries ...string) *listing {
+	l := &listing{client: c}
+	for _, query := range queries {
+		l.cursors = append(l.cursors, &cursor{query: query})
+	}
+	return l
+}
+
+// next returns size more runs, or fewer if those are the last.
+func (l *listing) next(ctx context.Context, size int) (runs []*workflowpb.WorkflowExecutionInfo, err error) {
+	for len(runs) < size {
+		for _, c := range l.cursors {
+			if err := l.fill(ctx, c, size); err != nil {
+				return nil, err
+			}
+		}
+		if l.cursors = slices.DeleteFunc(l.cursors, func(c *cursor) bool { return len(c.page) == 0 }); len(l.cursors) == 0 {
+			break
+		}
+		first := slices.MinFunc(l.cursors, func(a, b *cursor) int { return listOrder(a.page[0], b.page[0]) })
+		run := first.page[0]
+		if first.page = first.page[1:]; run.GetExecution().GetRunId() != l.lastRun {
+			runs, l.lastRun = append(runs, run), run.GetExecution().GetRunId()
+		}
+	}
+	return runs, nil
+}
+
+func (l *listing) fill(ctx context.Context, c *cursor, size int) error {
+	for len(c.page) == 0 && !c.ended {
+		page, err := l.client.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: c.query, PageSize: int32(size), NextPageToken: c.token})
+		if err != nil {
+			return err
+		}
+		c.page, c.token, c.ended = page.GetExecutions(), page.GetNextPageToken(), len(page.GetNextPageToken()) == 0
+	}
+	return nil
+}
+
+func listOrder(a, b *workflowpb.WorkflowExecutionInfo) int {
+	closed := func(run *workflowpb.WorkflowExecutionInfo) int64 {
+		if run.GetCloseTime() == nil {
+			return math.MaxInt64
+		}
+		return run.GetCloseTime().AsTime().UnixNano()
+	}
+	return cmp.Or(cmp.Compare(closed(b), closed(a)), startOf(b).Compare(startOf(a)), cmp.Compare(a.GetExecution().GetRunId(), b.GetExecution().GetRunId()))
+}
