@@ -18,6 +18,7 @@ type changeOptions struct {
 	file                string
 	yes, dryRun, detach bool
 	timeout             time.Duration
+	reason              string
 }
 
 func (o *changeOptions) addFlags(cmd *cobra.Command) {
@@ -25,6 +26,7 @@ func (o *changeOptions) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "show the plan, and change nothing")
 	cmd.Flags().BoolVar(&o.detach, "detach", false, "return once the run is under way")
 	timeoutFlag(cmd, &o.timeout)
+	reasonFlag(cmd, &o.reason)
 }
 
 func newApplyCommand(a *app) *cobra.Command {
@@ -56,7 +58,7 @@ attaches to the same run.`,
 
 // change is the one path by which a rollout starts.
 func (a *app) change(ctx context.Context, input model.RolloutInput, options changeOptions) error {
-	input.Request.By = operator()
+	input.Request.By, input.Request.Reason = operator(), options.reason
 	if options.dryRun {
 		return a.showPlan(ctx, input, false)
 	}

@@ -52,6 +52,7 @@ With a cluster and an add-on, enable it again with its saved settings, or with
 	cmd.Flags().StringVar(&options.addon, "addon", "", "the add-on's `name`")
 	cmd.Flags().StringVar(&options.request.Version, "version", "", "the exact `version` to enable")
 	cmd.Flags().BoolVar(&options.request.GiveUp, "release", false, "leave it disabled, forget its saved settings and free the cluster")
+	reasonFlag(cmd, &options.request.Reason)
 	accountFlags(cmd, &options.scope)
 	yesFlag(cmd, &options.yes)
 	timeoutFlag(cmd, &options.timeout)

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -16,8 +17,9 @@ import (
 const samplePatience = 300 * time.Millisecond
 
 func newStatusCommand(a *app) *cobra.Command {
-	return &cobra.Command{
-		Use:   "status [NAME]",
+	var runID string
+	cmd := &cobra.Command{
+		Use:   "status [NAME [--run ID]]",
 		Short: "List the rollouts, or show where one stands",
 		Long: `List the newest run of each rollout, or show where one stands. It needs no worker.
 With a NAME it exits 0 if the run succeeded, 3 while it is open, and otherwise 1.`,
@@ -26,12 +28,17 @@ With a NAME it exits 0 if the run succeeded, 3 while it is open, and otherwise 1
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeRollouts,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 && runID != "" {
+				return errors.New("--run needs the rollout's NAME")
+			}
 			if len(args) == 0 {
 				return a.listRollouts(cmd.Context())
 			}
-			return a.status(cmd.Context(), args[0])
+			return a.status(cmd.Context(), args[0], runID)
 		},
 	}
+	a.runFlag(cmd, &runID)
+	return cmd
 }
 
 func (a *app) listRollouts(ctx context.Context) error {
@@ -51,8 +58,12 @@ func (a *app) listRollouts(ctx context.Context) error {
 	return a.result(render.Rollouts(rollouts, stranded, a.now()), render.RolloutsJSON(rollouts, stranded))
 }
 
-func (a *app) status(ctx context.Context, name string) error {
-	rollout, err := a.findRollout(ctx, name)
+func (a *app) status(ctx context.Context, name, runID string) error {
+	temporal, err := a.dial(ctx)
+	if err != nil {
+		return err
+	}
+	rollout, err := temporal.RolloutRun(ctx, name, runID)
 	if err != nil {
 		return err
 	}

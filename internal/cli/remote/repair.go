@@ -52,6 +52,9 @@ func (t *Temporal) StartRepair(ctx context.Context, d model.Disabled, request mo
 		return Repair{}, errors.New("the add-on's state has changed meanwhile; `starter repair` shows it")
 	}
 	saved := now.Saved
+	// The repair stays with the run that it mends, but nobody else asked for it or approved it.
+	mended := saved.Site.Origin
+	saved.Site.Origin = model.Origin{Request: model.Request{By: request.By, Reason: request.Reason}, RunID: mended.RunID, Wave: mended.Wave}
 	r := Repair{saved: saved, request: request, workflowID: addonID(saved)}
 	switch {
 	case now.State != model.Abandoned:
