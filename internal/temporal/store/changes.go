@@ -152,7 +152,7 @@ func (r *changeReader) readAll(ctx context.Context, runs []*workflowpb.WorkflowE
 
 func (r *changeReader) read(ctx context.Context, run *workflowpb.WorkflowExecutionInfo) (e entry, err error) {
 	if memo := run.GetMemo().GetFields()[model.ChangeMemo]; memo != nil {
-		err = undecodable(r.payloads.FromPayload(memo, &e.Change))
+		err = cannotDecode(r.payloads.FromPayload(memo, &e.Change))
 	} else {
 		e.Change, err = r.readHistory(ctx, executionOf(run))
 	}
@@ -161,8 +161,8 @@ func (r *changeReader) read(ctx context.Context, run *workflowpb.WorkflowExecuti
 	} else if e.At.IsZero() {
 		e.At = startOf(run)
 	}
-	switch failure, cannotDecode := errors.AsType[*UndecodableError](err); {
-	case cannotDecode:
+	switch failure, sealed := errors.AsType[*UndecodableError](err); {
+	case sealed:
 		failure.Run, failure.At = e.Run, e.At
 		return entry{Change: model.Change{Run: e.Run, At: e.At}, err: failure}, nil
 	case IsNotFound(err):
@@ -174,7 +174,7 @@ func (r *changeReader) read(ctx context.Context, run *workflowpb.WorkflowExecuti
 	return e, nil
 }
 
-func undecodable(err error) error {
+func cannotDecode(err error) error {
 	if err == nil {
 		return nil
 	}

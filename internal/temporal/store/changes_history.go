@@ -25,13 +25,13 @@ func (r *changeReader) readHistory(ctx context.Context, run model.Execution) (mo
 		event, err := history.Next()
 		// The connection withholds a history that it has no key for.
 		if _, withheld := errors.AsType[*serviceerror.FailedPrecondition](err); withheld {
-			return model.Change{}, undecodable(err)
+			return model.Change{}, cannotDecode(err)
 		}
 		if err != nil {
 			return model.Change{}, err
 		}
 		if err := told.take(event); err != nil {
-			return model.Change{}, undecodable(err)
+			return model.Change{}, cannotDecode(err)
 		}
 	}
 	return told.change(), nil
