@@ -59,7 +59,7 @@ func (d *PoolDiff) compareLabels(wish fleet.Pool, pool model.Pool, traits model.
 	wanted := map[string]string{}
 	drop := slices.Clone(wish.RemoveLabels)
 	for key, value := range pool.Labels {
-		kept := wish.Labels == nil || glob.MatchAny(wish.Keep, key) || traits.Lends(key)
+		kept := wish.Labels == nil || glob.MatchAny(slices.Concat(wish.Keep, wish.KeepLabels), key) || traits.Lends(key)
 		if kept && !slices.Contains(wish.RemoveLabels, key) {
 			wanted[key] = value
 		} else if _, listed := wish.Labels[key]; !listed {
@@ -99,7 +99,7 @@ func (d *PoolDiff) compareTaints(wish fleet.Pool, pool model.Pool, traits model.
 	drop := slices.Clone(wish.RemoveTaints)
 	for _, taint := range pool.Taints {
 		listed := slices.ContainsFunc(wish.Taints, func(t fleet.Taint) bool { return t.Key == taint.Key })
-		kept := wish.Taints == nil || glob.MatchAny(wish.Keep, taint.Key) || traits.Owns(taint.Key)
+		kept := wish.Taints == nil || glob.MatchAny(slices.Concat(wish.Keep, wish.KeepTaints), taint.Key) || traits.Owns(taint.Key)
 		if kept && !listed && !removes(wish.RemoveTaints, taint) {
 			wanted = append(wanted, taint)
 		} else if taintText(wish.Taints, taint) == "" {

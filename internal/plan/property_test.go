@@ -144,6 +144,8 @@ func TestAPoolWriteLeavesNothingToDoAndKeepsWhatItShould(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before := model.Pool{Name: "p", Labels: someLabels.Draw(t, "labels"), Taints: someTaints.Draw(t, "taints")}
 		wish := fleet.Pool{Name: "p", Labels: someLabels.Draw(t, "wanted"), Keep: rapid.SampledFrom([][]string{nil, {"*"}, {"team*"}}).Draw(t, "keep")}
+		justB := rapid.SampledFrom([][]string{nil, {"b"}})
+		wish.KeepLabels, wish.KeepTaints = justB.Draw(t, "keepLabels"), justB.Draw(t, "keepTaints")
 		if rapid.Bool().Draw(t, "taintsManaged") {
 			wish.Taints = append([]fleet.Taint{}, someTaints.Draw(t, "wantedTaints")...)
 		}
@@ -158,7 +160,7 @@ func TestAPoolWriteLeavesNothingToDoAndKeepsWhatItShould(t *testing.T) {
 		require.True(t, DiffPool(wish, after, poolTraits).Empty())
 		want := maps.Clone(before.Labels)
 		maps.DeleteFunc(want, func(key, _ string) bool {
-			return key != "cloud.io/dns" && !slices.Contains(wish.Keep, "*") && (key != "team.io/c" || wish.Keep == nil)
+			return key != "cloud.io/dns" && !slices.Contains(wish.Keep, "*") && (key != "team.io/c" || wish.Keep == nil) && !slices.Contains(wish.KeepLabels, key)
 		})
 		maps.Copy(want, wish.Labels)
 		require.Equal(t, want, after.Labels)
@@ -166,5 +168,10 @@ func TestAPoolWriteLeavesNothingToDoAndKeepsWhatItShould(t *testing.T) {
 		if wish.Taints == nil {
 			require.Equal(t, before.Taints, after.Taints)
 		}
+		hasB := func(taints []fleet.Taint) bool {
+			return slices.ContainsFunc(taints, func(t fleet.Taint) bool { return t.Key == "b" })
+		}
+		keepsB := wish.Taints == nil || slices.Contains(wish.Keep, "*") || wish.KeepTaints != nil
+		require.Equal(t, hasB(wish.Taints) || keepsB && hasB(before.Taints), hasB(after.Taints))
 	})
 }

@@ -32,7 +32,7 @@ func WithTrials(p model.Plan, providerName string) model.Plan {
 	for i, change := range p.Pools {
 		// The wish's removals are left out, as the planner lists them from what the pool has.
 		wish := change.Wish
-		wanted := fleet.Pool{Name: wish.Name, Labels: wish.Labels, Taints: wish.Taints, Keep: wish.Keep}
+		wanted := fleet.Pool{Name: wish.Name, Labels: wish.Labels, Taints: wish.Taints, Keep: wish.Keep, KeepLabels: wish.KeepLabels, KeepTaints: wish.KeepTaints}
 		p.Pools[i].Trial = model.Fingerprint([]string{providerName, model.Fingerprint(wanted)})
 	}
 	return p
