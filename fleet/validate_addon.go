@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/refit/refit/internal/text/versionrange"
 	"github.com/refit/refit/internal/text/yamldoc"
 )
 
@@ -72,8 +73,12 @@ func (v *validator) version(at path, a Addon) {
 	case a.Name == Every && a.Version != Latest:
 		v.fail(at, `the version of "*" can only be latest`)
 	case slices.Contains(versionWords, a.Version), exactVersion.MatchString(a.Version):
+	case versionrange.Is(a.Version):
+		if _, err := versionrange.Parse(a.Version); err != nil {
+			v.fail(at, "%s %v", quote(a.Version), err)
+		}
 	default:
-		v.fail(at, "%s is not an exact version of %s; %s", quote(a.Version), quote(a.Name), yamldoc.Suggest(a.Version, versionWords))
+		v.fail(at, "%s is not an exact version of %s, nor a range; %s", quote(a.Version), quote(a.Name), yamldoc.Suggest(a.Version, versionWords))
 	}
 }
 

@@ -30,7 +30,7 @@ var badShapes = []badFile{
 	{withTarget("provider: ibm, select: {names: [a]}, addons: [a]"), `"addons" must be keys with values, not a list`},
 	{withAddons("ibm", "a: lastest"), `did you mean "latest"?`},
 	{withAddons("ibm", "a: true"), "use latest, present or absent"},
-	{withAddons("ibm", `a: ">=1.2"`), "not an exact version"},
+	{withAddons("ibm", `a: ">=one"`), "is not a range"},
 	{withAddons("ibm", "a: {reinstall: true}"), "use allow or never"},
 	{withAddons("ibm", "a: {timeout: 45}"), "must be a duration"},
 	{withAddons("ibm", "a: {timeout: -1m}"), "cannot be negative"},
@@ -79,6 +79,8 @@ var badMeanings = []badFile{
 	{withAddons("ibm", "a: latest, A: absent"), `add-on "a" is repeated`},
 	{withAddons("ibm", `"vpc-*": latest`), "not an add-on's name"},
 	{withAddons("ibm", `"*": absent`), "can only be latest"},
+	{withAddons("ibm", `a: ">=6 <5"`), "no version is in"},
+	{withAddons("ibm", `"*": "5.x"`), "can only be latest"},
 	{withAddons("ibm", `"*": {version: latest, settings: {a: b}}`), `"settings" cannot apply to "*"`},
 	{withAddons("ibm", "a: {version: absent, reinstall: allow}"), "means nothing for an add-on that is absent"},
 	{withAddons("ibm", "a: {timeout: 0s}"), "longer than zero"},
@@ -112,6 +114,7 @@ var badMeanings = []badFile{
 
 var goodFiles = []string{
 	withAddons("civo", `a: "1.0", b: absent`), // the planner has the reason to refuse these
+	withAddons("ibm", `a: "~1.23", b: 5.x, c: ">=5.1 <6", d: {version: "1.2.* || ^2"}`),
 	withAddons("ibm", `"*": {version: latest, reinstall: allow, timeout: 1h, after: [base]}`),
 	withAddons("rancher", "a: {version: absent, namespace: apps, release: a-1}, b: v1.2.3-rc.1"),
 	withPool("taints: [a=1:NoSchedule, a=1:NoExecute, a:PreferNoSchedule-]"),

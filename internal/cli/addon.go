@@ -49,7 +49,7 @@ func addonCommand(a *app, version string, cmd *cobra.Command) *cobra.Command {
 	options.addFlags(cmd)
 	flags := cmd.Flags()
 	if version != fleet.Absent {
-		flags.StringVar(&wish.Version, "version", version, "an exact `version`, latest or present")
+		flags.StringVar(&wish.Version, "version", version, "an exact `version`, a range such as '~1.23', latest or present")
 		flags.BoolVar(&reinstall, "allow-reinstall", false, "allow a disable and an enable where no update in place is offered")
 		flags.BoolVar(&downgrade, "allow-downgrade", false, "allow a version older than the installed one")
 		flags.StringVar(&wish.Plan, "plan", "", "Civo: the application's `plan`")

@@ -34,7 +34,9 @@ type AddonChange struct {
 	// Stops those that it may.
 	Via   []string `json:"via,omitempty"`
 	Stops []string `json:"stops,omitempty"`
-	// Asked is fleet.Latest or fleet.Present when the planner chose the version.
+	// Avoids describes, by version, the bans that it was planned around. It stops short rather than install one.
+	Avoids map[string]string `json:"avoids,omitempty"`
+	// Asked is fleet.Latest or fleet.Present when the planner chose the version. A range counts as the former.
 	Asked string `json:"asked,omitempty"`
 	// Optional says that stopping short fails nothing, as under "*".
 	Optional bool `json:"optional,omitempty"`

@@ -95,6 +95,8 @@ func nextVersion(c model.AddonChange, now model.Addon) model.Step {
 	settingsWait := len(now.UnmetSettings) > 0 && c.Rules.Settings != model.SettingsOnAnyWrite
 	leavesMinor := c.Rules.EveryMinor && minorOf(now.Version).before(minorOf(stop))
 	switch {
+	case leavesMinor && c.Rules.Operations && now.Health == model.Broken && c.Avoids[now.Version] != "":
+		return model.Step{Action: model.Refuse, Reason: "someone's change to " + now.Version + " failed, and it is not sent again: " + c.Avoids[now.Version]}
 	case leavesMinor && c.Rules.Operations && now.Health == model.Broken:
 		// Its update to this minor version failed, so going on would skip it.
 		return model.Step{Action: model.DoUpdate, Version: now.Version}
@@ -104,6 +106,14 @@ func nextVersion(c model.AddonChange, now model.Addon) model.Step {
 		return model.Step{Action: model.DoReinstall, Version: c.Wish.Version}
 	case stop != "":
 		return model.Step{Action: model.DoUpdate, Version: stop}
+	}
+	return deadEnd(c, now)
+}
+
+// deadEnd fails a change that cannot go on, unless stopping short was foreseen.
+func deadEnd(c model.AddonChange, now model.Addon) model.Step {
+	if ban := avoidedAhead(c, now.Version); ban != "" {
+		return model.Step{Action: model.Done, Reason: fmt.Sprintf("stopped at %s, as no update leads past a ban: %s", now.Version, ban)}
 	}
 	reason := fmt.Sprintf("stopped at %s, from where no update towards %s is offered", now.Version, c.Wish.Version)
 	if c.Optional {

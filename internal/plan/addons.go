@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 
@@ -48,7 +49,7 @@ func (p *builder) addAddons(written []fleet.Addon, facts Facts) {
 			p.note(wish.Name, note)
 		}
 		switch {
-		case err != nil && named:
+		case err != nil && named, errors.As(err, new(bannedError)):
 			p.refuse(wish.Name, err.Error())
 		case err != nil:
 			p.note(wish.Name, "held back: "+err.Error())
@@ -59,6 +60,9 @@ func (p *builder) addAddons(written []fleet.Addon, facts Facts) {
 	p.refuseDisabled(written, facts)
 	p.checkCRDs(wishes, facts)
 	p.orderAddons(facts)
+	for _, wish := range wishes {
+		p.noteBanned(wish.Name, facts)
+	}
 	p.placeCRDs(facts)
 
 	for _, addon := range facts.Addons {

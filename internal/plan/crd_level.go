@@ -12,14 +12,14 @@ import (
 
 // keptLevel makes `latest` mean, for such a CRD chart, the version that its chart will name.
 func (p *builder) keptLevel(wish fleet.Addon, written []fleet.Addon, facts Facts) fleet.Addon {
-	if wish.Version != fleet.Latest || !facts.Traits.Addon(wish.Name).Steps.EveryMinor {
+	if !floats(wish.Version) || !facts.Traits.Addon(wish.Name).Steps.EveryMinor {
 		return wish
 	}
 	chart, level := levelFor(wish.Name, written, facts)
 	installed, offers := model.FindAddon(facts.Addons, wish.Name), Offers(facts.Catalog, facts.Cluster, wish.Name)
 	_, offered := FindOffer(offers, level)
 	switch {
-	case chart == "":
+	case chart == "", !admits(wish.Version, level):
 	case offered && behind(installed, level), installed.Version == "":
 		wish.Version = level
 	default:

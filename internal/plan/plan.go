@@ -27,6 +27,8 @@ type Facts struct {
 	// Aimed holds, by add-on, the version that this rollout has already set out
 	// for on this cluster, in this run or in unfinished ones before it.
 	Aimed map[string]string
+	// Bans may hold those of other providers and add-ons.
+	Bans []model.Ban
 }
 
 // For plans one cluster.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/text/versionrange"
 )
 
 // router finds the gentlest route for one add-on.
@@ -19,6 +20,11 @@ type router struct {
 	now    model.Addon
 	vendor model.AddonTraits
 	offers []model.Offer
+	// chooses says that the wish leaves the version to the planner, which picks one of aims.
+	chooses bool
+	aims    []model.Offer
+	// span is the wished range, if there is one.
+	span *versionrange.Range
 	// note says why the add-on stops short of what is on offer.
 	note string
 }
@@ -36,18 +42,26 @@ func routeAddon(wish fleet.Addon, optional bool, facts Facts) (change model.Addo
 	}
 	r.change.Rules.EveryMinor, r.change.Rules.OneWay = r.vendor.Steps.EveryMinor, r.vendor.OneWay
 	r.adoptCatalogSpelling()
-	if err := cmp.Or(r.checkOptions(), r.checkSpelling()); err != nil {
+	if err := cmp.Or(r.checkOptions(), r.checkSpelling(), r.readRange()); err != nil {
 		return model.AddonChange{}, "", err
 	}
-	switch {
+	if r, err = r.routeAroundBans(); err == nil {
+		r.noteShortOfRange()
+	}
+	return r.change, r.note, err
+}
+
+// route works on a copy, so that it can be tried again with other aims.
+func (r router) route() (_ router, err error) {
+	switch wish := r.change.Wish; {
 	case wish.Version == fleet.Absent:
 		err = r.remove()
-	case now.Installed():
+	case r.now.Installed():
 		err = r.move()
 	case !wish.IfInstalled:
 		err = r.install()
 	}
-	return r.change, r.note, err
+	return r, err
 }
 
 // adoptCatalogSpelling lets the rest of the router compare versions as texts.
@@ -119,6 +133,9 @@ func (r *router) install() error {
 	if err != nil {
 		return err
 	}
+	if err := cmp.Or(r.checkBan(offer.Version), r.checkUnversioned()); err != nil {
+		return err
+	}
 	r.change.Route = model.Install
 	if r.vendor.Requires != "" {
 		r.warn("it needs " + r.vendor.Requires + ", which is not checked")
@@ -143,9 +160,12 @@ func (r *router) move() error {
 	switch {
 	case (otherVersion || otherSize) && r.Traits.Immutable != "":
 		return fmt.Errorf("%s is installed: %s", strings.TrimSpace(r.now.Version+" "+r.now.Size), r.Traits.Immutable)
-	case !otherVersion && !r.failed() && len(r.now.UnmetSettings) == 0:
+	case !otherVersion && (!r.failed() || r.banned(r.now.Version)) && len(r.now.UnmetSettings) == 0:
 		r.stay()
 		return nil
+	}
+	if err := r.checkBan(wish.Version); err != nil && (otherVersion || r.failed()) {
+		return err
 	}
 	if err := r.checkDirection(); err != nil {
 		return err
@@ -171,12 +191,12 @@ func (r *router) move() error {
 // failed reports whether the add-on shows a version whose write failed, and so may never have run.
 func (r *router) failed() bool { return r.Traits.Operations && r.now.Health == model.Broken }
 
-// stay plans for an add-on that has its version and its settings.
+// stay plans for an add-on that has its version and its settings. A banned version is not expected to turn healthy.
 func (r *router) stay() {
 	if slices.Contains(r.Abandoned, r.now.Name) {
 		r.change.Route = model.Restore
 		r.warn("a terminated run disabled it, so it may be on its way out; if it goes, it is enabled with its saved settings")
-	} else if r.now.Health != model.Healthy {
+	} else if r.now.Health != model.Healthy && !r.banned(r.now.Version) {
 		r.change.Route = model.Await
 	}
 }
@@ -207,7 +227,9 @@ func (r *router) update(required []string) bool {
 	target := r.change.Wish.Version
 	r.change.Stops = required
 	if r.Traits.Updates == model.ListedUpdates {
-		r.change.Stops = slices.DeleteFunc(versionsOf(r.offers), func(v string) bool { return !between(r.now.Version, v, target) })
+		r.change.Stops = slices.DeleteFunc(versionsOf(r.offers), func(v string) bool {
+			return !between(r.now.Version, v, target) || r.chooses && r.banned(v)
+		})
 	}
 	first := nextStop(r.change, r.now)
 	if first == "" || len(r.now.UnmetSettings) > 0 && r.Traits.Settings != model.SettingsOnAnyWrite {

@@ -16,7 +16,7 @@ import (
 func AttendedSteps(wishes model.Wishes, facts Facts) (names []string) {
 	for _, wish := range Expand(wishes.Addons, facts.Addons) {
 		installed := model.FindAddon(facts.Addons, wish.Name).Version
-		if wish.Version != fleet.Latest || installed == "" || !facts.Traits.Addon(wish.Name).Steps.Attended {
+		if !floats(wish.Version) || installed == "" || !facts.Traits.Addon(wish.Name).Steps.Attended {
 			continue
 		}
 		if newest := NewestFrom(Offers(facts.Catalog, facts.Cluster, wish.Name), installed); minorOf(installed).before(minorOf(newest)) {
@@ -38,9 +38,9 @@ func ScheduleWarnings(f fleet.Fleet, traits map[string]model.Traits) (warnings [
 		for _, wish := range target.Addons {
 			for name, cloud := range traits {
 				vendor := cloud.Addon(wish.Name)
-				if (target.Provider == "" || target.Provider == name) && wish.Version == fleet.Latest && vendor.Steps.Attended {
-					warnings = append(warnings, fmt.Sprintf("`%s: latest` takes one minor version at each firing, whether or not anyone has done what comes between them%s",
-						wish.Name, followUpOf(vendor)))
+				if (target.Provider == "" || target.Provider == name) && spansMinors(wish.Version) && vendor.Steps.Attended {
+					warnings = append(warnings, fmt.Sprintf("`%s: %s` takes one minor version at each firing, whether or not anyone has done what comes between them%s",
+						wish.Name, wish.Version, followUpOf(vendor)))
 				}
 			}
 		}
@@ -65,6 +65,12 @@ func (r *router) limitLatest() error {
 	}
 	if r.vendor.Steps.Attended {
 		return r.takeOneMinor()
+	}
+	if ban, banned := r.banOn(r.now.Version); banned && r.failed() && r.vendor.Steps.EveryMinor {
+		// To leave its minor version, the failed one would have to be written again.
+		r.change.Wish.Version = cmp.Or(r.newestOf(minorOf(r.now.Version), r.now.Version, target), r.now.Version)
+		r.note = fmt.Sprintf("held back from %s: no minor version may be skipped, the change to %s failed, and %s", target, r.now.Version, ban)
+		return nil
 	}
 	if stops, gap := r.stopsTo(target); gap != nil && len(stops) > 0 {
 		r.change.Wish.Version = stops[len(stops)-1]
@@ -116,7 +122,7 @@ func (r *router) reasonToStay(unattended bool) string {
 }
 
 func (r *router) announceAfter(step string) {
-	newest := newestFrom(r.change.Rules, r.offers, step)
+	newest := newestFrom(r.change.Rules, r.aims, step)
 	if !minorOf(step).before(minorOf(newest)) {
 		return
 	}
@@ -139,13 +145,24 @@ func (r *router) nextMinor(from, target string) string {
 }
 
 // newestOf is the newest stable offer of a minor version that lies on the way from one version to another, if any.
+// It prefers one in the wished range, and takes a banned one only as a last resort towards a version asked for by name.
 func (r *router) newestOf(minor minorVersion, from, to string) string {
-	for _, version := range slices.Backward(versionsOf(r.offers)) {
-		if minorOf(version) == minor && stable(version) && !goesBack(r.change.Rules, from, version) && !goesBack(r.change.Rules, version, to) {
-			return version
+	var inRange, open, banned string
+	for _, version := range versionsOf(r.offers) {
+		switch {
+		case minorOf(version) != minor || !stable(version) || goesBack(r.change.Rules, from, version) || goesBack(r.change.Rules, version, to):
+		case r.banned(version):
+			banned = version
+		case r.inRange(version):
+			inRange = version
+		default:
+			open = version
 		}
 	}
-	return ""
+	if r.chooses {
+		return cmp.Or(inRange, open)
+	}
+	return cmp.Or(inRange, banned)
 }
 
 // stopsTo lists the versions that the vendor requires on the way to target. If
@@ -158,6 +175,9 @@ func (r *router) stopsTo(target string) (stops []string, err error) {
 	for at := r.now.Version; skipsMinor(at, target, versions); stops = append(stops, at) {
 		required := minorOf(at).towards(versions)
 		if at = r.newestOf(required, at, target); at == "" {
+			if slices.ContainsFunc(versions, func(v string) bool { return minorOf(v) == required && r.banned(v) }) {
+				return stops, fmt.Errorf("no minor version may be skipped, and a ban closes %s on the way to %s", required, target)
+			}
 			return stops, fmt.Errorf("no minor version may be skipped, and this cluster is offered no %s on the way to %s", required, target)
 		}
 	}

@@ -15,10 +15,10 @@ import (
 // chooseTarget puts an exact version into the wish for an installed add-on.
 func (r *router) chooseTarget() error {
 	asked := r.change.Wish.Version
-	if asked != fleet.Present && asked != fleet.Latest {
+	if !r.chooses {
 		return nil
 	}
-	if asked == fleet.Present && r.now.Version != "" {
+	if asked == fleet.Present && r.now.Version != "" || r.staysPut() {
 		r.change.Asked, r.change.Wish.Version = asked, r.now.Version
 		return nil
 	}
@@ -35,9 +35,12 @@ func (r *router) chooseTarget() error {
 // chooseOffer resolves the wished version in the catalog.
 func (r *router) chooseOffer() (model.Offer, error) {
 	version := r.change.Wish.Version
-	if version == fleet.Present || version == fleet.Latest {
+	if r.chooses {
 		r.change.Asked = version
-		version = cmp.Or(r.Pins[r.change.Wish.Name], r.vendorDefault(), newestFrom(r.change.Rules, r.offers, r.now.Version))
+		version = cmp.Or(r.Pins[r.change.Wish.Name], r.vendorDefault(), newestFrom(r.change.Rules, r.aims, r.now.Version))
+		if version == "" {
+			return model.Offer{}, r.noAim()
+		}
 	}
 	offer, offered := FindOffer(r.offers, version)
 	if !offered {
@@ -49,7 +52,7 @@ func (r *router) chooseOffer() (model.Offer, error) {
 
 func (r *router) vendorDefault() string {
 	for _, offer := range slices.Backward(r.offers) {
-		if offer.Default && r.change.Asked == fleet.Present {
+		if offer.Default && r.change.Asked == fleet.Present && !r.banned(offer.Version) {
 			return offer.Version
 		}
 	}
@@ -61,7 +64,7 @@ func (r *router) notOffered(version string) error {
 	if len(r.offers) > 0 {
 		offered := versionsOf(r.offers)
 		slices.Reverse(offered)
-		return fmt.Errorf("%s is not offered for this cluster; choose from %s", cmp.Or(version, "a stable version"), text.List(offered, 10))
+		return fmt.Errorf("%s is not offered for this cluster; choose from %s", version, text.List(offered, 10))
 	}
 	var names []string
 	for _, offer := range r.Catalog {

@@ -8,6 +8,7 @@ import (
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/text/versionrange"
 )
 
 func (i *index) offer(name string, offered chart, cluster model.Cluster) model.Offer {
@@ -56,7 +57,8 @@ func (c *client) Catalog(ctx context.Context, cluster model.Cluster, wishes []fl
 // CRD charts, if the wish may have to write that version again.
 func (c *client) revealInstalled(ctx context.Context, cluster model.Cluster, in *index, wish fleet.Addon, read func() (inventory, error)) error {
 	_, listed := in.find(wish.Name, wish.Version)
-	if chosen := wish.Version == fleet.Latest || wish.Version == fleet.Present; listed || chosen && len(wish.Settings) == 0 {
+	chosen := wish.Version == fleet.Latest || wish.Version == fleet.Present || versionrange.Is(wish.Version)
+	if listed || chosen && len(wish.Settings) == 0 {
 		return nil
 	}
 	held, err := read()
