@@ -14,6 +14,7 @@ import (
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/accounts"
 	"github.com/refit/refit/internal/cli/console"
+	"github.com/refit/refit/internal/cli/planfile"
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/remote"
 	"github.com/refit/refit/internal/cli/render"
@@ -89,6 +90,9 @@ func (a *app) readFleet(path string) (fleet.Fleet, error) {
 	defer file.Close()
 	a.file = fleetFile{label: label}
 	f, err := fleet.Read(label, io.TeeReader(file, &a.file.content))
+	if err != nil && planfile.Resembles(a.file.content.Bytes()) {
+		return f, fmt.Errorf("%s: this is a saved plan, and not a fleet file; to run it, leave out -f: `starter apply %s`", label, path)
+	}
 	if err != nil {
 		return f, err
 	}

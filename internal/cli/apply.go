@@ -32,15 +32,22 @@ func (o *changeOptions) addFlags(cmd *cobra.Command) {
 func newApplyCommand(a *app) *cobra.Command {
 	var options changeOptions
 	cmd := &cobra.Command{
-		Use:   "apply -f FILE",
-		Short: "Roll a fleet file out",
+		Use:   "apply (-f FILE | PLAN)",
+		Short: "Roll a fleet file out, or run a saved plan",
 		Long: `Show the plan, ask, start the rollout and watch it. The run is bound to the plan
 that you confirmed. Ctrl-C only stops the watching, and the same command again
-attaches to the same run.`,
+attaches to the same run.
+
+With a PLAN from "plan --out", run exactly that. It asks nothing, and needs no
+fleet file and no cloud credentials.`,
 		Example: `  starter apply -f fleet.yaml
-  starter apply -f fleet.yaml --yes --timeout 30m`,
-		Args: takes(),
-		RunE: func(cmd *cobra.Command, _ []string) error {
+  starter apply -f fleet.yaml --yes --timeout 30m
+  starter apply plan.json`,
+		Args: func(_ *cobra.Command, args []string) error { return fileOrPlan(options.file, args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				return a.applySaved(cmd.Context(), args[0], options)
+			}
 			f, err := a.readFleet(options.file)
 			if err != nil {
 				return err
@@ -52,6 +59,7 @@ attaches to the same run.`,
 		},
 	}
 	fileFlag(cmd, &options.file)
+	delete(cmd.Flag("file").Annotations, cobra.BashCompOneRequiredFlag) // a saved plan takes its place
 	options.addFlags(cmd)
 	return cmd
 }

@@ -32,17 +32,24 @@ func newValidateCommand(a *app) *cobra.Command {
 }
 
 func newPlanCommand(a *app) *cobra.Command {
-	var path string
+	var path, out string
 	var detailed bool
 	cmd := &cobra.Command{
 		Use:   "plan -f FILE",
 		Short: "Show what a fleet file would change",
 		Long: `Show what a fleet file would change. It reads the clouds, writes nothing and
-needs no Temporal. It exits 1 if anything is refused or cannot be read.`,
+needs no Temporal. It exits 1 if anything is refused or cannot be read.
+
+With --out it also saves the plan, for "apply PLAN" to run after a review.
+Refused and unreadable clusters are marked in it as left out.`,
 		Example: `  starter plan -f fleet.yaml
-  starter plan -f fleet.yaml --detailed-exitcode --output json`,
+  starter plan -f fleet.yaml --detailed-exitcode --output json
+  starter plan -f fleet.yaml --out plan.json --output markdown`,
 		Args: takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if out != "" {
+				return a.savePlan(cmd.Context(), path, out, detailed)
+			}
 			f, err := a.readFleet(path)
 			if err != nil {
 				return err
@@ -51,6 +58,8 @@ needs no Temporal. It exits 1 if anything is refused or cannot be read.`,
 		},
 	}
 	fileFlag(cmd, &path)
+	a.outputFlag(cmd, "text", "json", "markdown")
+	cmd.Flags().StringVar(&out, "out", "", "save the plan in this `file`, in place of any earlier one")
 	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 2 if there are changes, other than steps that the file's schedule holds back")
 	return cmd
 }
@@ -60,6 +69,11 @@ func (a *app) showPlan(ctx context.Context, input model.RolloutInput, detailed b
 	if err != nil {
 		return err
 	}
+	return a.planVerdict(planned, detailed)
+}
+
+// planVerdict shows the plan, and gives the exit code.
+func (a *app) planVerdict(planned preview.Plan, detailed bool) error {
 	if err := a.planResult(planned); err != nil {
 		return err
 	}
@@ -74,7 +88,11 @@ func (a *app) plan(ctx context.Context, input model.RolloutInput, past *preview.
 }
 
 func (a *app) planResult(planned preview.Plan) error {
-	if err := a.result(render.Plan(planned), render.PlanJSON(planned)); err != nil || planned.Clean() {
+	page := render.Plan(planned)
+	if a.wants("markdown") {
+		page = render.PlanMarkdown(planned)
+	}
+	if err := a.result(page, render.PlanJSON(planned)); err != nil || planned.Clean() {
 		return err
 	}
 	return exitFailed

@@ -72,6 +72,11 @@ type PlannedCluster struct {
 	Name     string `json:"name"`
 }
 
+// Identify keeps what identifies the cluster.
+func Identify(c Cluster) PlannedCluster {
+	return PlannedCluster{Provider: c.Provider, Account: c.Account, ID: c.ID, Realm: c.Realm, Name: c.Name}
+}
+
 // Cluster is as much of the cluster as the plan knows.
 func (c PlannedCluster) Cluster() Cluster {
 	return Cluster{Provider: c.Provider, Account: c.Account, ID: c.ID, Realm: c.Realm, Name: c.Name}

@@ -42,14 +42,14 @@ func (p Plan) Saved() model.SavedPlan {
 		}
 		bound := model.Fingerprint(binding)
 		for _, member := range group.Members {
-			c, s := member.Cluster, selected[member.Cluster.Key()]
+			s := selected[member.Cluster.Key()]
 			key := fmt.Sprintf("%s %s %d", bound, digests[s.Wishes], s.Waves)
 			if _, found := known[key]; !found {
 				known[key] = len(saved.Groups)
 				saved.Groups = append(saved.Groups, model.PlannedGroup{Binding: binding, Wishes: digests[s.Wishes], Waves: s.Waves})
 			}
 			clusters := &saved.Groups[known[key]].Clusters
-			*clusters = append(*clusters, model.PlannedCluster{Provider: c.Provider, Account: c.Account, ID: c.ID, Realm: c.Realm, Name: c.Name})
+			*clusters = append(*clusters, model.Identify(member.Cluster))
 		}
 	}
 	return saved
