@@ -19,7 +19,7 @@ func TestOnlyAHaltPausesASchedule(t *testing.T) {
 		fault simulator.Fault
 		note  string
 	}{
-		"a bad version":     {simulator.Fault{Kind: simulator.BadVersion}, "Paused because the rollout halted: 1 cluster failed"},
+		"a bad version":     {simulator.Fault{Kind: simulator.BadVersion}, "Paused because the rollout halted: see run "},
 		"a blocked cluster": {simulator.Fault{Kind: simulator.Error, Cluster: "shop", Status: http.StatusForbidden}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -36,6 +36,7 @@ func TestOnlyAHaltPausesASchedule(t *testing.T) {
 			assert.Error(t, s.env.GetWorkflowError())
 			assert.Equal(t, tc.note == "", note == "")
 			assert.Contains(t, note, tc.note)
+			assert.NotContains(t, note, "shop", "a note is never encrypted")
 		})
 	}
 }

@@ -1,6 +1,7 @@
 // Package workflows puts Refit's steps in order, and waits. It does no I/O.
 //
 //	ScheduledRollout    one firing of a schedule
+//	DriftCheck          one firing of a schedule that only checks
 //	Rollout             a roster of clusters, and the gates in front of them
 //	 └ Cluster          its workflow ID is the cluster's lock
 //	    ├ Addon         check, update or reinstall, poll until normal
@@ -16,6 +17,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/workflows/internal/drift"
 	"github.com/refit/refit/workflows/internal/flow"
 )
 
@@ -29,5 +31,6 @@ func Register(registry interface {
 	registry.RegisterWorkflowWithOptions(poolWorkflow, workflow.RegisterOptions{Name: model.PoolWorkflow})
 	registry.RegisterWorkflowWithOptions(guardrailsWorkflow, workflow.RegisterOptions{Name: model.GuardrailsWorkflow})
 	registry.RegisterWorkflowWithOptions(scheduledWorkflow, workflow.RegisterOptions{Name: model.ScheduledWorkflow})
+	registry.RegisterWorkflowWithOptions(drift.Run, workflow.RegisterOptions{Name: model.DriftWorkflow})
 	registry.RegisterWorkflowWithOptions(flow.Deliver, workflow.RegisterOptions{Name: model.NotifyWorkflow})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/refit/refit/internal/accounts"
 	"github.com/refit/refit/internal/cli/remote"
 	"github.com/refit/refit/internal/cli/render"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/text/cron"
 )
@@ -22,7 +23,8 @@ func newScheduleCommand(a *app) *cobra.Command {
 		Use:   "schedule",
 		Short: "Run a fleet file on its cron schedule",
 		Long: `Run a fleet file on its cron schedule. Each firing finds the clusters and the
-catalog afresh, and is skipped while the rollout is still running.`,
+catalog afresh, and is skipped while the rollout is still running. With
+"mode: check" it only looks for drift and failing checks, and writes nothing.`,
 	}
 	var yes bool
 	remove := scheduleCommand(a, "delete", "Delete a schedule; a run under way goes on", func(ctx context.Context, s remote.Schedule) (string, error) {
@@ -33,6 +35,7 @@ catalog afresh, and is skipped while the rollout is still running.`,
 	return parentCommand(cmd,
 		newScheduleSetCommand(a),
 		newScheduleListCommand(a),
+		newScheduleShowCommand(a),
 		scheduleCommand(a, "trigger", "Fire a schedule now", a.triggerSchedule),
 		scheduleCommand(a, "pause", "Stop a schedule from firing", a.pauseSchedule),
 		scheduleCommand(a, "resume", "Let a paused schedule fire again", a.resumeSchedule),
@@ -41,12 +44,12 @@ catalog afresh, and is skipped while the rollout is still running.`,
 }
 
 func newScheduleSetCommand(a *app) *cobra.Command {
-	var path string
+	var path, reason string
 	var yes bool
 	cmd := &cobra.Command{
 		Use:     "set -f FILE",
 		Short:   "Create or update the schedule of a fleet file",
-		Long:    "Create or update the schedule of a fleet file. It stores a copy of the file,\nso set it again after each edit.",
+		Long:    "Create or update the schedule of a fleet file. It stores a copy of the file,\nso set it again after each edit. It shows the difference from the stored copy.",
 		Example: "  starter schedule set -f fleet.yaml",
 		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -57,45 +60,54 @@ func newScheduleSetCommand(a *app) *cobra.Command {
 			if err = cmp.Or(err, a.canAsk(yes, path)); err != nil {
 				return err
 			}
-			return a.setSchedule(cmd.Context(), f, yes)
+			return a.setSchedule(cmd.Context(), f, reason, yes)
 		},
 	}
 	fileFlag(cmd, &path)
+	reasonFlag(cmd, &reason)
 	yesFlag(cmd, &yes)
 	return cmd
 }
 
-func (a *app) setSchedule(ctx context.Context, f fleet.Fleet, yes bool) error {
+func (a *app) setSchedule(ctx context.Context, f fleet.Fleet, reason string, yes bool) error {
 	temporal, err := a.dial(ctx)
 	if err != nil {
 		return err
 	}
 	verb := "Update"
 	schedule, err := temporal.Schedule(ctx, f.Name)
-	if errors.Is(err, remote.ErrNoSchedule) {
+	switch {
+	case errors.Is(err, remote.ErrNoSchedule):
 		verb = "Create"
-	} else if err != nil {
+	case err != nil:
 		return err
+	default:
+		a.console.Show(render.ScheduleDifference(schedule, f))
 	}
 	schedule.Name, schedule.Cron, schedule.Timezone = f.Name, f.Schedule.Cron, cmp.Or(f.Schedule.Timezone, "UTC")
 	when := fmt.Sprintf("%q in %s", schedule.Cron, schedule.Timezone)
+	sentence, warnings := fmt.Sprintf("Rollout %s will run on %s, with nobody asked.", f.Name, when), plan.ScheduleWarnings(f, accounts.Traits())
+	if f.Schedule.Mode == fleet.ModeCheck {
+		sentence, warnings = fmt.Sprintf("Fleet %s will be checked for drift on %s, and nothing will be changed.", f.Name, when), nil
+		when += ", to check for drift"
+	}
 	if !yes {
 		schedule.Next = foresee(schedule, a.now())
-		a.console.Show(render.Schedule(fmt.Sprintf("Rollout %s will run on %s, with nobody asked.", f.Name, when), schedule))
+		a.console.Show(render.Schedule(sentence, schedule))
 	}
-	for _, warning := range plan.ScheduleWarnings(f, accounts.Traits()) {
+	for _, warning := range warnings {
 		a.console.Say("Warning: %s.", warning)
 	}
 	if err := a.confirm(ctx, yes, "%s the schedule?", verb); err != nil {
 		return err
 	}
-	if err := temporal.SetSchedule(ctx, f); err != nil {
+	if err := temporal.SetSchedule(ctx, f, model.Request{By: operator(), Reason: reason}); err != nil {
 		return fmt.Errorf("set schedule %s: %w", f.Name, err)
 	}
 	if schedule, err = temporal.Schedule(ctx, f.Name); err != nil {
 		return err
 	}
-	sentence := fmt.Sprintf("%sd schedule %s: %s. Next firings:", verb, f.Name, when)
+	sentence = fmt.Sprintf("%sd schedule %s: %s. Next firings:", verb, f.Name, when)
 	return a.result(render.Schedule(sentence, schedule), render.SchedulesJSON(schedule))
 }
 
@@ -140,7 +152,7 @@ func scheduleCommand(a *app, verb, short string, act func(context.Context, remot
 		Short:             short,
 		Example:           "  starter schedule " + verb + " platform",
 		Args:              takes("NAME"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: a.completeSchedule,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			temporal, err := a.dial(cmd.Context())
 			if err != nil {
@@ -162,6 +174,9 @@ func scheduleCommand(a *app, verb, short string, act func(context.Context, remot
 func (a *app) triggerSchedule(ctx context.Context, s remote.Schedule) (string, error) {
 	if err := a.temporal.RequireWorker(ctx); err != nil {
 		return "", err
+	}
+	if s.Checks() {
+		return a.triggerCheck(ctx, s)
 	}
 	defer a.console.Busy(func() string { return "Waiting for the rollout to start..." })()
 	started, err := a.temporal.TriggerSchedule(ctx, s.Name)

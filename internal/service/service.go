@@ -142,6 +142,7 @@ func (s *Service) Run(ctx context.Context, hostPort string, ready func()) error 
 	}
 	if s.sdkMetrics != nil {
 		s.repeat(watching, disabledInterval, func() { s.countDisabled(watching, conn) })
+		s.watchDrift(watching, conn)
 	}
 	s.polling.Store(true)
 	s.log.Info("Worker ready", zap.String("version", version.String()), zap.String("address", conn.Address),

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	commonpb "go.temporal.io/api/common/v1"
@@ -30,7 +29,19 @@ type Schedule struct {
 	Paused               bool
 	Note                 string
 	Next                 []time.Time
+	// Fleet is the stored file, and Request says who set it. The first two releases kept no name.
+	Fleet     fleet.Fleet
+	Request   model.Request
+	UpdatedAt time.Time
+
+	described *client.ScheduleDescription
 }
+
+// Checks reports whether it only looks for drift.
+func (s Schedule) Checks() bool { return s.Fleet.Schedule.Mode == fleet.ModeCheck }
+
+// scheduleWorkflows is what Refit's schedules fire. An older worker knows no check, so it cannot take one for an apply.
+var scheduleWorkflows = []string{model.ScheduledWorkflow, model.DriftWorkflow}
 
 // ErrNoSchedule marks a name that has no schedule.
 var ErrNoSchedule = errors.New("no schedule is named")
@@ -52,16 +63,21 @@ func (t *Temporal) Schedule(ctx context.Context, name string) (Schedule, error) 
 	if err != nil {
 		return Schedule{}, err
 	}
-	return Schedule{
-		Name: name, Cron: input.Fleet.Schedule.Cron, Timezone: cmp.Or(input.Fleet.Schedule.Timezone, "UTC"),
-		Paused: described.Schedule.State.Paused, Note: described.Schedule.State.Note, Next: described.Info.NextActionTimes,
-	}, nil
+	s := Schedule{
+		Name: name, Cron: input.Fleet.Schedule.Cron, Timezone: cmp.Or(described.Schedule.Spec.TimeZoneName, "UTC"),
+		Paused: described.Schedule.State.Paused, Note: t.fillNote(ctx, name, described.Schedule.State.Note), Next: described.Info.NextActionTimes,
+		Fleet: input.Fleet, Request: input.Request, UpdatedAt: described.Info.CreatedAt, described: described,
+	}
+	if described.Info.LastUpdateAt.After(s.UpdatedAt) {
+		s.UpdatedAt = described.Info.LastUpdateAt
+	}
+	return s, nil
 }
 
 // storedInput also has the cron line as it was typed, which the server does not keep.
 func (t *Temporal) storedInput(name string, schedule client.Schedule) (input model.RolloutInput, err error) {
 	action, ok := schedule.Action.(*client.ScheduleWorkflowAction)
-	if !ok || action.Workflow != model.ScheduledWorkflow || len(action.Args) != 1 {
+	if !ok || !slices.Contains(scheduleWorkflows, fmt.Sprint(action.Workflow)) || len(action.Args) != 1 {
 		return input, fmt.Errorf("the Temporal schedule %s is not Refit's, and is left alone", model.ScheduleID(name))
 	}
 	payload, _ := action.Args[0].(*commonpb.Payload)
@@ -71,20 +87,15 @@ func (t *Temporal) storedInput(name string, schedule client.Schedule) (input mod
 	return input, nil
 }
 
+// ScheduleNames lists the names of Refit's schedules, in order.
+func (t *Temporal) ScheduleNames(ctx context.Context) ([]string, error) {
+	return store.ScheduleNames(ctx, t.conn.Client, scheduleWorkflows...)
+}
+
 // Schedules lists Refit's schedules by name.
-func (t *Temporal) Schedules(ctx context.Context) ([]Schedule, error) {
-	entries, err := t.conn.Client.ScheduleClient().List(ctx, client.ScheduleListOptions{})
-	var schedules []Schedule
-	for err == nil && entries.HasNext() {
-		var entry *client.ScheduleListEntry
-		if entry, err = entries.Next(); err != nil {
-			break
-		}
-		// A schedule that was just created is listed before its workflow type is.
-		name, ours := strings.CutPrefix(entry.ID, model.ScheduleID(""))
-		if !ours || cmp.Or(entry.WorkflowType.Name, model.ScheduledWorkflow) != model.ScheduledWorkflow {
-			continue
-		}
+func (t *Temporal) Schedules(ctx context.Context) (schedules []Schedule, err error) {
+	names, err := t.ScheduleNames(ctx)
+	for _, name := range names {
 		schedule, err := t.Schedule(ctx, name)
 		if err == nil {
 			schedules = append(schedules, schedule)
@@ -92,22 +103,21 @@ func (t *Temporal) Schedules(ctx context.Context) ([]Schedule, error) {
 			return nil, err
 		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("list the schedules: %w", err)
-	}
-	slices.SortFunc(schedules, func(a, b Schedule) int { return strings.Compare(a.Name, b.Name) })
-	return schedules, nil
+	return schedules, err
 }
 
 // SetSchedule creates the fleet's schedule, or updates it and keeps any pause.
-func (t *Temporal) SetSchedule(ctx context.Context, f fleet.Fleet) error {
-	id := model.ScheduleID(f.Name)
+func (t *Temporal) SetSchedule(ctx context.Context, f fleet.Fleet, request model.Request) error {
+	id, fires, summary := model.ScheduleID(f.Name), model.ScheduledWorkflow, ", on its schedule"
+	if f.Schedule.Mode == fleet.ModeCheck {
+		fires, summary = model.DriftWorkflow, ", checked for drift"
+	}
 	spec := client.ScheduleSpec{CronExpressions: []string{f.Schedule.Cron}, TimeZoneName: f.Schedule.Timezone}
 	action := func() client.ScheduleAction {
 		return &client.ScheduleWorkflowAction{
-			ID: id, Workflow: model.ScheduledWorkflow, TaskQueue: model.CurrentQueue(t.conn.TaskQueue),
-			Args:          []any{model.RolloutInput{Fleet: f, Scheduled: true}},
-			StaticSummary: text.Markdown(f.Name) + ", on its schedule",
+			ID: id, Workflow: fires, TaskQueue: model.CurrentQueue(t.conn.TaskQueue),
+			Args:          []any{model.RolloutInput{Fleet: f, Scheduled: true, Request: request}},
+			StaticSummary: text.Markdown(f.Name) + summary,
 		}
 	}
 	policy := client.SchedulePolicies{Overlap: enumspb.SCHEDULE_OVERLAP_POLICY_SKIP, CatchupWindow: catchUp}

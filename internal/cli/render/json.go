@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/refit/refit/internal/cli/preview"
-	"github.com/refit/refit/internal/cli/remote"
 	"github.com/refit/refit/internal/model"
 )
 
@@ -117,22 +116,4 @@ func RepairJSON(d model.Disabled, result model.ChangeResult, message string) any
 		Enabled string      `json:"enabled,omitempty"`
 		Message string      `json:"message"`
 	}{headed("repair"), clusterOf(d.Saved.Site.Cluster), d.Saved.Change.Wish.Name, result.State, result.Version, message}
-}
-
-// SchedulesJSON is the result of `schedule list` and `schedule set`.
-func SchedulesJSON(schedules ...remote.Schedule) any {
-	type schedule struct {
-		Name     string      `json:"name"`
-		Cron     string      `json:"cron"`
-		Timezone string      `json:"timezone"`
-		Paused   bool        `json:"paused"`
-		Note     string      `json:"note,omitempty"`
-		Next     []time.Time `json:"next"`
-	}
-	return struct {
-		header
-		Schedules []schedule `json:"schedules"`
-	}{headed("schedules"), each(schedules, func(s remote.Schedule) schedule {
-		return schedule{s.Name, s.Cron, s.Timezone, s.Paused, s.Note, each(s.Next, time.Time.UTC)}
-	})}
 }

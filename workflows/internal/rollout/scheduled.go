@@ -6,9 +6,9 @@ import (
 
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/temporal/store"
-	"github.com/refit/refit/internal/text"
 	"github.com/refit/refit/workflows/internal/flow"
 )
 
@@ -28,20 +28,26 @@ func Scheduled(ctx workflow.Context, in model.RolloutInput) (string, error) {
 
 func fire(ctx workflow.Context, in model.RolloutInput) (string, error) {
 	name := in.Fleet.Name
+	if in.Fleet.Schedule.Mode == fleet.ModeCheck {
+		return "", fmt.Errorf("the file of schedule %s only checks, so nothing is applied; run `starter schedule set` again", name)
+	}
 	if late := workflow.Now(ctx).Sub(workflow.GetInfo(ctx).WorkflowStartTime); late > latestStart {
 		return fmt.Sprintf("skipped: no worker ran for %s after the firing", late.Round(time.Minute)), nil
 	}
 	options := flow.Child(ctx, model.RolloutID(name), "Scheduled rollout "+name)
 	options.Memo = map[string]any{model.DigestMemo: in.Fleet.Digest()}
 	in.Scheduled = true
-	err := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), model.RolloutWorkflow, in).Get(ctx, nil)
+	child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), model.RolloutWorkflow, in)
+	err := child.Get(ctx, nil)
 	switch {
 	case err == nil:
 		return "rollout " + name + " succeeded", nil
 	case flow.IsLocked(err):
 		return "skipped: rollout " + name + " is already running", nil
 	case flow.ErrorType(err) == string(model.Halted):
-		hold := model.SchedulePause{Name: name, Note: text.Clip("Paused because the rollout halted: "+store.Message(err), 500)}
+		var run workflow.Execution
+		_ = child.GetChildWorkflowExecution().Get(ctx, &run) // it has halted, so it did start
+		hold := model.SchedulePause{Name: name, Note: model.NoteOfHalt(run.RunID)}
 		if err := workflow.ExecuteActivity(flow.Asking(ctx, "pause the schedule"), flow.Do.PauseSchedule, hold).Get(ctx, nil); err != nil {
 			return "", err
 		}
