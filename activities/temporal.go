@@ -11,7 +11,9 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/temporal/store"
+	"github.com/refit/refit/internal/text"
 )
 
 // FindSaved returns what the last run of this Addon workflow saved and never restored, if anything.
@@ -23,6 +25,27 @@ func (a *Activities) FindSaved(ctx context.Context, workflowID string) (*model.S
 // FindLock says who holds a cluster.
 func (a *Activities) FindLock(ctx context.Context, cluster model.Cluster) (model.Lock, error) {
 	return store.ReadLock(ctx, a.Temporal, cluster)
+}
+
+// FindLocks says who holds each of the clusters.
+func (a *Activities) FindLocks(ctx context.Context, clusters []model.Cluster) ([]model.FoundLock, error) {
+	defer keepAlive(ctx)()
+	found := make([]model.FoundLock, len(clusters))
+	observe.Each(len(clusters), batchReaders, func(i int) {
+		var err error
+		if found[i].Lock, err = store.ReadLock(ctx, a.Temporal, clusters[i]); err != nil {
+			found[i].Problem = text.Clip(err.Error(), longestReason)
+		}
+	})
+	return found, ctx.Err()
+}
+
+// TellFinished signals a cluster's result to its rollout. One that is gone cannot be told, and need not be.
+func (a *Activities) TellFinished(ctx context.Context, in model.Finished) error {
+	if err := a.Temporal.SignalWorkflow(ctx, model.RolloutID(in.Rollout), "", model.FinishedSignal, in.Result); !store.IsNotFound(err) {
+		return err
+	}
+	return nil
 }
 
 // FindStuck returns the stuck add-ons of each cluster.

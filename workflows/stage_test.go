@@ -79,6 +79,11 @@ func (emptyTemporal) DescribeWorkflowExecution(context.Context, string, string) 
 	return nil, serviceerror.NewNotFound("no such workflow")
 }
 
+// SignalWorkflow reaches nobody. In the test environment a rollout hears from its child when that closes.
+func (emptyTemporal) SignalWorkflow(context.Context, string, string, string, any) error {
+	return serviceerror.NewNotFound("no such workflow")
+}
+
 func (emptyTemporal) RecordActivityHeartbeat(context.Context, []byte, ...any) error { return nil }
 
 func newStage(t *testing.T, world simulator.World) *stage {

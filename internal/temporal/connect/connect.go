@@ -97,6 +97,8 @@ func clientOptions(options Options, payloads *codec.Codec) (client.Options, erro
 		if settings, err = envconfig.LoadDefaultClientOptions(); err != nil {
 			return settings, fmt.Errorf("read Temporal's TEMPORAL_* variables and profile: %w", err)
 		}
+	} else {
+		settings.ConnectionOptions.GrpcCompression = &client.GrpcCompressionNone{} // on loopback it only costs CPU
 	}
 	settings.HostPort = cmp.Or(strings.TrimSpace(settings.HostPort), client.DefaultHostPort)
 	if strings.HasPrefix(settings.HostPort, "http://") || strings.HasPrefix(settings.HostPort, "https://") {

@@ -113,6 +113,14 @@ func tuning() dynamicconfig.StaticClient {
 		dynamicconfig.HistoryRPS.Key():                                   unlimited,
 		dynamicconfig.MatchingRPS.Key():                                  unlimited,
 
+		// It walks every event, for a feature that Refit does not use.
+		dynamicconfig.ExternalPayloadsEnabled.Key(): false,
+		// Events pass between the services as they are stored, and are decoded once.
+		dynamicconfig.SendRawHistoryBetweenInternalServices.Key(): true,
+		dynamicconfig.SendRawHistoryBytesToMatchingService.Key():  true,
+		// A rollout hears from up to 500 clusters during one task. At the default of 100, that task fails and the run is replayed.
+		dynamicconfig.MaximumBufferedEventsBatch.Key(): 2000,
+
 		dynamicconfig.EnableServerVersionCheck.Key():      false, // it calls Temporal's own servers
 		dynamicconfig.TaskQueueScannerEnabled.Key():       false,
 		dynamicconfig.HistoryScannerEnabled.Key():         false,

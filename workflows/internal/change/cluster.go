@@ -31,7 +31,7 @@ func Cluster(ctx workflow.Context, in model.ClusterInput) (model.ClusterResult, 
 	reset := flow.UnlessReset(ctx, func(ctx workflow.Context) {
 		result = newCluster(in).run(ctx)
 		if result.Ticket = in.Ticket; in.Ticket != "" {
-			flow.TellRollout(ctx, in.Site, model.FinishedSignal, result)
+			flow.TellFinished(ctx, in.Site, result)
 		}
 	})
 	if reset {

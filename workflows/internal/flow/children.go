@@ -48,6 +48,15 @@ func TellRollout[T any](ctx workflow.Context, site model.Site, signal string, re
 	_ = workflow.SignalExternalWorkflow(ctx, model.RolloutID(site.Rollout), "", signal, report).Get(ctx, nil)
 }
 
+// TellFinished gives the rollout a cluster's result. Sent from a local activity, the signal needs no further workflow task.
+func TellFinished(ctx workflow.Context, site model.Site, result model.ClusterResult) {
+	ctx = Uncancellable(ctx)
+	finished := model.Finished{Rollout: site.Rollout, Result: result}
+	if Format(ctx) < 3 || workflow.ExecuteLocalActivity(LookingUp(ctx, "tell the rollout"), Do.TellFinished, finished).Get(ctx, nil) != nil {
+		TellRollout(ctx, site, model.FinishedSignal, result)
+	}
+}
+
 // Notify hands a message to a workflow of its own, so that a dead webhook holds nobody up.
 func Notify(ctx workflow.Context, features model.Features, message string) {
 	if !features.Notifies {

@@ -13,9 +13,14 @@ import (
 	"github.com/refit/refit/workflows/internal/flow"
 )
 
-// start begins one cluster's workflow, unless another run holds the cluster.
+// start begins one cluster's workflow, once it is known that no other run holds the cluster.
 func (r *rollout) start(ctx workflow.Context, i int) {
 	m, now := r.Members[i], workflow.Now(ctx)
+	lock, known := r.locks.found[m]
+	if !known && flow.Format(ctx) >= 3 {
+		r.locks.wanted = append(r.locks.wanted, m)
+		return
+	}
 	ticket, before := fmt.Sprintf("%d@%d", i, now.UnixNano()), *m
 	if m.Waited == 0 {
 		r.tell(ctx, "%s: started", m.Cluster.Name)
@@ -24,17 +29,17 @@ func (r *rollout) start(ctx workflow.Context, i int) {
 	r.board.touch()
 	r.doubt(m)
 	r.errand(ctx, func(ctx workflow.Context) {
-		// The workflow's ID alone would miss a change that has outlived a terminated run.
-		var lock model.Lock
-		err := workflow.ExecuteLocalActivity(flow.LookingUp(ctx, "see who holds "+m.Cluster.Name), flow.Do.FindLock, m.Cluster).Get(ctx, &lock)
-		m.Guest = lock.Holder != "" && !m.ReadFirst && admits(lock, r.Plans[m.Plan])
+		if !known {
+			lock = lookUpLock(ctx, m.Cluster)
+		}
+		m.Guest = lock.Holder != "" && !m.ReadFirst && admits(lock.Lock, r.Plans[m.Plan])
 		switch {
 		case m.Ticket != ticket: // it was skipped, or left, meanwhile
 		case r.Stop != "":
 			m.State, m.Reason, m.Ticket = before.State, before.Reason, ""
 			r.acquit(m)
-		case err != nil:
-			r.notStarted(ctx, m, store.Message(err))
+		case lock.Problem != "":
+			r.notStarted(ctx, m, lock.Problem)
 		case lock.Holder != "" && !m.Guest:
 			r.notStarted(ctx, m, "locked by "+lock.Holder)
 		default:
@@ -72,13 +77,35 @@ func (r *rollout) startChild(ctx workflow.Context, m *member, ticket string) {
 	if m.Ticket == ticket {
 		m.RunID = execution.RunID
 	}
-	workflow.Go(ctx, func(ctx workflow.Context) {
-		var result model.ClusterResult
-		err := future.Get(ctx, &result)
-		result = store.ClusterOutcome(result, err)
-		result.Ticket = ticket
-		r.takeResult(ctx, result)
-	})
+	started := child{future, ticket}
+	if flow.Format(ctx) < 3 {
+		workflow.Go(ctx, func(ctx workflow.Context) { r.takeResult(ctx, started.result(ctx)) })
+		return
+	}
+	r.children = append(r.children, started)
+}
+
+// child is a Cluster workflow that this run started. One coroutine watches them all, since each event wakes every coroutine.
+type child struct {
+	future workflow.Future
+	ticket string
+}
+
+func (c child) closed() bool { return c.future.IsReady() }
+
+func (c child) result(ctx workflow.Context) (result model.ClusterResult) {
+	err := c.future.Get(ctx, &result)
+	result = store.ClusterOutcome(result, err)
+	result.Ticket = c.ticket
+	return result
+}
+
+func (r *rollout) takeClosed(ctx workflow.Context) {
+	if at := slices.IndexFunc(r.children, child.closed); at >= 0 {
+		closed := r.children[at]
+		r.children = slices.Delete(r.children, at, at+1)
+		r.takeResult(ctx, closed.result(ctx))
+	}
 }
 
 func (r *rollout) clusterInput(ctx workflow.Context, m *member) model.ClusterInput {

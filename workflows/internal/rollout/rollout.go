@@ -33,6 +33,8 @@ type rollout struct {
 	reading     workflow.Context
 	stopReading workflow.CancelFunc
 	signals     []workflow.ReceiveChannel
+	children    []child
+	locks       locks
 	board       board
 }
 
@@ -105,6 +107,7 @@ func (r *rollout) advance(ctx workflow.Context) {
 	if r.Stop == model.Aborted {
 		r.cancelClusters(ctx)
 	}
+	r.lookUpLocks(ctx)
 }
 
 func (r *rollout) over() bool {
@@ -118,7 +121,8 @@ func (r *rollout) quiet(ctx workflow.Context) bool {
 }
 
 func (r *rollout) signalled() bool {
-	return slices.ContainsFunc(r.signals, func(signals workflow.ReceiveChannel) bool { return signals.Len() > 0 })
+	return slices.ContainsFunc(r.signals, func(signals workflow.ReceiveChannel) bool { return signals.Len() > 0 }) ||
+		slices.ContainsFunc(r.children, child.closed)
 }
 
 // listen takes in what clusters and add-ons report.
@@ -138,6 +142,7 @@ func (r *rollout) listen(ctx workflow.Context) {
 			if report := (model.StuckReport{}); back.ReceiveAsync(&report) {
 				r.markBack(ctx, report)
 			}
+			r.takeClosed(ctx)
 			r.news = true
 		}
 	})
