@@ -1,0 +1,144 @@
+package render
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/refit/refit/internal/cli/console"
+	"github.com/refit/refit/internal/text"
+)
+
+// History prints the record a batch at a time, so that a year of it is never held.
+type History interface {
+	Rows([]Row) console.Page
+	End() console.Page
+}
+
+// Reach is how far back the record goes.
+type Reach struct {
+	Retention time.Duration
+	Now       time.Time
+}
+
+func (r Reach) since() time.Time { return r.Now.Add(-r.Retention).UTC().Truncate(time.Second) }
+
+func (r Reach) String() string {
+	return fmt.Sprintf("Retention is %s, which reaches back to %s. Each change is kept for the retention that held when it ended.",
+		span(r.Retention), r.since().Format("2006-01-02 15:04 MST"))
+}
+
+// NewHistory takes "json", "csv" or "text".
+func NewHistory(format string, reach Reach) History {
+	switch format {
+	case "json":
+		return &jsonHistory{reach: reach}
+	case "csv":
+		return &csvHistory{}
+	}
+	return &textHistory{reach: reach}
+}
+
+func verbatim(s string) console.Page { return func(int) string { return s } }
+
+type textHistory struct {
+	reach Reach
+	rows  int
+}
+
+// widestCell keeps one long change from pushing the columns of all others out of sight. JSON and CSV have it whole.
+const widestCell = 60
+
+// Rows makes a table of each batch, under a heading of its own.
+func (h *textHistory) Rows(rows []Row) console.Page {
+	if len(rows) == 0 {
+		return verbatim("")
+	}
+	h.rows += len(rows)
+	cells := [][]string{{"TIME (UTC)", "CLUSTER", "SUBJECT", "CHANGE", "STATE", "BY", "APPROVED BY", "ROLLOUT", "RUN", "REASON"}}
+	for _, r := range rows {
+		state, by, reason := stateWord(r.State), r.By, r.Reason
+		if r.Code != "" {
+			state += " (" + string(r.Code) + ")"
+		}
+		if r.Scheduled && by != "schedule" {
+			by += " (schedule)"
+		}
+		if r.Emergency != "" {
+			reason = joined("; ", "EMERGENCY: "+r.Emergency, reason)
+		}
+		cells = append(cells, []string{r.At.Format(time.DateTime), r.clusterName(), r.Subject, fit(r.summary(), widestCell), state, by, r.ApprovedBy, r.Rollout, r.RunID, reason})
+	}
+	return paged(func(p *page) {
+		p.table(cells)
+		p.gap()
+	})
+}
+
+func (h *textHistory) End() console.Page {
+	return paged(func(p *page) {
+		if h.rows == 0 {
+			p.line(0, plain, "No change is on record for this.")
+		}
+		p.line(0, faint, "%s", h.reach)
+	})
+}
+
+type csvHistory struct{ headed bool }
+
+var csvColumns = []string{
+	"at", "cluster", "subject", "from", "to", "state", "rollout", "runId", "by", "approvedBy", "reason", "emergency",
+	"provider", "account", "clusterId", "wave", "route", "settings", "with", "unconfirmed", "repair", "scheduled", "code", "problem",
+}
+
+func (h *csvHistory) Rows(rows []Row) console.Page {
+	var records [][]string
+	if !h.headed {
+		h.headed, records = true, append(records, csvColumns)
+	}
+	for _, r := range rows {
+		records = append(records, each([]string{
+			r.At.Format(time.RFC3339), r.Cluster.Name, r.Subject, r.From, r.To, string(r.State), r.Rollout, r.RunID, r.By, r.ApprovedBy, r.Reason, r.Emergency,
+			r.Cluster.Provider, r.Cluster.Account, r.Cluster.ID, r.Wave, string(r.Route), strings.Join(r.Settings, " "), r.With,
+			strconv.FormatBool(r.Unconfirmed), strconv.FormatBool(r.Repair), strconv.FormatBool(r.Scheduled), string(r.Code), r.Problem,
+		}, text.CSVCell))
+	}
+	var out strings.Builder
+	_ = csv.NewWriter(&out).WriteAll(records) // a builder takes everything
+	return verbatim(out.String())
+}
+
+func (h *csvHistory) End() console.Page { return verbatim("") }
+
+// jsonHistory writes one object, with each change on a line of its own.
+type jsonHistory struct {
+	reach  Reach
+	opened bool
+	rows   int
+}
+
+func (h *jsonHistory) Rows(rows []Row) console.Page {
+	var out bytes.Buffer
+	if !h.opened {
+		h.opened = true
+		fmt.Fprintf(&out, "{\n  \"version\": 1,\n  \"kind\": \"history\",\n  \"retentionSeconds\": %d,\n  \"keptSince\": %q,\n  \"changes\": [",
+			h.reach.Retention/time.Second, h.reach.since().Format(time.RFC3339))
+	}
+	encoder := json.NewEncoder(text.Escaping(&out))
+	encoder.SetEscapeHTML(false)
+	for _, row := range rows {
+		if h.rows++; h.rows > 1 {
+			out.WriteByte(',')
+		}
+		out.WriteString("\n    ")
+		_ = encoder.Encode(row) // a row always encodes
+		out.Truncate(out.Len() - len("\n"))
+	}
+	return verbatim(out.String())
+}
+
+func (h *jsonHistory) End() console.Page { return verbatim("\n  ]\n}\n") }

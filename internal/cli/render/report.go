@@ -1,0 +1,159 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/refit/refit/internal/cli/remote"
+	"github.com/refit/refit/internal/model"
+)
+
+// Report is all that is on record of one run.
+type Report struct {
+	remote.Rollout
+	Input model.RolloutInput
+	// Rows is the run's changes, newest first.
+	Rows []Row
+	Now  time.Time
+}
+
+// ReportJSON is the result of `report`.
+func ReportJSON(r Report) any {
+	return struct {
+		header
+		Name      string        `json:"name"`
+		RunID     string        `json:"runId"`
+		Request   model.Request `json:"request"`
+		Scheduled bool          `json:"scheduled"`
+		Asked     []wishJSON    `json:"asked"`
+		Rollout   any           `json:"rollout"`
+		Changes   []Row         `json:"changes"`
+	}{headed("report"), r.Name, r.RunID, r.Input.Request, r.Input.Scheduled, wishesOf(r.Input), RolloutJSON(r.Rollout), append([]Row{}, r.Rows...)}
+}
+
+// reported is one cluster of a report, with its rows oldest first.
+type reported struct {
+	model.ClusterReport
+	rows []Row
+	// began and ended span the run's own changes to it. They are zero if it had none.
+	began, ended time.Time
+}
+
+// clusters joins the run's own account of each cluster with its rows. A run that is open or was
+// terminated names only a few, so the others are known by their rows alone.
+func (r Report) clusters() []*reported {
+	var clusters []*reported
+	byKey := map[string]*reported{}
+	for _, c := range reports(r.Rollout) {
+		cluster := &reported{ClusterReport: c}
+		key := strings.TrimSuffix(strings.TrimPrefix(c.WorkflowID, model.ClusterPrefix), model.GuestSuffix)
+		clusters, byKey[key] = append(clusters, cluster), cluster
+	}
+	for _, row := range slices.Backward(r.Rows) {
+		cluster := byKey[row.clusterKey]
+		if cluster == nil {
+			cluster = &reported{ClusterReport: model.ClusterReport{Provider: row.Cluster.Provider, ID: row.Cluster.ID, Name: row.clusterName(), Wave: row.Wave}}
+			clusters, byKey[row.clusterKey] = append(clusters, cluster), cluster
+		}
+		cluster.add(row, r.Now)
+	}
+	for _, cluster := range clusters {
+		// What a terminated run last showed as running has gone on since.
+		if len(cluster.rows) > 0 && (cluster.State == "" || cluster.State == model.Running && !r.Open) {
+			worst := slices.MinFunc(cluster.rows, func(a, b Row) int { return byGravity(a.State, b.State) })
+			cluster.State, cluster.Reason = worst.State, worst.Problem
+		}
+	}
+	wave := func(c *reported) int {
+		return slices.IndexFunc(r.Waves, func(w model.WaveProgress) bool { return w.Name == c.Wave })
+	}
+	slices.SortStableFunc(clusters, func(a, b *reported) int {
+		return cmp.Or(wave(a)-wave(b), cmp.Or(a.began, r.Now).Compare(cmp.Or(b.began, r.Now)))
+	})
+	return clusters
+}
+
+func (c *reported) add(row Row, now time.Time) {
+	if c.rows = append(c.rows, row); row.Repair || row.BeganAt.IsZero() {
+		return // a repair can come days after the run
+	}
+	ended := row.At
+	if row.State == model.Running {
+		ended = now
+	}
+	if c.began.IsZero() || row.BeganAt.Before(c.began) {
+		c.began = row.BeganAt
+	}
+	if ended.After(c.ended) {
+		c.ended = ended
+	}
+}
+
+func byGravity(a, b model.State) int {
+	return slices.Index(worstFirst, a) - slices.Index(worstFirst, b)
+}
+
+const reportTime = "2006-01-02 15:04:05"
+
+func utc(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(reportTime)
+}
+
+// fact is one line of a report's head.
+type fact struct{ Name, Value string }
+
+func (r Report) facts() []fact {
+	request := r.Input.Request
+	by := cmp.Or(request.By, "not recorded")
+	if r.Input.Scheduled {
+		by = joined(", set by ", "its schedule", request.By)
+	}
+	var approvals []string
+	for _, wave := range r.Waves {
+		if wave.ApprovedBy != "" {
+			approvals = append(approvals, wave.ApprovedBy+" ("+wave.Name+")")
+		}
+	}
+	// An open run can be given an emergency too, which its changes then carry.
+	emergencies := append(each(r.Rows, func(row Row) string { return row.Emergency }), request.Emergency)
+	slices.Sort(emergencies)
+	ended := ""
+	if !r.Open {
+		ended = utc(r.ClosedAt) + " UTC"
+	}
+	facts := []fact{
+		{"Asked by", by}, {"Reason", request.Reason}, {"Emergency", joined("; ", slices.Compact(emergencies)...)},
+		{"Approved by", strings.Join(approvals, ", ")}, {"Started", utc(r.StartedAt) + " UTC"}, {"Ended", ended}, {"Run", r.RunID},
+	}
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
+}
+
+// circumstances is what has to be read with the headline.
+func (r Report) circumstances() []string {
+	var lines []string
+	if r.Phase != model.Incomplete && r.Reason != "" { // an incomplete run's is its counts and outages
+		lines = append(lines, "Reason: "+r.Reason)
+	}
+	if r.Open && r.Waiting.Reason != "" {
+		lines = append(lines, "Waiting: "+r.Waiting.Reason)
+	}
+	for _, outage := range r.Outages {
+		lines = append(lines, "Could not read "+outage)
+	}
+	for _, warning := range r.Warnings {
+		lines = append(lines, "Warning: "+warning)
+	}
+	if r.Clusters == nil && r.Counts.Total > 0 {
+		lines = append(lines, "The run has no final account, so the counts are the last that it showed. "+
+			"Below are all the clusters that it wrote to, and a sample of the others.")
+	}
+	if slices.ContainsFunc(r.Rows, func(row Row) bool { return row.State == unreadable }) {
+		lines = append(lines, "Some changes of this rollout cannot be decoded. They are listed as unreadable, and may be of a later run.")
+	}
+	return lines
+}
