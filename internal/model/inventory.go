@@ -37,6 +37,7 @@ func SourceOf(sources []Source, cluster Cluster) Source {
 type Selection struct {
 	Clusters []Selected `json:"clusters"`
 	Wishes   []Wishes   `json:"wishes"`
+	Coverage Coverage   `json:"coverage,omitempty"`
 	Warnings []string   `json:"warnings,omitempty"`
 	// Blocked says, by cluster key, why a saved plan no longer fits a cluster, where the listing alone shows that.
 	Blocked map[string]string `json:"blocked,omitempty"`
@@ -49,4 +50,18 @@ type Selected struct {
 	Wishes int `json:"wishes,omitempty"`
 	// Waves has a bit set for each of Waves whose selector takes the cluster.
 	Waves uint64 `json:"waves,string"`
+	// Coverage indexes Selection.Coverage.
+	Coverage int `json:"coverage,omitempty"`
+}
+
+// Coverage lists the distinct ways in which windows with a select take clusters. Each has, by wave,
+// a bit set for each such window that does. It is empty if no window has a select.
+type Coverage [][]uint64
+
+// Of returns the bits of one cluster in one wave.
+func (c Coverage) Of(cluster Selected, wave int) uint64 {
+	if len(c) == 0 {
+		return 0
+	}
+	return c[cluster.Coverage][wave]
 }

@@ -27,7 +27,8 @@ type Message struct {
 	// HaltsAt is when a wait gives up.
 	HaltsAt time.Time `json:"haltsAt,omitzero"`
 	// Command is what a person can run about it.
-	Command string `json:"command,omitempty"`
+	Command  string    `json:"command,omitempty"`
+	Briefing *Briefing `json:"briefing,omitempty"`
 }
 
 // A rollout's events, as Message.Event has them.

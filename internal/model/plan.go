@@ -15,6 +15,8 @@ type Wishes struct {
 	Checks []fleet.Check `json:"checks,omitempty"`
 	// SettingsKeys holds, by add-on, the key of its settings in a SettingsTable.
 	SettingsKeys map[string]string `json:"settingsKeys,omitempty"`
+	// NoWindowIn names the cluster's wave, if none of that wave's windows covers it.
+	NoWindowIn string `json:"noWindowIn,omitempty"`
 }
 
 // Plan is what will happen to one cluster. Every difference from the wishes is

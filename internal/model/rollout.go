@@ -147,6 +147,8 @@ type Progress struct {
 	Counts    Counts         `json:"counts"`
 	Waves     []WaveProgress `json:"waves,omitempty"`
 	Waiting   Wait           `json:"waiting,omitzero"`
+	// Briefing is set while a wave waits for its approval.
+	Briefing *Briefing `json:"briefing,omitempty"`
 	// Estimate is when the work left should end, waits for people and windows apart.
 	Estimate time.Time `json:"estimate,omitzero"`
 
@@ -167,6 +169,8 @@ type WaveProgress struct {
 	// Approval says that the wave needs one, and ApprovedBy that it has it.
 	Approval   bool   `json:"approval,omitempty"`
 	ApprovedBy string `json:"approvedBy,omitempty"`
+	// SecondPerson says that whoever started the run cannot give it.
+	SecondPerson bool `json:"secondPerson,omitempty"`
 }
 
 // Wait is why no cluster may start, and until when if that is known.
@@ -211,6 +215,8 @@ type Event struct {
 	Number int       `json:"number"`
 	At     time.Time `json:"at"`
 	Text   string    `json:"text"`
+	// Warning says that a plan would have shown it.
+	Warning bool `json:"warning,omitempty"`
 }
 
 // ClusterReport is what became of one cluster.

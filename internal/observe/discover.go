@@ -124,7 +124,7 @@ func namedAccounts(configured accounts.Set, f fleet.Fleet) []accountName {
 // list returns an error beside the clusters when it could find only some of them.
 func list(ctx context.Context, account accounts.Account, f fleet.Fleet) (model.Source, []model.Cluster, error) {
 	var wished []string
-	withTags := slices.ContainsFunc(f.Rollout.Waves, func(w fleet.Wave) bool { return len(w.Select.Tags) > 0 })
+	withTags := plan.NeedsTags(f.Rollout)
 	for _, target := range f.Targets {
 		if plan.Covers(target, account.Provider, account.Name) {
 			withTags = withTags || len(target.Select.Tags) > 0

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"reflect"
 	"slices"
+	"time"
 
 	"github.com/refit/refit/fleet"
 )
@@ -25,17 +26,31 @@ type Candidate struct {
 	// Placed says that Wave is final, since the cluster has been touched.
 	Placed bool
 	Wave   int
+	// Delays is, by wave, how long it would wait for its window. It is nil unless windows have a select.
+	Delays []time.Duration
 }
 
-// AssignWaves sets the Wave of each candidate that is not yet placed. Waves
-// before current are over: they take no new canaries.
-func AssignWaves(waves []fleet.Wave, candidates []Candidate, current int) {
-	var counted uint64
+func (c *Candidate) delay(w int) time.Duration {
+	if c.Delays == nil || c.Placed {
+		return 0
+	}
+	return c.Delays[w]
+}
+
+// countedWaves has a bit set for each wave with a count.
+func countedWaves(waves []fleet.Wave) (counted uint64) {
 	for w, wave := range waves {
 		if wave.Count.Value > 0 {
 			counted |= 1 << w
 		}
 	}
+	return counted
+}
+
+// AssignWaves sets the Wave of each candidate that is not yet placed. Waves
+// before current are over: they take no new canaries.
+func AssignWaves(waves []fleet.Wave, candidates []Candidate, current int) {
+	counted := countedWaves(waves)
 	for i, c := range candidates {
 		if !c.Placed {
 			candidates[i].Wave = bits.TrailingZeros64(c.Matches &^ counted)
@@ -62,16 +77,18 @@ func firstGuarded(waves []fleet.Wave, w int) int {
 }
 
 // fillWave takes count clusters, and more until each distinct change has been
-// tried. Those extra canaries never come from the wave guarded, or a later one.
+// tried. Those extra canaries never come from the wave guarded, or a later one. It takes
+// the clusters whose windows open first, and no extra one that would keep the others waiting.
 func fillWave(w int, count fleet.Amount, guarded int, candidates []Candidate) {
 	var (
 		free         []*Candidate
 		total, taken int
 		tried        = trialSet{}
+		longest      time.Duration
 	)
 	take := func(c *Candidate) {
 		c.Wave = w
-		taken++
+		taken, longest = taken+1, max(longest, c.delay(w))
 		tried.add(c.Trials)
 	}
 	for i := range candidates {
@@ -94,10 +111,12 @@ func fillWave(w int, count fleet.Amount, guarded int, candidates []Candidate) {
 		}
 		return 0
 	}
-	slices.SortStableFunc(free, func(a, b *Candidate) int { return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(risk(a), risk(b))) })
+	slices.SortStableFunc(free, func(a, b *Candidate) int {
+		return cmp.Or(cmp.Compare(a.Rank, b.Rank), cmp.Compare(risk(a), risk(b)), cmp.Compare(a.delay(w), b.delay(w)))
+	})
 	wanted := RoundUp(count, total)
 	for _, c := range free {
-		if taken < wanted || c.Wave < guarded && !tried.has(c.Trials) {
+		if taken < wanted || c.Wave < guarded && c.delay(w) <= longest && !tried.has(c.Trials) {
 			take(c)
 		}
 	}

@@ -37,6 +37,7 @@ func For(wishes model.Wishes, facts Facts) model.Plan {
 	p.addAddons(wishes.Addons, facts)
 	p.addPools(wishes.Pools, facts)
 	p.heedState(facts.Cluster)
+	p.heedWindows(wishes)
 	return p.Plan
 }
 

@@ -67,6 +67,11 @@ func Select(f fleet.Fleet, listings []Listing) (model.Selection, error) {
 	mergeWishes(&selection, f.Targets, targets)
 	selection.Warnings = append(selection.Warnings, namesakeWarnings(selection, listings)...)
 	markWaves(&selection, Waves(f.Rollout))
+	markWindows(&selection, f.Rollout)
+	// That was the last use of tags, which are dropped to keep the selection small.
+	for i := range selection.Clusters {
+		selection.Clusters[i].Cluster.Tags = nil
+	}
 	return selection, nil
 }
 
@@ -156,7 +161,6 @@ func overlay(w *model.Wishes, target fleet.Target) {
 	}
 }
 
-// markWaves is the last use of tags, which are then dropped to keep the selection small.
 func markWaves(s *model.Selection, waves []fleet.Wave) {
 	for w, wave := range waves {
 		selector, used := newMatcher(wave.Select), false
@@ -169,8 +173,5 @@ func markWaves(s *model.Selection, waves []fleet.Wave) {
 		if !used && len(s.Clusters) > 0 {
 			s.Warnings = append(s.Warnings, fmt.Sprintf("wave %s matches no cluster", wave.Name))
 		}
-	}
-	for i := range s.Clusters {
-		s.Clusters[i].Cluster.Tags = nil
 	}
 }

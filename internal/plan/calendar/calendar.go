@@ -20,6 +20,8 @@ type Gate struct {
 	Reason string `json:"reason,omitempty"`
 }
 
+const outsideTheWindow = "outside the window"
+
 // lookahead covers every daylight-saving change. Windows that stay open so
 // long never close.
 const lookahead = 400 * day
@@ -39,7 +41,7 @@ func At(windows []fleet.Window, freezes []fleet.Freeze, now time.Time) Gate {
 	case c.freezes.cover(t):
 		return Gate{Until: moment(c.opening(t)), Reason: "frozen through " + c.lastFrozenDay(t)}
 	case c.outside(t):
-		return Gate{Until: moment(c.opening(t)), Reason: "outside the window"}
+		return Gate{Until: moment(c.opening(t)), Reason: outsideTheWindow}
 	default:
 		return Gate{Open: true, Until: moment(min(c.freezes.change(t, endOfTime), c.windows.change(t, t+lookahead)))}
 	}

@@ -16,7 +16,7 @@ import (
 func (r *rollout) acceptControls(ctx workflow.Context) error {
 	for _, action := range []string{model.Approve, model.Pause, model.Resume, model.Abort, model.Skip} {
 		handle := func(ctx workflow.Context, c model.Control) (string, error) { return r.control(ctx, action, c), nil }
-		validate := func(c model.Control) error { return r.validate(action, c.Target) }
+		validate := func(c model.Control) error { return r.validate(action, c) }
 		if err := workflow.SetUpdateHandlerWithOptions(ctx, action, handle, workflow.UpdateHandlerOptions{Validator: validate}); err != nil {
 			return err
 		}
@@ -24,16 +24,16 @@ func (r *rollout) acceptControls(ctx workflow.Context) error {
 	return nil
 }
 
-func (r *Roster) validate(action, target string) (err error) {
+func (r *rollout) validate(action string, c model.Control) (err error) {
 	switch {
 	case r.closed:
 		return errors.New("the rollout has just ended")
 	case action == model.Skip:
-		_, err = r.skippable(target)
+		_, err = r.skippable(c.Target)
 	case r.Stop != "" && action != model.Abort:
 		return fmt.Errorf("the rollout is %s, and starts nothing more", r.Stop)
 	case action == model.Approve:
-		_, err = r.approvable(target)
+		err = r.mayApprove(c)
 	}
 	return err
 }

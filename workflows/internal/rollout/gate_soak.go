@@ -32,9 +32,10 @@ type soak struct {
 }
 
 // soakGate holds a wave until the earlier ones have soaked, a cluster that joined one of them late included.
+// Clusters with a night of their own begin on fresh evidence too.
 func soakGate(r *Roster, q question) hold {
 	begun := func() bool {
-		return slices.ContainsFunc(r.Members, func(m *member) bool { return m.Wave == q.wave && m.placed() })
+		return slices.ContainsFunc(r.Members, func(m *member) bool { return m.placed() && r.hoursOf(m) == hours{q.wave, q.selected} })
 	}
 	latest := true
 	for w := q.wave - 1; w >= 0; w-- {
@@ -60,4 +61,9 @@ func (s *soak) hold(w int, now time.Time, retryFor time.Duration) hold {
 		h.haltsAt = haltsAt
 	}
 	return h
+}
+
+// longInDoubt reports whether the soak's time is up, and more than a passing fault keeps it from ending.
+func (s *soak) longInDoubt(now time.Time) bool {
+	return !s.DoubtSince.IsZero() && !now.Before(s.Until) && s.DoubtedAt.Sub(s.DoubtSince) >= time.Minute
 }

@@ -13,6 +13,8 @@ type gate func(*Roster, question) hold
 type question struct {
 	now  time.Time
 	wave int
+	// selected says which of the wave's windows with a select hold for the clusters in question.
+	selected uint64
 	// member and load are set for the gates in front of a cluster.
 	member *member
 	load   *load
@@ -24,6 +26,8 @@ type hold struct {
 	// wave and member are what it waits for.
 	wave   int
 	member *member
+	// selected is the question's, for a window.
+	selected uint64
 	// detail is a recorded reason, which only sentences may use.
 	detail string
 	// until is when it is known to open, askAgain when to ask it again, and haltsAt when to give up.
@@ -34,7 +38,8 @@ func (h hold) shut() bool { return h.code != "" }
 
 // sameAs leaves out the words, on which no command may depend.
 func (h hold) sameAs(other hold) bool {
-	return h.code == other.code && h.wave == other.wave && h.member == other.member && h.until.Equal(other.until) && h.haltsAt.Equal(other.haltsAt)
+	return h.code == other.code && h.wave == other.wave && h.member == other.member && h.selected == other.selected &&
+		h.until.Equal(other.until) && h.haltsAt.Equal(other.haltsAt)
 }
 
 // The gates, in the order in which they are asked.

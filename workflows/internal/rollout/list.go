@@ -63,6 +63,7 @@ func (r *rollout) enlist(ctx workflow.Context, found model.Discovered) {
 	r.Listed, r.staged = true, false
 	r.Sources, r.Outages = found.Inventory.Sources, found.Inventory.Outages
 	r.Wishes, r.Settings, r.Warnings = selection.Wishes, orEmpty(found.Settings), selection.Warnings
+	r.Coverage = selection.Coverage
 
 	consents := map[string]int{}
 	confirmed := r.in.Consents()
@@ -94,6 +95,9 @@ func (r *rollout) enlist(ctx workflow.Context, found model.Discovered) {
 	r.inherit(found.Unverified)
 	r.stage(ctx)
 	r.tell(ctx, "selected %s", text.Count(len(r.Members), "cluster"))
+	for _, warning := range r.Warnings {
+		r.warn(ctx, warning)
+	}
 	if r.Features.Indexed {
 		if err := workflow.UpsertTypedSearchAttributes(ctx, store.RolloutAttribute.ValueSet(r.in.Fleet.Name)); err != nil {
 			workflow.GetLogger(ctx).Warn("could not set a search attribute", "error", err)

@@ -6,6 +6,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/text"
 	"github.com/refit/refit/workflows/internal/flow"
 )
 
@@ -35,8 +36,17 @@ func endMessage(p model.Progress, next string) model.Message {
 
 func (r *rollout) waitMessage(h hold) model.Message {
 	message := model.Message{Event: model.EventWaiting, Text: "waits: " + r.waitsFor(h), Wave: r.wave(h.wave).Name, Code: h.code}
-	if h.code == model.CodeApproval {
-		message.Event = model.EventApproval
+	if message.HaltsAt = r.deadline(h); !message.HaltsAt.IsZero() {
+		message.Text += ". If nothing changes, it halts at about " + toTheMinute(message.HaltsAt)
+	}
+	switch h.code {
+	case model.CodeApproval:
+		briefing := r.briefing(h.wave)
+		message.Event, message.Briefing, message.Details, message.Command = model.EventApproval, briefing, briefing.Lines(), briefing.Command
+	case model.CodeNoEvidence:
+		message.Reason, message.Command = text.Clip(h.detail, sampleReason), "starter skip "+r.in.Fleet.Name+" "+message.Wave
+	default:
+		message.Reason = text.Clip(h.detail, sampleReason)
 	}
 	return message
 }

@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -17,7 +16,6 @@ const (
 	publishEvery = time.Second
 	// The memo holds samples, with short reasons. The report has it all.
 	sampleSize   = 10
-	eventsKept   = 20
 	sampleReason = 400
 )
 
@@ -35,16 +33,6 @@ type board struct {
 // touch notes that there is something new to show.
 func (b *board) touch() { b.changes++ }
 
-// tell adds a line to the rollout's story.
-func (r *rollout) tell(ctx workflow.Context, format string, args ...any) {
-	event := model.Event{Number: 1, At: workflow.Now(ctx), Text: text.Clip(fmt.Sprintf(format, args...), sampleReason)}
-	if len(r.Events) > 0 {
-		event.Number += r.Events[len(r.Events)-1].Number
-	}
-	r.Events = append(last(r.Events, eventsKept-1), event)
-	r.board.touch()
-}
-
 func last[T any](items []T, n int) []T { return slices.Clone(items[max(0, len(items)-n):]) }
 
 // publish shows what has changed, at most once in publishEvery.
@@ -54,7 +42,7 @@ func (r *rollout) publish(ctx workflow.Context) {
 	switch {
 	case b.changes == b.shown && b.hold.sameAs(b.shownHold):
 		return
-	case now.Before(b.nextAt):
+	case now.Before(b.nextAt) && !r.eventsPileUp(ctx):
 		r.wakeAt(ctx, b.nextAt, "publish progress")
 		return
 	}
@@ -68,6 +56,7 @@ func (r *rollout) publish(ctx workflow.Context) {
 func (r *rollout) show(ctx workflow.Context, progress model.Progress) {
 	r.keepUnverified(ctx, true)
 	flow.UpsertMemo(ctx, map[string]any{model.ProgressMemo: progress})
+	r.Unpublished = 0
 	workflow.SetCurrentDetails(ctx, details(progress))
 }
 
@@ -84,6 +73,7 @@ func (r *rollout) progress() model.Progress {
 		wave := r.wave(w)
 		p.Waves = append(p.Waves, model.WaveProgress{
 			Name: wave.Name, Counts: counts, Current: w == r.Wave && !r.closed, Approval: wave.Approval, ApprovedBy: r.Approvals[wave.Name],
+			SecondPerson: wave.SecondPerson,
 		})
 	}
 	stuck := r.sample(nil, func(m *member) bool { return m.State == model.Running && len(m.Stuck) > 0 })
@@ -92,10 +82,11 @@ func (r *rollout) progress() model.Progress {
 		p.Problems = r.sample(p.Problems, func(m *member) bool { return m.State == state })
 	}
 	if h := r.board.hold; h.shut() {
-		p.Waiting = model.Wait{Code: h.code, Reason: r.waitsFor(h), Until: h.until, HaltsAt: h.haltsAt}
+		p.Waiting = model.Wait{Code: h.code, Reason: r.waitsFor(h), Until: h.until, HaltsAt: r.deadline(h)}
 	} else if aside := p.Counts.SetAside; p.Phase == model.Rolling && p.Counts.Running == 0 && aside > 0 {
-		p.Waiting = model.Wait{Code: model.CodeSetAside, Reason: onlySetAside(aside)}
+		p.Waiting = model.Wait{Code: model.CodeSetAside, Reason: onlySetAside(aside, r.lastTry(r.Members))}
 	}
+	p.Briefing = r.awaitedApproval()
 	return p
 }
 

@@ -31,6 +31,7 @@ type Roster struct {
 	Consents []model.Consent       `json:"consents,omitempty"`
 	Plans    map[string]model.Plan `json:"plans,omitempty"`
 	Members  []*member             `json:"members,omitempty"`
+	Coverage model.Coverage        `json:"coverage,omitempty"`
 	// Unverified is the memo of that name. It also hands on clusters that this run has not selected.
 	Unverified model.Unverified `json:"unverified,omitempty"`
 	Outages    []string         `json:"outages,omitempty"`
@@ -59,14 +60,18 @@ type Roster struct {
 	HaltedBefore bool `json:"haltedBefore,omitempty"`
 
 	Events []model.Event `json:"events,omitempty"`
+	// Unpublished counts the last of Events that have not been in the memo.
+	Unpublished int `json:"unpublished,omitempty"`
+	// Warned holds the fingerprints of the plans' warnings that have been given.
+	Warned []string `json:"warned,omitempty"`
 	// ChangeTimes is by changeKey, and ClusterTimes for whole clusters.
 	ChangeTimes  map[string]samples `json:"changeTimes,omitempty"`
 	ClusterTimes samples            `json:"clusterTimes,omitempty"`
 
 	// proven holds the trials that some cluster has come through.
 	proven map[string]bool
-	// calendars holds, by wave, the last recorded word on its windows and the freezes.
-	calendars map[int]calendar.Gate
+	// calendars holds the last recorded word on the windows and the freezes.
+	calendars map[hours]calendar.Gate
 	// staged says that the members' waves and Limits are up to date.
 	staged bool
 	// listing and auditing say that such an activity is in flight, and surveys how many of those are.
@@ -175,7 +180,7 @@ func (m *member) isEvidence() bool {
 
 // prepare makes what does not cross a continue-as-new, and detaches any settings that came inline.
 func (r *Roster) prepare() {
-	r.proven, r.calendars = map[string]bool{}, map[int]calendar.Gate{}
+	r.proven, r.calendars = map[string]bool{}, map[hours]calendar.Gate{}
 	r.Surveyed = r.Surveyed || r.Listed && r.counts().Unread == 0
 	r.Plans, r.Soaks, r.ChangeTimes = orEmpty(r.Plans), orEmpty(r.Soaks), orEmpty(r.ChangeTimes)
 	r.Approvals, r.Excused, r.Settings = orEmpty(r.Approvals), orEmpty(r.Excused), orEmpty(r.Settings)

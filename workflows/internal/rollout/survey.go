@@ -155,6 +155,7 @@ func (r *rollout) takeFinding(ctx workflow.Context, m *member, finding model.Fin
 		r.conclude(ctx, m, model.Blocked, finding.Problem)
 		return
 	}
+	r.warnOf(ctx, m, planned)
 	r.Plans[finding.PlanKey], r.staged = planned, false
 	m.Plan, m.Suspect, m.Needy, m.Changes = finding.PlanKey, finding.Suspect, planned.HasChanges(), nil
 	m.State, m.Reason, m.Since, m.RetryAt = model.Pending, "", time.Time{}, time.Time{}

@@ -45,24 +45,25 @@ func (r *rollout) startClusters(ctx workflow.Context) {
 	var (
 		now   = workflow.Now(ctx)
 		load  = r.load()
-		open  = map[int]bool{}
+		open  = map[hours]bool{}
 		retry time.Time
 	)
-	for i, m := range r.Members {
+	for i, m := range r.turns() {
 		if load.running >= r.Limits.Concurrency[r.Wave] || load.starting >= mostStarting {
 			return // a cluster that starts or finishes brings the loop back
 		}
 		if m.Wave > r.Wave || !m.waiting() || m.readsOnly() {
 			continue
 		}
-		if _, asked := open[m.Wave]; !asked {
-			r.readCalendar(ctx, m.Wave)
-			h := r.ask(beforeWave, question{now: now, wave: m.Wave})
+		own := r.hoursOf(m)
+		if _, asked := open[own]; !asked {
+			r.readCalendar(ctx, own)
+			h := r.ask(beforeWave, question{now: now, wave: own.wave, selected: own.selected})
 			r.heed(ctx, h)
-			open[m.Wave] = !h.shut()
+			open[own] = !h.shut()
 		}
 		switch {
-		case !open[m.Wave] || r.Stop != "":
+		case !open[own] || r.Stop != "":
 		case m.RetryAt.After(now):
 			retry = earliest(retry, m.RetryAt)
 		case !r.clusterMayStart(ctx, question{now: now, wave: m.Wave, member: m, load: load}):
@@ -111,8 +112,11 @@ func (r *rollout) heed(ctx workflow.Context, h hold) {
 		r.announceOnce(ctx, string(h.code)+":"+r.wave(h.wave).Name, h)
 	case model.CodeSoaking, model.CodeSoakUnknown:
 		r.tendSoak(ctx, h.wave)
+		if r.Soaks[h.wave].longInDoubt(now) && flow.Format(ctx) >= 3 {
+			r.announceOnce(ctx, string(h.code)+":"+r.wave(h.wave).Name, h)
+		}
 	}
-	if !r.board.hold.shut() {
+	if !r.board.hold.shut() || h.opensSooner(r.board.hold) {
 		r.board.hold = h
 	}
 	r.wakeAt(ctx, h.askAgain, r.waitsFor(h))
@@ -133,7 +137,8 @@ func (r *rollout) stage(ctx workflow.Context) {
 	if r.staged {
 		return
 	}
-	staging := flow.Decide(ctx, func() model.Staging { return plan.Stage(r.in.Fleet.Rollout, r.Policy.Waves, r.candidates(), r.Wave) })
+	now := workflow.Now(ctx)
+	staging := flow.Decide(ctx, func() model.Staging { return plan.Stage(r.in.Fleet.Rollout, r.Policy.Waves, r.candidates(now), r.Wave) })
 	for w, moves := range staging.Moves {
 		for _, i := range moves {
 			r.Members[i].Wave = w
@@ -143,10 +148,11 @@ func (r *rollout) stage(ctx workflow.Context) {
 	r.board.touch()
 }
 
-func (r *Roster) candidates() []plan.Candidate {
+func (r *rollout) candidates(now time.Time) []plan.Candidate {
+	delays := plan.Delays(r.in.Fleet.Rollout, r.Coverage, now)
 	candidates := make([]plan.Candidate, len(r.Members))
 	for i, m := range r.Members {
-		c := plan.Candidate{Matches: m.Waves, Wave: m.Wave, Needy: m.Needy, Placed: m.placed()}
+		c := plan.Candidate{Matches: m.Waves, Wave: m.Wave, Needy: m.Needy, Placed: m.placed(), Delays: delays[m.Coverage]}
 		if m.State == model.Running || m.waiting() {
 			c.Trials = r.Plans[m.Plan].Trials()
 		} else {

@@ -1,7 +1,6 @@
 package rollout
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -10,22 +9,7 @@ import (
 	"github.com/refit/refit/internal/text"
 )
 
-func describeCounts(counts model.Counts) string {
-	var parts []string
-	for _, part := range []struct {
-		count int
-		words string
-	}{
-		{counts.Failed, "failed"}, {counts.Stopped, "stopped"}, {counts.Blocked, "blocked"}, {counts.SetAside, "set aside"},
-		{counts.Running, "changing"}, {counts.Changed, "changed"}, {counts.Unchanged, "already as asked"},
-		{counts.Skipped, "skipped"}, {counts.Pending, "to change"}, {counts.Unread, "unread"},
-	} {
-		if part.count > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", part.count, part.words))
-		}
-	}
-	return cmp.Or(strings.Join(parts, ", "), "no clusters")
-}
+func describeCounts(counts model.Counts) string { return counts.Words() }
 
 // ending completes "Rollout NAME".
 func ending(p model.Progress) string {
@@ -45,6 +29,9 @@ func (r *rollout) waitsFor(h hold) string {
 	case model.CodePaused:
 		return fmt.Sprintf("paused by %s; go on with `starter resume %s`", h.detail, name)
 	case model.CodeApproval:
+		if r.wave(h.wave).SecondPerson {
+			return fmt.Sprintf("wave %s needs approval, by someone other than whoever started the run: `starter approve %s %s`", wave, name, wave)
+		}
 		return fmt.Sprintf("wave %s needs approval: `starter approve %s %s`", wave, name, wave)
 	case model.CodeCalendar:
 		return "wave " + wave + ": " + h.detail
@@ -85,8 +72,12 @@ func (r *rollout) gaveUp(h hold) string {
 	return fmt.Sprintf("an add-on has been stuck on %s for %s. %s", h.member.Cluster.Name, retryFor, h.detail)
 }
 
-func onlySetAside(count int) string {
-	return text.Count(count, "cluster") + " set aside, to be tried again; `starter skip` gives up on one"
+func onlySetAside(count int, until time.Time) string {
+	return text.Count(count, "cluster") + " set aside, to be tried again until about " + toTheMinute(until) + "; `starter skip` gives up on one"
+}
+
+func toTheMinute(t time.Time) string {
+	return t.UTC().Round(time.Minute).Format("2006-01-02 15:04 MST")
 }
 
 func describeOutcome(m *member) string {
