@@ -37,8 +37,9 @@ func newPlanCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan -f FILE",
 		Short: "Show what a fleet file would change",
-		Long: `Show what a fleet file would change. It reads the clouds, writes nothing and
-needs no Temporal. It exits 1 if anything is refused or cannot be read.
+		Long: `Show what a fleet file would change. It reads the clouds, and writes nothing.
+It needs no Temporal, and heeds the bans and freezes there if it can read them.
+It exits 1 if anything is refused or cannot be read.
 
 With --out it also saves the plan, for "apply PLAN" to run after a review.
 Refused and unreadable clusters are marked in it as left out.`,
@@ -84,7 +85,11 @@ func (a *app) planVerdict(planned preview.Plan, detailed bool) error {
 }
 
 func (a *app) plan(ctx context.Context, input model.RolloutInput, past *preview.Past) (preview.Plan, error) {
-	return readClouds(ctx, a, func(reader *preview.Reader) (preview.Plan, error) { return reader.Plan(ctx, input, past) })
+	return readCloudsWithRules(ctx, a, func(reader *preview.Reader) (preview.Plan, error) {
+		planned, err := reader.Plan(ctx, input, past)
+		planned.Rules = reader.RulesFor(ctx, planned, input)
+		return planned, err
+	})
 }
 
 func (a *app) planResult(planned preview.Plan) error {

@@ -94,6 +94,7 @@ Exit codes: 0 done; 1 bad input, refused or failed; 2 there are changes
 	addGroup(root, "Look:", newListCommand(a), newValidateCommand(a), newPlanCommand(a), newCheckCommand(a))
 	addGroup(root, "Change:", newApplyCommand(a), newUpgradeCommand(a), newEnableCommand(a), newDisableCommand(a), newLabelCommand(a), newTaintCommand(a))
 	addGroup(root, "Follow and steer:", append([]*cobra.Command{newStatusCommand(a), newWatchCommand(a)}, newControlCommands(a)...)...)
+	addGroup(root, "Guard a fleet:", newFreezeCommand(a), newBanCommand(a), newGuardrailsCommand(a))
 	addGroup(root, "Account for changes:", newHistoryCommand(a), newReportCommand(a))
 	addGroup(root, "Look after a fleet:", newScheduleCommand(a), newRepairCommand(a), newExportCommand(a), newImportCommand(a))
 	return root

@@ -21,8 +21,8 @@ const (
 	MostBans          = 500
 	MostFreezes       = 50
 	MostFreezeTags    = 10
-	LongestRuleName   = 128 // bytes of a name, a version, a tag or a person
-	LongestRuleReason = 500
+	LongestRuleName   = 128  // bytes of a name, a version, a tag or a person
+	LongestRuleReason = 2000 // bytes, which hold 500 characters of any script
 )
 
 // Guardrails is the rules that every rollout of a namespace keeps to.
@@ -82,6 +82,14 @@ func (g Guardrails) At(now time.Time) Guardrails {
 	return g
 }
 
+// InForce lists the freezes that hold now, from the one that ends last.
+func (g Guardrails) InForce(now time.Time) []Freeze {
+	freezes := slices.DeleteFunc(slices.Clone(g.Freezes), func(f Freeze) bool { return !f.InForce(now) })
+	end := func(f Freeze) time.Time { return cmp.Or(f.Until, now.AddDate(1000, 0, 0)) }
+	slices.SortStableFunc(freezes, func(a, b Freeze) int { return end(b).Compare(end(a)) })
+	return freezes
+}
+
 // SameAs reports whether both name the same version on the same provider.
 func (b Ban) SameAs(other Ban) bool {
 	return b.Provider == other.Provider && b.Addon == other.Addon && b.Version == other.Version
@@ -102,11 +110,6 @@ func (f Freeze) Covers(tags []string) bool {
 	})
 }
 
-// Outlasts reports whether it ends after the other.
-func (f Freeze) Outlasts(other Freeze) bool {
-	return !other.Until.IsZero() && (f.Until.IsZero() || f.Until.After(other.Until))
-}
-
 // String says which freeze, whose, until when and why.
 func (f Freeze) String() string {
 	const moment = "2006-01-02 15:04 UTC"
@@ -120,5 +123,5 @@ func (f Freeze) String() string {
 	if !f.Until.IsZero() {
 		until = f.Until.UTC().Format(moment)
 	}
-	return fmt.Sprintf("freeze %s, set by %s%s until %s: %s", f.Name, cmp.Or(f.By, "unknown"), scope, until, f.Reason)
+	return fmt.Sprintf("freeze %s%s until %s (by %s: %s)", f.Name, scope, until, f.By, f.Reason)
 }

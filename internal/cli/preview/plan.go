@@ -25,6 +25,7 @@ type Plan struct {
 	Rechecks []string
 	// Drifted says that something is to change, other than the steps that the file's schedule holds back.
 	Drifted bool
+	Rules   PlannedRules
 
 	// selection and offered are kept for saving the plan.
 	selection model.Selection

@@ -20,6 +20,7 @@ const readsAtOnce = 32
 // Reader reads clusters, and can say how far it has come.
 type Reader struct {
 	Accounts    accounts.Set
+	Rules       SharedRules
 	done, total atomic.Int64
 }
 
@@ -60,7 +61,7 @@ func (r *Reader) readAll(ctx context.Context, inventory model.Inventory, read ob
 				return
 			}
 			selected := selection.Clusters[own[n]]
-			known := plan.Facts{Cluster: selected.Cluster, Catalog: model.SourceOf(inventory.Sources, selected.Cluster).Catalog}
+			known := plan.Facts{Cluster: selected.Cluster, Catalog: model.SourceOf(inventory.Sources, selected.Cluster).Catalog, Bans: r.Rules.Bans}
 			facts, err := read(ctx, account.Client, selection.Wishes[selected.Wishes], known)
 			readings[own[n]] = Reading{Facts: facts, Err: err}
 			r.done.Add(1)

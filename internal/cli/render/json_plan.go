@@ -16,6 +16,7 @@ type planJSON struct {
 	Outages  []string          `json:"outages"`
 	Warnings []string          `json:"warnings"`
 	Rechecks []string          `json:"rechecks,omitempty"`
+	rulesJSON
 }
 
 type tallyJSON struct {
@@ -100,7 +101,7 @@ func PlanJSON(p preview.Plan) any {
 		Waves: each(p.Waves, func(w preview.Wave) plannedWaveJSON {
 			return plannedWaveJSON{w.Name, len(w.Changing), w.Approval, int(time.Duration(w.Soak).Seconds()), w.First}
 		}),
-		Outages: texts(p.Outages), Warnings: texts(p.Warnings), Rechecks: p.Rechecks,
+		Outages: texts(p.Outages), Warnings: texts(p.Warnings), Rechecks: p.Rechecks, rulesJSON: plannedRulesOf(p.Rules),
 	}
 }
 

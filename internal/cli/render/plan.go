@@ -34,6 +34,8 @@ func (p *page) planContext(planned preview.Plan) {
 	}
 	p.plannedWaves(planned.Waves)
 	p.gap()
+	p.plannedRules(planned.Rules)
+	p.gap()
 	p.warnings(planned.Warnings)
 	p.outages(planned.Outages)
 }

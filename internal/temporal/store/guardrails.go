@@ -37,7 +37,9 @@ func ReadGuardrails(ctx context.Context, c client.Client, payloads converter.Dat
 type GuardrailReader struct {
 	begun atomic.Int64
 
-	mu sync.Mutex
+	// turn has room for one asker, who alone may use the fields below.
+	turn     chan struct{}
+	makeTurn sync.Once
 	// ended numbers the read that gave rules and err.
 	ended int64
 	rules model.Guardrails
@@ -50,8 +52,13 @@ type GuardrailReader struct {
 // Read is ReadGuardrails.
 func (r *GuardrailReader) Read(ctx context.Context, c client.Client, payloads converter.DataConverter) (model.Guardrails, error) {
 	before := r.begun.Load()
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.makeTurn.Do(func() { r.turn = make(chan struct{}, 1) })
+	select {
+	case r.turn <- struct{}{}:
+		defer func() { <-r.turn }()
+	case <-ctx.Done():
+		return model.Guardrails{}, ctx.Err()
+	}
 	if r.ended <= before {
 		r.ended = r.begun.Add(1)
 		// Others take this answer too, so one asker's cancellation must not spoil it.

@@ -34,7 +34,8 @@ func (r Result) Says(phrase string) bool {
 // Command prepares one of the programs. The caller may add input, writers and variables before Start.
 func (r *Rig) Command(program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(context.Background(), filepath.Join(r.Bin, program), args...)
-	cmd.Env = append([]string{"HOME=" + r.Dir, "REFIT_USER=operator"}, r.Environ()...)
+	// Until there is a server, Temporal is where nothing listens, and not at its default address.
+	cmd.Env = append([]string{"HOME=" + r.Dir, "REFIT_USER=operator", "TEMPORAL_ADDRESS=127.0.0.1:1"}, r.Environ()...)
 	return cmd
 }
 

@@ -1,0 +1,113 @@
+package preview
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/observe"
+)
+
+// SharedRules is the bans and the freezes that are not over, or why they were not read.
+type SharedRules struct {
+	model.Guardrails
+	Unread string
+}
+
+// PlannedRules is the shared rules that bear on a plan.
+type PlannedRules struct {
+	Bans    []model.Ban
+	Freezes []PlannedFreeze
+	Unread  string
+	// Emergency is the run's reason for passing windows and freezes, if it has one.
+	Emergency string
+}
+
+// PlannedFreeze is a shared freeze, and what it does to a plan.
+type PlannedFreeze struct {
+	model.Freeze
+	// Covered are the clusters with changes that it covers, and Unknown those whose tags could not be read. It holds both.
+	Covered, Unknown []model.Cluster
+	// Passed says that the run's emergency passes it.
+	Passed bool
+}
+
+// RulesFor picks the rules that bear on a plan. It reads tags only if a freeze has them.
+func (r *Reader) RulesFor(ctx context.Context, p Plan, input model.RolloutInput) PlannedRules {
+	rules := PlannedRules{Unread: r.Rules.Unread, Emergency: input.Request.Emergency}
+	for _, ban := range r.Rules.Bans {
+		if slices.ContainsFunc(p.Groups, func(g Group) bool { return g.touches(ban, input.Fleet) }) {
+			rules.Bans = append(rules.Bans, ban)
+		}
+	}
+	changing, sources := p.changingClusters()
+	var tags observe.Tags
+	if slices.ContainsFunc(r.Rules.Freezes, func(f model.Freeze) bool { return len(f.Tags) > 0 }) {
+		tags = observe.ReadAllTags(ctx, r.Accounts, sources)
+	}
+	for _, freeze := range r.Rules.Freezes {
+		planned := PlannedFreeze{Freeze: freeze}
+		for _, cluster := range changing {
+			if held, known := tags[cluster.Key()]; freeze.Covers(held) {
+				planned.Covered = append(planned.Covered, cluster)
+			} else if !known {
+				planned.Unknown = append(planned.Unknown, cluster)
+			}
+		}
+		if len(freeze.Tags) == 0 || len(planned.Covered)+len(planned.Unknown) > 0 {
+			rules.Freezes = append(rules.Freezes, planned)
+		}
+	}
+	return rules
+}
+
+// changingClusters also names their accounts.
+func (p Plan) changingClusters() (clusters []model.Cluster, sources []model.Source) {
+	for _, group := range p.Groups {
+		if !group.Plan.HasChanges() {
+			continue
+		}
+		for _, member := range group.Members {
+			c := member.Cluster
+			if clusters = append(clusters, c); !slices.ContainsFunc(sources, func(s model.Source) bool { return s.Provider == c.Provider && s.Account == c.Account }) {
+				sources = append(sources, model.Source{Provider: c.Provider, Account: c.Account})
+			}
+		}
+	}
+	return clusters, sources
+}
+
+// touches reports whether the ban is on an add-on that the file names, or that the group's plan speaks of.
+func (g Group) touches(ban model.Ban, f fleet.Fleet) bool {
+	var names []string
+	for _, change := range g.Plan.Addons {
+		names = append(names, change.Wish.Name)
+	}
+	for _, remark := range slices.Concat(g.Plan.Refusals, g.Plan.Notes) {
+		names = append(names, remark.Subject)
+	}
+	for _, target := range f.Targets {
+		for _, addon := range target.Addons {
+			names = append(names, addon.Name)
+		}
+	}
+	return banConcerns(ban, g.Members[0].Cluster.Provider, names)
+}
+
+func banConcerns(ban model.Ban, provider string, addons []string) bool {
+	return (ban.Provider == "" || ban.Provider == provider) && slices.ContainsFunc(addons, func(name string) bool { return strings.EqualFold(name, ban.Addon) })
+}
+
+// RulesOn keeps the bans on the add-ons that the clusters have, and no freeze.
+func (r *Reader) RulesOn(readings []Reading) SharedRules {
+	bans := slices.DeleteFunc(slices.Clone(r.Rules.Bans), func(ban model.Ban) bool {
+		return !slices.ContainsFunc(readings, func(reading Reading) bool {
+			return slices.ContainsFunc(reading.Addons, func(addon model.Addon) bool {
+				return addon.Installed() && banConcerns(ban, reading.Cluster.Provider, []string{addon.Name})
+			})
+		})
+	})
+	return SharedRules{Guardrails: model.Guardrails{Bans: bans}, Unread: r.Rules.Unread}
+}
