@@ -11,28 +11,40 @@ import (
 const (
 	latency = 50 * time.Millisecond
 	// turn is one request's share of IBM's 200 in ten seconds.
-	turn       = 10 * time.Second / 200
-	fleetSize  = 300
-	alikeFloor = 90*time.Second + 2*fleetSize*turn + 99*time.Second
+	turn      = 10 * time.Second / 200
+	fleetSize = 300
 )
+
+// alikeFloor is the canary, a read and a write for each cluster, and the slowest update.
+func alikeFloor(clusters int) time.Duration {
+	return 90*time.Second + 2*time.Duration(clusters)*turn + 99*time.Second
+}
 
 var alike = simulator.Timings{Latency: latency, Upgrade: 81 * time.Second, UpgradeMax: 99 * time.Second}
 
-func upgradeOnOneWorker(ctx context.Context, b *bench) error {
-	took, err := b.upgrade(ctx, alike, 1)
-	if err == nil {
-		b.againstFloor(took, alikeFloor, 1.2)
-		b.requestsEach(fleetSize, 8)
-		b.atMost("requests throttled", float64(b.sim.Counts().Throttled), 0)
+func upgradeOnOneWorker(clusters int, timesTheFloor float64) func(context.Context, *bench) error {
+	return func(ctx context.Context, b *bench) error {
+		took, err := b.upgrade(ctx, clusters, alike, 1)
+		if err != nil {
+			return err
+		}
+		counts := b.sim.Counts()
+		b.againstFloor(took, alikeFloor(clusters), timesTheFloor)
+		b.requestsEach(clusters, 5)
+		b.atMost("requests throttled", float64(counts.Throttled), 0)
+		// Of a cluster's reads, one is the survey's and one guards its write. Its last poll sees it done.
+		polls := counts.ByRoute["GET /global/v1/clusters/{cluster}/addons"] - 2*clusters
+		b.note("polls that came too early", "%d of %d", polls-clusters, polls)
+		b.atMost("polls that came too early, %", 100*float64(polls-clusters)/float64(polls), 33.3)
+		return nil
 	}
-	return err
 }
 
 func upgradeOnThreeWorkers(ctx context.Context, b *bench) error {
-	took, err := b.upgrade(ctx, alike, 3)
+	took, err := b.upgrade(ctx, fleetSize, alike, 3)
 	if err == nil {
 		counts := b.sim.Counts()
-		b.againstFloor(took, alikeFloor, 1.2)
+		b.againstFloor(took, alikeFloor(fleetSize), 1.2)
 		b.requestsEach(fleetSize, 8)
 		b.atMost("requests throttled, %", 100*float64(counts.Throttled)/float64(counts.Total), 1)
 	}
@@ -40,7 +52,7 @@ func upgradeOnThreeWorkers(ctx context.Context, b *bench) error {
 }
 
 func upgradeWithSpread(ctx context.Context, b *bench) error {
-	took, err := b.upgrade(ctx, simulator.Timings{Latency: latency, Upgrade: 30 * time.Second, UpgradeMax: 180 * time.Second}, 1)
+	took, err := b.upgrade(ctx, fleetSize, simulator.Timings{Latency: latency, Upgrade: 30 * time.Second, UpgradeMax: 180 * time.Second}, 1)
 	if err != nil {
 		return err
 	}
@@ -56,8 +68,8 @@ func upgradeWithSpread(ctx context.Context, b *bench) error {
 	return nil
 }
 
-func (b *bench) upgrade(ctx context.Context, timings simulator.Timings, workers int) (time.Duration, error) {
-	if err := b.prepare(ctx, world(fleetSize, timings), inPlace, "1.1", "{concurrency: 100%, waves: [{name: canary, count: 1}]}"); err != nil {
+func (b *bench) upgrade(ctx context.Context, clusters int, timings simulator.Timings, workers int) (time.Duration, error) {
+	if err := b.prepare(ctx, world(clusters, timings), inPlace, "1.1", "{concurrency: 100%, waves: [{name: canary, count: 1}]}"); err != nil {
 		return 0, err
 	}
 	if _, err := b.StartServer(ctx); err != nil {
@@ -81,7 +93,7 @@ func (b *bench) notePhases(began, ended time.Time) {
 	writes := b.sim.Log()
 	canary, first, last := writes[0], writes[1].At, writes[len(writes)-1].At
 	done := slices.MaxFunc(writes, func(a, b simulator.Write) int { return a.Settles.Compare(b.Settles) }).Settles
-	b.note("phases, s", "survey %.0f, canary %.0f, seeing it done %.0f, writes %.0f, last update %.0f, seeing it done %.0f",
+	b.note("phases, s", "to the canary %.0f, canary %.0f, seeing it done %.0f, writes %.0f, last update %.0f, seeing it done %.0f",
 		canary.At.Sub(began).Seconds(), canary.Settles.Sub(canary.At).Seconds(), first.Sub(canary.Settles).Seconds(),
 		last.Sub(first).Seconds(), done.Sub(last).Seconds(), ended.Sub(done).Seconds())
 }

@@ -21,14 +21,15 @@ type benchmark struct {
 
 var benchmarks = []benchmark{
 	{"pods", "One check over 10,000 pods of 5 KB", checkPods},
-	{"upgrade", "300 clusters, one update of 90 s ±10%, IBM's limit", upgradeOnOneWorker},
+	{"upgrade", "300 clusters, one update of 90 s ±10%, IBM's limit", upgradeOnOneWorker(fleetSize, 1.05)},
 	{"workers", "The same with three workers", upgradeOnThreeWorkers},
 	{"spread", "The same with updates of 30 to 180 s", upgradeWithSpread},
+	{"fleet", "1,000 clusters, one update of 90 s ±10%, IBM's limit", upgradeOnOneWorker(1000, 1.1)},
 	{"noop", "1,000 clusters with nothing to do, IBM's limit", nothingToDo},
 	{"reinstall", "Five reinstalls, one at a time", reinstall},
 	{"restart", "A worker killed in mid-rollout and started again", restart},
-	{"1000", "1,000 clusters, instant updates, no limit, concurrency 500", scaleTo(1000)},
-	{"10000", "The same with 10,000 clusters", scaleTo(10000)},
+	{"1000", "1,000 clusters, instant updates, no limit, concurrency 500", scaleTo(1000, 5)},
+	{"10000", "The same with 10,000 clusters", scaleTo(10000, 18)},
 	{"checks", "The run of 1,000 clusters, without checks and with two on each", withAndWithoutChecks(1000)},
 }
 

@@ -30,7 +30,7 @@ func (b *bench) startAtScale(ctx context.Context, clusters int) (*rig.Process, e
 	return b.StartServer(ctx)
 }
 
-func scaleTo(clusters int) func(context.Context, *bench) error {
+func scaleTo(clusters int, eachSecond float64) func(context.Context, *bench) error {
 	return func(ctx context.Context, b *bench) error {
 		server, err := b.startAtScale(ctx, clusters)
 		if err != nil {
@@ -52,7 +52,8 @@ func scaleTo(clusters int) func(context.Context, *bench) error {
 
 		each := took.Seconds() / float64(clusters)
 		b.note("time", "%.1f s, of which standalone used %.0f s of CPU", took.Seconds(), server.CPUTime().Seconds())
-		b.atLeast("clusters a second", 1/each, 5)
+		b.atLeast("clusters a second", 1/each, eachSecond)
+		b.atMost("CPU a cluster, s", server.CPUTime().Seconds()/float64(clusters), 0.07)
 		if b.secondsPerCluster > 0 {
 			b.atMost("time a cluster, against 1,000", max(each/b.secondsPerCluster, b.secondsPerCluster/each), 1.3)
 		}

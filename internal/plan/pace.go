@@ -12,25 +12,21 @@ const (
 	shortestGap = 2 * time.Second
 	longestGap  = 30 * time.Second
 	// However long the canary took, a failure or a quicker cluster is seen within this.
-	longestSilence = time.Minute
+	longestSilence = 2 * time.Minute
 )
 
 // PollDelay is how long to wait before reading a change that has run for
 // elapsed, when such changes have taken expected, or zero if nobody knows yet.
 func PollDelay(elapsed, expected time.Duration) time.Duration {
 	if expected == 0 {
-		return min(max(elapsed/12, shortestGap), longestGap)
+		return min(max(elapsed/20, shortestGap), longestGap)
 	}
-	halfway, due := expected/2, expected*95/100
-	switch {
-	case elapsed+shortestGap < halfway && halfway > 20*time.Second:
-		return min(halfway-elapsed, longestSilence)
-	case elapsed+shortestGap < due:
+	// A read that comes too early only spends the rate limit, so the first comes when most are done.
+	if due := expected * 112 / 100; elapsed+shortestGap < due {
 		return min(due-elapsed, longestSilence)
 	}
-	// Most finish close to expected. The later one is, the less expected says about it.
-	closely := max(shortestGap, min(expected/5, 5*time.Second), expected*9/100)
-	return min(max(closely, (elapsed-expected)*4/5), longestGap)
+	// The later a change is, the less expected says about it.
+	return min(max(shortestGap, expected/16, (elapsed-expected)*2/5), longestGap)
 }
 
 // AddonPace paces an add-on's change. No read is made, let alone believed, while health may be stale.

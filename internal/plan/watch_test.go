@@ -54,11 +54,13 @@ func follow(takes, expected time.Duration) (reads int, late time.Duration) {
 }
 
 func TestPollingLearns(t *testing.T) {
+	var changes, allReads int
 	for takes := 81 * time.Second; takes <= 99*time.Second; takes += time.Second {
-		reads, late := follow(takes, 90*time.Second)
-		assert.LessOrEqual(t, reads, 4)
-		assert.LessOrEqual(t, late, 9*time.Second)
+		reads, late := follow(takes, 86*time.Second) // what a rollout learns from a canary of 90 s
+		changes, allReads = changes+1, allReads+reads
+		assert.LessOrEqual(t, takes+late, 103*time.Second, "the wave's end is seen soon after its slowest change")
 	}
+	assert.Less(t, 3*(allReads-changes), allReads, "under a third of the reads come too early")
 	for _, odd := range []time.Duration{0, time.Second, 20 * time.Minute} {
 		_, late := follow(90*time.Second, odd)
 		assert.LessOrEqual(t, late, longestGap, "after a canary of %s", odd)
