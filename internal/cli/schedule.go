@@ -32,11 +32,16 @@ catalog afresh, and is skipped while the rollout is still running. With
 	})
 	remove.PreRunE = func(*cobra.Command, []string) error { return a.canAsk(yes, "") }
 	yesFlag(remove, &yes)
+	var reason string
+	trigger := scheduleCommand(a, "trigger", "Fire a schedule now", func(ctx context.Context, s remote.Schedule) (string, error) {
+		return a.triggerSchedule(ctx, s, reason)
+	})
+	reasonFlag(trigger, &reason)
 	return parentCommand(cmd,
 		newScheduleSetCommand(a),
 		newScheduleListCommand(a),
 		newScheduleShowCommand(a),
-		scheduleCommand(a, "trigger", "Fire a schedule now", a.triggerSchedule),
+		trigger,
 		scheduleCommand(a, "pause", "Stop a schedule from firing", a.pauseSchedule),
 		scheduleCommand(a, "resume", "Let a paused schedule fire again", a.resumeSchedule),
 		remove,
@@ -171,7 +176,7 @@ func scheduleCommand(a *app, verb, short string, act func(context.Context, remot
 	}
 }
 
-func (a *app) triggerSchedule(ctx context.Context, s remote.Schedule) (string, error) {
+func (a *app) triggerSchedule(ctx context.Context, s remote.Schedule, reason string) (string, error) {
 	if err := a.temporal.RequireWorker(ctx); err != nil {
 		return "", err
 	}
@@ -179,7 +184,7 @@ func (a *app) triggerSchedule(ctx context.Context, s remote.Schedule) (string, e
 		return a.triggerCheck(ctx, s)
 	}
 	defer a.console.Busy(func() string { return "Waiting for the rollout to start..." })()
-	started, err := a.temporal.TriggerSchedule(ctx, s.Name)
+	started, err := a.temporal.TriggerSchedule(ctx, s, model.Request{By: operator(), Reason: reason})
 	if !started {
 		return fmt.Sprintf("Rollout %s is already running, so this firing is skipped. Follow it with `starter watch %[1]s`.", s.Name), err
 	}

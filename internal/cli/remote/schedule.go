@@ -154,12 +154,13 @@ func (t *Temporal) DeleteSchedule(ctx context.Context, name string) error {
 
 // TriggerSchedule fires the schedule now. It returns once the new run exists,
 // so that a `watch` straight after cannot find the one before.
-func (t *Temporal) TriggerSchedule(ctx context.Context, name string) (started bool, err error) {
+func (t *Temporal) TriggerSchedule(ctx context.Context, s Schedule, request model.Request) (started bool, err error) {
+	name := s.Name
 	before, err := t.describe(ctx, model.RolloutID(name), "")
 	if err != nil && !store.IsNotFound(err) {
 		return false, err
 	}
-	err = t.handle(ctx, name).Trigger(ctx, client.ScheduleTriggerOptions{Overlap: enumspb.SCHEDULE_OVERLAP_POLICY_SKIP})
+	err = t.fire(ctx, s, request)
 	if err != nil || isOpen(before.GetWorkflowExecutionInfo().GetStatus()) {
 		return false, err
 	}
@@ -172,4 +173,15 @@ func (t *Temporal) TriggerSchedule(ctx context.Context, name string) (started bo
 		}
 	}
 	return false, fmt.Errorf("schedule %s was triggered, but its rollout has not started: check that `worker` is running, then see `starter status`", name)
+}
+
+// fire starts a firing that has a reason of its own by itself, as Temporal's trigger can only send the stored input.
+func (t *Temporal) fire(ctx context.Context, s Schedule, request model.Request) error {
+	if request.Reason == "" {
+		return t.handle(ctx, s.Name).Trigger(ctx, client.ScheduleTriggerOptions{Overlap: enumspb.SCHEDULE_OVERLAP_POLICY_SKIP})
+	}
+	id := model.ScheduleID(s.Name) + "-" + time.Now().UTC().Format(time.RFC3339Nano)
+	options := t.startOptions(id, text.Clip(text.Markdown(s.Name+", triggered by "+request.By), 200))
+	_, err := t.conn.Client.ExecuteWorkflow(ctx, options, model.ScheduledWorkflow, model.RolloutInput{Fleet: s.Fleet, Scheduled: true, Request: request})
+	return err
 }

@@ -111,7 +111,7 @@ func (r Report) facts() []fact {
 	request := r.Input.Request
 	by := cmp.Or(request.By, "not recorded")
 	if r.Input.Scheduled {
-		by = joined(", set by ", "its schedule", request.By)
+		by = joined(", through ", request.By, "the schedule")
 	}
 	var approvals []string
 	for _, wave := range r.Waves {
