@@ -95,6 +95,7 @@ services:
     image: *admin-tools
     command: [sh, /refit/namespace.sh]
     environment:
+      REFIT_RETENTION: # how long runs that close from now on are kept; 400d unless you set it
       TEMPORAL_ADDRESS: temporal:7233
     volumes: *temporal-files
     depends_on:

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime/debug"
+	"time"
 
 	"github.com/spf13/cobra"
 	"go.uber.org/zap"
@@ -21,6 +22,7 @@ type options struct {
 	data, listen string
 	port, uiPort uint16
 	noWorker     bool
+	retention    retentionFlag
 }
 
 func main() {
@@ -28,7 +30,8 @@ func main() {
 		Use:   "standalone",
 		Short: "Run Temporal, its Web UI and a Refit worker in one process",
 		Long: `Run Temporal, its Web UI and a Refit worker in one process, on one SQLite file and on loopback.
-Open runs go on after a restart, and closed ones are kept for 30 days.
+Open runs go on after a restart, and closed ones are kept for --retention, which is as far
+back as "starter history" sees. Without that flag, a folder keeps a longer one that it has.
 The worker reads the cloud credentials and REFIT_* variables that "worker --help" lists.`,
 		Example: `  IBMCLOUD_API_KEY=... standalone
   standalone --data ./data --port 7300 --ui-port 8300 --no-worker`,
@@ -38,6 +41,7 @@ The worker reads the cloud credentials and REFIT_* variables that "worker --help
 	flags.StringVar(&o.data, "data", defaultDataDir(), "keep all state in `DIR`")
 	flags.Uint16Var(&o.port, "port", 7233, "Temporal's `PORT`; 0 picks a free one")
 	flags.Uint16Var(&o.uiPort, "ui-port", 8233, "the Web UI's `PORT`; 0 picks a free one")
+	flags.Var(&o.retention, "retention", "keep the runs that close from now on for this `TIME`, such as 90d")
 	flags.BoolVar(&o.noWorker, "no-worker", false, "leave the work to separate workers")
 	flags.StringVar(&o.listen, "listen", "", "serve the worker's /healthz, /readyz and /metrics on `ADDR`")
 	command.MarkFlagsMutuallyExclusive("no-worker", "listen")
@@ -71,13 +75,14 @@ func run(ctx context.Context, logger *zap.Logger, o options) (err error) {
 		onSpace = worker.NoteSpace
 	}
 	server, err := embedded.Start(ctx, embedded.Options{
-		DataDir:  o.data,
-		Port:     int(o.port),
-		UIPort:   int(o.uiPort),
-		Keywords: service.Keywords(),
-		Codec:    payloads,
-		Logger:   logger,
-		OnSpace:  onSpace,
+		DataDir:   o.data,
+		Port:      int(o.port),
+		UIPort:    int(o.uiPort),
+		Keywords:  service.Keywords(),
+		Retention: time.Duration(o.retention),
+		Codec:     payloads,
+		Logger:    logger,
+		OnSpace:   onSpace,
 	})
 	if err != nil {
 		return err

@@ -137,7 +137,7 @@ func (c *Conn) open(ctx context.Context, settings client.Options) error {
 func (c *Conn) explain(err error) error {
 	switch statusCode(err) {
 	case codes.NotFound:
-		return fmt.Errorf("the Temporal server at %s has no namespace %q: set TEMPORAL_NAMESPACE, or create it with `temporal operator namespace create --retention 30d --namespace NAME`", c.Address, c.Namespace)
+		return fmt.Errorf("the Temporal server at %s has no namespace %q: set TEMPORAL_NAMESPACE, or create it with `temporal operator namespace create --retention 400d --namespace NAME`", c.Address, c.Namespace)
 	case codes.Unauthenticated, codes.PermissionDenied:
 		return fmt.Errorf("the Temporal server at %s refused access to the namespace %q: check TEMPORAL_NAMESPACE, and TEMPORAL_API_KEY or the TEMPORAL_TLS_* certificate (%w)", c.Address, c.Namespace, err)
 	default:

@@ -26,8 +26,10 @@ type Options struct {
 	UIPort  int
 	// Keywords are the search attributes that a new data folder starts with.
 	Keywords []string
-	Codec    *codec.Codec
-	Logger   *zap.Logger
+	// Retention is how long runs that close from now on are kept. Zero is DefaultRetention, or the folder's own if that is longer.
+	Retention time.Duration
+	Codec     *codec.Codec
+	Logger    *zap.Logger
 	// OnSpace, if not nil, is told every few seconds why the data folder can take no more, or nil.
 	OnSpace func(error)
 }
@@ -80,6 +82,9 @@ func (s *Server) start(ctx context.Context, options Options) error {
 	}
 	if err := createNamespace(s.folder.sqlConfig(), options.Keywords); err != nil {
 		return fmt.Errorf("create the namespace: %w", err)
+	}
+	if err := s.folder.setRetention(ctx, options.Retention); err != nil {
+		return fmt.Errorf("set the retention: %w", err)
 	}
 	server, err := newTemporal(s.folder.sqlConfig(), s.ports, s.log.wrap(options.Logger))
 	if err != nil {

@@ -102,7 +102,7 @@ func TestRunsAndSchedulesGoOnAfterARestartOnOtherPorts(t *testing.T) {
 	}
 	described, err := conn.Client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: conn.Namespace})
 	require.NoError(t, err)
-	assert.Equal(t, 30*24*time.Hour, described.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration())
+	assert.Equal(t, 400*24*time.Hour, described.GetConfig().GetWorkflowExecutionRetentionTtl().AsDuration())
 }
 
 func TestWebUIMakesNoOutsideCallsAndOffersNoReset(t *testing.T) {

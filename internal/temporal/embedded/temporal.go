@@ -1,8 +1,6 @@
 package embedded
 
 import (
-	"time"
-
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/server/common/authorization"
 	"go.temporal.io/server/common/cluster"
@@ -15,7 +13,6 @@ import (
 	sqliteschema "go.temporal.io/server/schema/sqlite"
 	"go.temporal.io/server/temporal"
 	"go.uber.org/zap"
-	"google.golang.org/protobuf/types/known/durationpb"
 )
 
 const (
@@ -24,7 +21,6 @@ const (
 	historyShards = 1
 
 	namespace = "default"
-	retention = 30 * 24 * time.Hour
 	storeName = "sqlite"
 )
 
@@ -38,7 +34,6 @@ func createNamespace(database *config.SQL, keywords []string) error {
 	if err != nil {
 		return err
 	}
-	settings.Detail.Config.Retention = durationpb.New(retention)
 	return sqliteschema.CreateNamespaces(database, settings)
 }
 
