@@ -2,7 +2,10 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"fmt"
+
+	"go.temporal.io/sdk/temporal"
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
@@ -71,13 +74,18 @@ func (a *Activities) writeAddon(
 	if err != nil {
 		return model.AddonWritten{}, err
 	}
-	written := model.AddonWritten{Observed: withoutOptions(now), Sent: guard(in.Expected, now)}
+	written := model.AddonWritten{Observed: withoutOptions(now), Sent: guard(in.Expected, now), Options: &now.Options}
 	if !written.Sent {
 		return written, nil
 	}
-	return written, t.write(ctx, in.Deadline, func(ctx context.Context) error {
+	err = t.write(ctx, in.Deadline, func(ctx context.Context) error {
 		return send(client, ctx, in.Cluster, provider.AddonWrite{Wish: in.Wish, Current: now, Options: in.Options, CRDs: in.CRDs})
 	})
+	if lost, ok := errors.AsType[*temporal.ApplicationError](err); ok && lost.Type() == model.LostReply {
+		// If the write did land, no later read can tell what it found.
+		err = temporal.NewNonRetryableApplicationError(lost.Message(), model.LostReply, nil, written)
+	}
+	return written, err
 }
 
 func (t attempt) readAddon(ctx context.Context, in model.AddonRef) (provider.Provider, model.Addon, error) {
@@ -92,7 +100,7 @@ func (t attempt) readAddon(ctx context.Context, in model.AddonRef) (provider.Pro
 	return client, model.FindAddon(listed, in.Wish.Name), nil
 }
 
-// withoutOptions keeps options out of every history that does not need to restore them.
+// withoutOptions keeps options out of what a workflow passes on.
 func withoutOptions(addon model.Addon) model.Addon {
 	addon.Options = ""
 	return addon

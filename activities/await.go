@@ -65,7 +65,7 @@ func (a *Activities) awaitAddon(
 	if err != nil {
 		return model.Polled{}, err
 	}
-	read := model.Polled{Observed: withoutOptions(now), LostOptions: lostOptions(client, in, now)}
+	read := model.Polled{Observed: withoutOptions(now), LostOptions: lostOptions(client, in, now), Options: &now.Options}
 	if read.Verdict, read.Reason = judge(now); in.EndIfGone && !now.Installed() {
 		read.Verdict = model.Lost
 	}

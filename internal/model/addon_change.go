@@ -48,6 +48,9 @@ type AddonChange struct {
 	// CRDs are all the CRD charts that its writes may touch. Nil, unlike empty,
 	// says that none were planned, and leaves it to the chart's annotations.
 	CRDs []CRDWrite `json:"crds,omitzero"`
+	// Back is set if it puts an earlier change back. WayBack says whether it can itself be put back, in a plan that is shown.
+	Back    *Back     `json:"back,omitempty"`
+	WayBack *Prospect `json:"wayBack,omitempty"`
 	// Trial is equal for changes that one canary can vouch for.
 	Trial string `json:"trial,omitempty"`
 	// SettingsKey is the key of the wish's settings in a SettingsTable.

@@ -69,6 +69,8 @@ type Carried struct {
 	Unaccepted bool `json:"unaccepted,omitempty"`
 	// StrayUntil is until when a write with an unknown outcome may still land.
 	StrayUntil time.Time `json:"strayUntil,omitzero"`
+	// OldOptions are those that a way back restores.
+	OldOptions *string `json:"oldOptions,omitempty"`
 }
 
 // PoolInput starts a Pool workflow.

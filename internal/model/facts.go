@@ -72,12 +72,16 @@ type Addon struct {
 	Status string `json:"status,omitempty"`
 	// HealthLags says that Broken may still be the verdict on an earlier version, so one read proves nothing.
 	HealthLags bool `json:"healthLags,omitempty"`
+	// HealthUnknown says that it is Degraded only because the cloud could not find out its health.
+	HealthUnknown bool `json:"healthUnknown,omitempty"`
 	// Upgrades are the versions that one update can reach, under Traits.Updates == ListedUpdates.
 	Upgrades []string `json:"upgrades,omitempty"`
 	// UnmetSettings are the wish's setting keys, sorted, whose live value differs.
 	UnmetSettings []string `json:"unmetSettings,omitempty"`
 	// Options is what a disable would lose. It is never logged or shown.
 	Options string `json:"options,omitempty"`
+	// Revision numbers its settings, where the cloud keeps earlier ones.
+	Revision int `json:"revision,omitempty"`
 
 	Size      string `json:"plan,omitempty"`
 	Repo      string `json:"repo,omitempty"`
@@ -85,6 +89,8 @@ type Addon struct {
 	Release   string `json:"release,omitempty"`
 	// CRDCharts names the CRD charts that the installed version needs.
 	CRDCharts []string `json:"crdCharts,omitempty"`
+	// HoldsCRDs says that it is itself a CRD chart.
+	HoldsCRDs bool `json:"holdsCRDs,omitempty"`
 	// NamedOnly keeps the add-on out of "*": it is the cloud's own, or of unknown origin.
 	NamedOnly bool `json:"namedOnly,omitempty"`
 	// Manager names the controller that keeps it at a version of its own choice.

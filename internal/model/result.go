@@ -44,6 +44,8 @@ type Record struct {
 type AddonState struct {
 	Version string `json:"version,omitempty"`
 	Health  Health `json:"health"`
+	// HealthUnknown is as in Addon.
+	HealthUnknown bool `json:"healthUnknown,omitempty"`
 }
 
 // Code is a reason for programs: nothing may match a sentence.

@@ -46,6 +46,8 @@ type AddonWrite struct {
 type AddonWritten struct {
 	Observed Addon `json:"observed"`
 	Sent     bool  `json:"sent"`
+	// Options are Observed's, kept in this history for a rollback. An earlier release left them out.
+	Options *string `json:"options,omitempty"`
 }
 
 // Poll paces and bounds a wait.
@@ -65,6 +67,8 @@ type Polled struct {
 	Reads    int     `json:"reads"`
 	// LostOptions names the settings of AddonPoll.SavedOptions that the add-on lacks.
 	LostOptions []string `json:"lostOptions,omitempty"`
+	// Options is as in AddonWritten.
+	Options *string `json:"options,omitempty"`
 }
 
 // AddonPoll is a wait on an add-on.

@@ -32,6 +32,9 @@ func Timeout(c model.AddonChange) time.Duration {
 // it was planned from. It never takes a harsher route than the planned one.
 func Next(c model.AddonChange, now model.Addon) model.Step {
 	now.Version = respell(now.Version, c.Wish.Version)
+	if refusal, moved := movedSince(c, now); moved {
+		return refusal
+	}
 	switch {
 	case c.Route == model.Remove:
 		return nextToRemove(c, now)

@@ -11,7 +11,7 @@ import (
 func Choices(change model.AddonChange, saved model.Saved) []model.Choice {
 	wanted, old := change.Wish, change.CatalogSpelling(saved.Version)
 	choices := []model.Choice{{Version: wanted.Version, WithWishes: true}}
-	if !SameVersion(wanted.Version, old) || len(wanted.Settings) > 0 {
+	if !SameVersion(wanted.Version, old) || len(wanted.Settings) > 0 || change.Back.RestoresSettings() {
 		choices = append(choices, model.Choice{Version: old})
 	}
 	if chosen := saved.Chosen; chosen != "" && chosen != wanted.Version {

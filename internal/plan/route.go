@@ -32,6 +32,17 @@ type router struct {
 // routeAddon returns a change with no route when there is nothing to do, and
 // the reason for a refusal as its error. The note says what is left for later.
 func routeAddon(wish fleet.Addon, optional bool, facts Facts) (change model.AddonChange, note string, err error) {
+	r := newRouter(wish, optional, facts)
+	if err := cmp.Or(r.checkOptions(), r.checkSpelling(), r.readRange()); err != nil {
+		return model.AddonChange{}, "", err
+	}
+	if r, err = r.routeAroundBans(); err == nil {
+		r.noteShortOfRange()
+	}
+	return r.change, r.note, err
+}
+
+func newRouter(wish fleet.Addon, optional bool, facts Facts) router {
 	now := model.FindAddon(facts.Addons, wish.Name)
 	r := router{
 		Facts:  facts,
@@ -42,13 +53,7 @@ func routeAddon(wish fleet.Addon, optional bool, facts Facts) (change model.Addo
 	}
 	r.change.Rules.EveryMinor, r.change.Rules.OneWay = r.vendor.Steps.EveryMinor, r.vendor.OneWay
 	r.adoptCatalogSpelling()
-	if err := cmp.Or(r.checkOptions(), r.checkSpelling(), r.readRange()); err != nil {
-		return model.AddonChange{}, "", err
-	}
-	if r, err = r.routeAroundBans(); err == nil {
-		r.noteShortOfRange()
-	}
-	return r.change, r.note, err
+	return r
 }
 
 // route works on a copy, so that it can be tried again with other aims.
@@ -75,7 +80,7 @@ func (r *router) adoptCatalogSpelling() {
 
 // shareable drops what is secret or particular to one cluster.
 func shareable(addon model.Addon) model.Addon {
-	addon.Options, addon.Operation, addon.OperationError = "", "", ""
+	addon.Options, addon.Revision, addon.Operation, addon.OperationError = "", 0, "", ""
 	if addon.Health == model.Healthy {
 		addon.Status = ""
 	}

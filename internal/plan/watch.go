@@ -55,10 +55,12 @@ func JudgePool(diff PoolDiff) (model.Verdict, string) {
 func JudgeSoak(changed model.Wishes, facts Facts) (model.Verdict, string) {
 	unsettled := cmp.Or(facts.Cluster.Unfit, facts.Cluster.Busy)
 	for _, wish := range changed.Addons {
-		switch now := model.FindAddon(facts.Addons, wish.Name); now.Health {
-		case model.Healthy:
-		case model.Progressing:
+		switch now := model.FindAddon(facts.Addons, wish.Name); {
+		case now.Health == model.Healthy:
+		case now.Health == model.Progressing:
 			unsettled = wish.Name + " is changing: " + now.Condition()
+		case now.HealthUnknown:
+			unsettled = "the health of " + wish.Name + " is unknown: " + now.Condition()
 		default:
 			return model.Lost, wish.Name + " turned unhealthy: " + now.Condition()
 		}

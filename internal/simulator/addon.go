@@ -19,6 +19,7 @@ type addon struct {
 	settles  time.Time
 	revision int // Helm's
 	started  time.Time
+	earlier  []Addon // the revisions that Helm keeps besides the newest, oldest first
 
 	lastHealth string // before a removal; IBM may show it again just after the next enable
 }
@@ -32,6 +33,14 @@ func (a *addon) at(now time.Time) Addon {
 		return Addon{Name: a.Name, Health: Absent}
 	}
 	return state
+}
+
+// history is what earlier becomes with the next change. An uninstall deletes it.
+func (a *addon) history(now time.Time) []Addon {
+	if state := a.at(now); state.Health != Absent {
+		return append(a.earlier, state)
+	}
+	return nil
 }
 
 // Busy reports whether a change is under way.
@@ -94,7 +103,8 @@ func (s *Simulator) place(cl *cluster, spec Addon, now time.Time) *addon {
 		spec = s.rancherApp(spec)
 	}
 	a := cl.ensure(spec)
-	*a = addon{Addon: spec, before: Addon{Health: Absent}, during: Pending, started: now.Add(-spec.Age), settles: now.Add(spec.BusyFor), revision: a.revision + 1}
+	earlier := a.history(now)
+	*a = addon{Addon: spec, before: Addon{Health: Absent}, during: Pending, started: now.Add(-spec.Age), settles: now.Add(spec.BusyFor), revision: a.revision + 1, earlier: earlier}
 	a.BusyFor, a.Age = 0, 0
 	if cl.Cloud == CloudRancher && spec.BusyFor > 0 {
 		s.startOperation(cl, helmOperation{action: "install", app: spec, created: now, ends: a.settles})
@@ -122,7 +132,7 @@ func (s *Simulator) change(c *call, w *Write, next Addon) {
 	if f := s.strike(c, w, StaleHealth); f != nil {
 		stale = f.Delay
 	}
-	a.before, a.during = a.at(c.now), Updating
+	a.before, a.during, a.earlier = a.at(c.now), Updating, a.history(c.now)
 	if a.before.Health == Absent {
 		a.during, a.revision = Pending, 0
 	}

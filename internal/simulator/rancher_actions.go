@@ -12,6 +12,8 @@ import (
 const (
 	helmTimeout = "context deadline exceeded"
 	helmBusy    = "another operation (install/upgrade/rollback) is in progress"
+
+	defaultHistoryMax = 5
 )
 
 type chartRequest struct {
@@ -28,9 +30,10 @@ func noChart(name, version string) reply {
 
 func (s *Simulator) chartAction(c *call) handler {
 	var body struct {
-		Namespace string         `json:"namespace"`
-		Timeout   string         `json:"timeout"`
-		Charts    []chartRequest `json:"charts"`
+		Namespace  string         `json:"namespace"`
+		Timeout    string         `json:"timeout"`
+		Charts     []chartRequest `json:"charts"`
+		HistoryMax int            `json:"historyMax"`
 	}
 	c.decode(&body)
 	if _, err := time.ParseDuration(cmp.Or(body.Timeout, "0")); err != nil {
@@ -65,7 +68,17 @@ func (s *Simulator) chartAction(c *call) handler {
 				return noChart(w.Addon, w.Version)
 			}
 		}
+		defer c.pruneHistory(cmp.Or(body.HistoryMax, defaultHistoryMax))
 		return s.runCharts(c, action, body.Charts, plainInstall)
+	}
+}
+
+// pruneHistory deletes the oldest revisions of the releases that were written.
+func (c *call) pruneHistory(most int) {
+	for _, w := range c.writes {
+		if a := c.cluster.record(w.target()); w.Applied && most > 0 && len(a.earlier) >= most {
+			a.earlier = a.earlier[len(a.earlier)-most+1:]
+		}
 	}
 }
 

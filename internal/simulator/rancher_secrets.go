@@ -6,12 +6,14 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
-// helmRecord finds the revision that the path's secret holds. It knows a release's last two.
+// helmRecord finds the revision that the path's secret holds.
 func (c *call) helmRecord() object {
 	for _, a := range c.cluster.addons {
-		for age, app := range []Addon{a.at(c.now), a.before} {
+		for i, app := range append(slices.Clone(a.earlier), a.at(c.now)) {
+			age := len(a.earlier) - i
 			revision := a.revision - age
 			if a.unlisted(c.now) && age > 0 || app.Health == Absent || app.Namespace != c.PathValue("namespace") ||
 				c.PathValue("secret") != fmt.Sprintf("sh.helm.release.v1.%s.v%d", app.Release, revision) {
@@ -19,6 +21,7 @@ func (c *call) helmRecord() object {
 			}
 			status, description := helmStatus(app)
 			record := object{"name": app.Release, "namespace": app.Namespace, "version": revision, "info": object{"status": status, "description": description}}
+			record["chart"] = object{"metadata": object{"name": app.Name, "version": app.Version}}
 			if len(app.Values) > 0 {
 				record["config"] = app.Values
 			}

@@ -95,7 +95,7 @@ func restoration(saved model.Saved, version string) model.AddonChange {
 	if version != change.Wish.Version {
 		change.Wish.Settings, change.Observed.UnmetSettings, change.FollowUp = nil, nil, ""
 	}
-	change.Route, change.After, change.Wish.Version = model.Restore, nil, version
+	change.Route, change.After, change.Back, change.Wish.Version = model.Restore, nil, nil, version
 	return change
 }
 

@@ -85,7 +85,8 @@ func (c *client) Addons(ctx context.Context, cluster model.Cluster, wishes []fle
 			Upgrades: a.Upgrades,
 			Options:  a.Options,
 			// The code for an unsupported version can outlast the update that ends it.
-			HealthLags: a.health() == model.Broken,
+			HealthLags:    a.health() == model.Broken,
+			HealthUnknown: a.healthUnknown(),
 		}
 		for _, wish := range wishes {
 			if wish.Name == a.Name {

@@ -20,10 +20,11 @@ const defaultTimeout = 30 * time.Minute
 const helmBudget = operationLife - 10*time.Minute
 
 type upgradeAction struct {
-	Namespace string         `json:"namespace"`
-	Wait      bool           `json:"wait"`
-	Timeout   string         `json:"timeout"`
-	Charts    []chartUpgrade `json:"charts"`
+	Namespace  string         `json:"namespace"`
+	Wait       bool           `json:"wait"`
+	Timeout    string         `json:"timeout"`
+	Charts     []chartUpgrade `json:"charts"`
+	HistoryMax int            `json:"historyMax,omitempty"`
 }
 
 type chartUpgrade struct {
@@ -31,8 +32,9 @@ type chartUpgrade struct {
 	Release     string            `json:"releaseName"`
 	Version     string            `json:"version"`
 	Annotations map[string]string `json:"annotations"`
-	// Values replaces all of the release's values. Without any, Helm carries them forward.
-	Values document `json:"values,omitempty"`
+	// Values replaces all of the release's values. Without any, Helm carries them forward, unless ResetValues.
+	Values      document `json:"values,omitempty"`
+	ResetValues bool     `json:"resetValues,omitempty"`
 }
 
 // Enable is Update: Rancher's upgrade also installs and, unlike its install, can be repeated.
@@ -53,6 +55,9 @@ type upgrade struct {
 	// installed is nil before a first install.
 	installed *app
 	values    document
+	// reverts says that values are all that the release is to have, even if there are none.
+	reverts    bool
+	historyMax int
 
 	charts []chartUpgrade
 	// secrets are all the values that a refusal could quote.
@@ -62,11 +67,15 @@ type upgrade struct {
 }
 
 func (c *client) Update(ctx context.Context, cluster model.Cluster, write provider.AddonWrite) error {
-	if err := c.checkRealm(cluster); err != nil {
+	u := &upgrade{client: c, cluster: cluster, write: write}
+	return u.run(ctx, u.gatherValues)
+}
+
+func (u *upgrade) run(ctx context.Context, chooseValues func(context.Context) error) error {
+	if err := u.checkRealm(u.cluster); err != nil {
 		return err
 	}
-	u := &upgrade{client: c, cluster: cluster, write: write}
-	for _, step := range []func(context.Context) error{u.locate, u.gatherValues, u.addCRDs, u.send} {
+	for _, step := range []func(context.Context) error{u.locate, chooseValues, u.addCRDs, u.send} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -116,7 +125,9 @@ func (u *upgrade) gatherValues(ctx context.Context) error {
 }
 
 func (u *upgrade) send(ctx context.Context) error {
-	u.charts = append(u.charts, u.repo.upgrade(u.chart.Name, u.target.name, u.chart.Version, u.values))
+	own := u.repo.upgrade(u.chart.Name, u.target.name, u.chart.Version, u.values)
+	own.ResetValues = u.reverts && len(u.values) == 0
+	u.charts = append(u.charts, own)
 	// Each chart gets the whole timeout, and a Helm that Rancher kills leaves its release pending for good.
 	timeout := min(cmp.Or(time.Duration(u.write.Wish.Timeout), defaultTimeout), helmBudget/time.Duration(len(u.charts)))
 	query := url.Values{"action": {"upgrade"}}
@@ -130,7 +141,7 @@ func (u *upgrade) send(ctx context.Context) error {
 		return kind, blanker(u.secrets...).Replace(reason)
 	}
 	return api.Send(ctx, http.MethodPost, inCluster(u.cluster, reposType, u.repo.repo), query,
-		upgradeAction{Namespace: u.target.namespace, Wait: true, Timeout: timeout.Round(time.Second).String(), Charts: u.charts})
+		upgradeAction{Namespace: u.target.namespace, Wait: true, Timeout: timeout.Round(time.Second).String(), Charts: u.charts, HistoryMax: u.historyMax})
 }
 
 // upgrade records the repository on the release, as Rancher's UI does, so that

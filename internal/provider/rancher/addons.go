@@ -172,7 +172,10 @@ func (c *client) describe(ctx context.Context, cluster model.Cluster, found subj
 	const withheld = "; see Rancher for the reason, as Refit cannot read the release's values to hide them"
 	reason, log := withheld, withheld
 	if err == nil {
-		blank := blanker(live.Values, wanted)
+		blank, err := c.blankerFor(ctx, cluster, found.app, live.Values, wanted)
+		if err != nil {
+			return model.Addon{}, err
+		}
 		if appFailed {
 			reason = ": " + c.api.Quote(blank.Replace(found.app.Spec.Info.Description))
 		}

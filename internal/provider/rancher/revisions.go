@@ -24,6 +24,11 @@ type revision struct {
 	Info   struct {
 		Status string `json:"status"`
 	} `json:"info"`
+	Chart struct {
+		Metadata struct {
+			Version string `json:"version"`
+		} `json:"metadata"`
+	} `json:"chart"`
 }
 
 func secretName(of release, number int) string {

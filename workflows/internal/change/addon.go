@@ -30,6 +30,8 @@ type addon struct {
 	// seen is the newest read, and at first the survey's.
 	seen  model.Addon
 	vault vault
+	// oldOptions are those that a way back restores, once they have been looked up.
+	oldOptions *string
 }
 
 // Addon takes one add-on from wherever it is to where it is wanted.
@@ -47,7 +49,7 @@ func Addon(ctx workflow.Context, in model.AddonInput) (model.ChangeResult, error
 	if long := new(handOver); errors.As(err, &long) {
 		in = a.in
 		in.ResetRun, in.Saved, in.Continued = "", a.vault.saved, true
-		in.Carried = model.Carried{Record: a.result.Record, Aborted: a.aborted(ctx), Unaccepted: !long.disable.accepted, StrayUntil: a.strayUntil}
+		in.Carried = model.Carried{Record: a.result.Record, Aborted: a.aborted(ctx), Unaccepted: !long.disable.accepted, StrayUntil: a.strayUntil, OldOptions: a.oldOptions}
 		return a.result, flow.ContinueAsNew(ctx, in)
 	}
 	return a.close(ctx, "addon", err)
@@ -56,7 +58,7 @@ func Addon(ctx workflow.Context, in model.AddonInput) (model.ChangeResult, error
 func newAddon(ctx workflow.Context, in model.AddonInput) *addon {
 	record := in.Carried.Record
 	record.BeganAt, record.Wrote = cmp.Or(record.BeganAt, moment(ctx)), in.Continued
-	a := &addon{in: in, change: in.Change, seen: in.Change.Observed, writer: writer{
+	a := &addon{in: in, change: in.Change, seen: in.Change.Observed, oldOptions: in.Carried.OldOptions, writer: writer{
 		site: in.Site, entry: in.Entry(), strayUntil: in.Carried.StrayUntil,
 		result: model.ChangeResult{Subject: in.Change.Wish.Name, Summary: in.Change.Summary(), State: model.Unchanged, Record: record},
 	}}
@@ -73,7 +75,10 @@ func (a *addon) run(ctx workflow.Context) error {
 		}
 	}
 	a.pace = flow.Decide(ctx, func() model.Pace { return plan.AddonPace(a.change, a.site.Settle, a.in.Expected) })
-	err := a.takeOver(ctx)
+	err := a.recall(ctx)
+	if err == nil {
+		err = a.takeOver(ctx)
+	}
 	if err == nil {
 		err = a.converge(ctx)
 	}
@@ -110,12 +115,8 @@ func (a *addon) confirm(ctx workflow.Context) error {
 func (a *addon) converge(ctx workflow.Context) error {
 	var taken []model.Step
 	for range mostSteps {
-		// An add-on that has gone never comes back without what was saved of it.
-		if a.vault.saved != nil && !a.seen.Installed() && a.change.Route != model.Remove {
-			a.vault.markGone(ctx)
-			if err := a.bringBack(ctx, delivery{}); err != nil {
-				return err
-			}
+		if err := a.prepareStep(ctx); err != nil {
+			return err
 		}
 		step := a.next(ctx)
 		repeated := slices.ContainsFunc(taken, func(s model.Step) bool { return s.Action == step.Action && s.Version == step.Version })
@@ -145,6 +146,15 @@ func (a *addon) converge(ctx workflow.Context) error {
 		}
 	}
 	return &outcome{code: model.CodeContested}
+}
+
+// prepareStep makes sure that an add-on which has gone never comes back without what was saved of it.
+func (a *addon) prepareStep(ctx workflow.Context) error {
+	if err := a.compare(ctx); err != nil || a.vault.saved == nil || a.seen.Installed() || a.change.Route == model.Remove {
+		return err
+	}
+	a.vault.markGone(ctx)
+	return a.bringBack(ctx, delivery{})
 }
 
 func (a *addon) next(ctx workflow.Context) model.Step {
@@ -183,7 +193,9 @@ func (a *addon) lookAgain(ctx workflow.Context) error {
 func (a *addon) move(ctx workflow.Context, activity addonWriter, what, version string) error {
 	watch := a.watchFor(version)
 	watch.Settings = !a.seen.Installed() || a.change.Rules.Settings == model.SettingsOnAnyWrite
-	if _, err := a.write(ctx, activity, flow.WritePriority, "check existing, then "+what, a.writeOf(ctx, version)); err != nil {
+	in := a.writeOf(ctx, version)
+	in.Options = a.optionsFor(true, "")
+	if _, err := a.write(ctx, activity, flow.WritePriority, "check existing, then "+what, in); err != nil {
 		return err
 	}
 	_, err := a.awaitNormal(ctx, model.AddonPoll{Watch: watch})

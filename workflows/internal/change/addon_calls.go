@@ -23,9 +23,12 @@ func (a *addon) address(ctx workflow.Context) model.AddonRef {
 func (a *addon) observe(now model.Addon) {
 	a.seen = now
 	record := &a.result.Record
-	record.Left = model.AddonState{Version: now.Version, Health: now.Health}
+	record.Left = model.AddonState{Version: now.Version, Health: now.Health, HealthUnknown: now.HealthUnknown}
 	if !record.Wrote {
 		record.Found, record.Settings = record.Left, now.UnmetSettings
+		if a.change.Back.RestoresSettings() {
+			record.Settings = a.change.Observed.UnmetSettings // a write's own read does not compare with the old ones
+		}
 	}
 }
 
@@ -33,7 +36,7 @@ func (a *addon) observe(now model.Addon) {
 func (a *addon) check(ctx workflow.Context) error {
 	var now model.Addon
 	call := a.call(ctx, flow.WritePriority, "check existing")
-	if err := workflow.ExecuteActivity(call.On(ctx), flow.Do.CheckAddon, a.address(ctx)).Get(ctx, &now); err != nil {
+	if err := a.read(call.On(ctx)).Get(ctx, &now); err != nil {
 		return err
 	}
 	a.observe(now)
@@ -57,7 +60,7 @@ func (a *addon) write(ctx workflow.Context, activity addonWriter, priority flow.
 			in.ReadBy = in.Deadline
 		}
 		var written model.AddonWritten
-		err := workflow.ExecuteActivity(ctx, activity, in).Get(ctx, &written)
+		err := a.execute(ctx, activity, in).Get(ctx, &written)
 		if err == nil {
 			a.observe(written.Observed)
 		}

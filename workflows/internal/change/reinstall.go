@@ -185,6 +185,7 @@ func (a *addon) enable(ctx workflow.Context, refusals []refusal) (enabled, error
 			}
 			err := a.enableOnce(ctx, choice)
 			if err == nil {
+				a.vault.saved.Options = a.optionsFor(choice.WithWishes, a.vault.saved.Options)
 				a.vault.markListed(ctx)
 				return enabled{choice, refusals}, nil
 			}
@@ -203,7 +204,8 @@ func (a *addon) enableOnce(ctx workflow.Context, choice model.Choice) error {
 	a.result.Record.Wrote = true // from here on, giving up is a failure
 	a.seen = model.Addon{Name: a.change.Wish.Name, Health: model.Absent}
 	in := a.writeOf(ctx, choice.Version)
-	in.Options, in.Deadline = a.vault.saved.Options, workflow.Now(ctx).Add(min(enablePatience, max(a.pace.Timeout, writeOvertime)))
+	in.Options = a.optionsFor(choice.WithWishes, a.vault.saved.Options)
+	in.Deadline = workflow.Now(ctx).Add(min(enablePatience, max(a.pace.Timeout, writeOvertime)))
 	in.GiveUpAt = in.Deadline
 	if !choice.WithWishes {
 		in.Wish.Settings = nil
