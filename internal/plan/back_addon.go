@@ -109,7 +109,10 @@ func (r *retreat) wasLeftAsFound() bool {
 }
 
 func (r *retreat) holdsCRDs() bool {
-	return r.now.HoldsCRDs || slices.ContainsFunc(r.Addons, func(a model.Addon) bool { return slices.Contains(a.CRDCharts, r.now.Name) })
+	named := func(crds model.CRDChart) bool { return crds.Name == r.now.Name }
+	return r.now.Installed() && (r.now.HoldsCRDs ||
+		slices.ContainsFunc(r.Addons, func(a model.Addon) bool { return slices.Contains(a.CRDCharts, r.now.Name) }) ||
+		slices.ContainsFunc(r.Catalog, func(o model.Offer) bool { return slices.ContainsFunc(o.CRDs, named) }))
 }
 
 // checkUntouched refuses an add-on that is not as the changes left it.
@@ -150,7 +153,7 @@ func (r *retreat) checkOldVersion() error {
 		return fmt.Errorf("%s; to go back to it, lift the ban with `starter ban remove %s %s`", ban, ban.Addon, ban.Version)
 	}
 	if _, offered := FindOffer(r.offers, old); !offered {
-		return fmt.Errorf("%s, which it had, is no longer offered for this cluster", old)
+		return fmt.Errorf("the old version, %s, is no longer offered for this cluster", old)
 	}
 	return r.checkMigration(now, old)
 }

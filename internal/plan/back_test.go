@@ -128,7 +128,7 @@ func TestWayBackOfAddons(t *testing.T) {
 		"a removal that lost all": {pasts: []Past{moved("mesh", "1.10", fleet.Absent)}, facts: factsOf(helm), want: "refused mesh: its removal keeps none of its settings.*"},
 
 		"a banned version":    {pasts: []Past{upgrade}, facts: upgraded, request: ban, want: "refused driver: .*banned.*ana.*it leaks.*"},
-		"a withdrawn version": {pasts: []Past{moved("driver", "2.0", "4.0")}, facts: upgraded, want: "refused driver: 2.0, which it had, is no longer offered.*"},
+		"a withdrawn version": {pasts: []Past{moved("driver", "2.0", "4.0")}, facts: upgraded, want: "refused driver: the old version, 2.0, is no longer offered.*"},
 		"one way":             {pasts: []Past{upgrade}, facts: factsOf(vendors, at("driver", "4.0")), request: anything, want: `refused driver: its vendor supports no way back from 4.0 to 3.0.1 \(see its manual\)`},
 		"an immutable cloud":  {pasts: []Past{moved("db", fleet.Absent, "11.6")}, facts: factsOf(installOnly, at("db", "11.6")), request: anything, want: "refused db: it cannot go back: cannot be changed"},
 		"unknown health":      {pasts: []Past{cutShort(upgrade)}, facts: factsOf(stepwise, undetermined), request: model.WayBack{Automatic: true}, want: "refused driver: its health is unknown.*"},

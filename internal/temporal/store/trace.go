@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -55,6 +56,9 @@ type tracer struct {
 	// next is the run that this one continued as.
 	next    string
 	started bool
+	// inherited is the add-on as an earlier run saved it, and resumed says that this run began after the change's first write.
+	inherited *model.Addon
+	resumed   bool
 	// activity is the one that was scheduled last, and write its input while that is a write with no answer.
 	activity string
 	write    *model.AddonWrite
@@ -91,9 +95,16 @@ func (t *tracer) start(started *historypb.WorkflowExecutionStartedEventAttribute
 	var in model.AddonInput
 	err := t.payloads.FromPayloads(started.GetInput(), &in)
 	t.Addon, t.Found = in.Change, in.Change.Observed
+	t.resumed = in.Continued || in.ResetRun != ""
+	if in.Saved != nil {
+		t.inherited = &model.Addon{Name: in.Change.Wish.Name, Version: in.Saved.Version, Health: model.Healthy, Options: in.Saved.Options}
+	}
 	if in.Continued && in.Saved != nil {
-		t.Found = model.Addon{Name: in.Change.Wish.Name, Version: in.Saved.Version, Health: model.Healthy, Options: in.Saved.Options}
-		t.FoundInFull, t.From, t.To = true, in.Saved.Version, fleet.Absent
+		t.From, t.To = in.Saved.Version, fleet.Absent
+		// An update in place may have come before the reinstall.
+		if t.Found.Version = cmp.Or(in.Carried.Record.Found.Version, in.Saved.Version); t.Found.Version == in.Saved.Version {
+			t.Found, t.FoundInFull = *t.inherited, true
+		}
 	}
 	return err
 }
@@ -169,9 +180,7 @@ func (t *tracer) see(read model.Addon, options *string) {
 		read.Options = *options
 	}
 	if t.To == "" {
-		if options != nil || !t.FoundInFull || read.Version != t.Found.Version {
-			t.Found, t.FoundInFull = read, options != nil
-		}
+		t.find(read, options != nil)
 		return
 	}
 	// Until the add-on has come to rest, what it shows may be from before the write.
@@ -180,5 +189,17 @@ func (t *tracer) see(read model.Addon, options *string) {
 		if options != nil {
 			t.Left = &read
 		}
+	}
+}
+
+// find takes in a read from before the first write.
+func (t *tracer) find(read model.Addon, inFull bool) {
+	switch {
+	case t.resumed:
+	case !read.Installed() && t.inherited != nil:
+		// To bring back what an earlier run disabled is no install, and going back must not remove it.
+		t.Found, t.FoundInFull = *t.inherited, true
+	case inFull || !t.FoundInFull || read.Version != t.Found.Version:
+		t.Found, t.FoundInFull = read, inFull
 	}
 }
