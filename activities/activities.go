@@ -27,6 +27,7 @@ type Activities struct {
 	Now     func() time.Time
 
 	guardrails store.GuardrailReader
+	tags       tagCache
 }
 
 // client fails as Unavailable, since another worker may have the account.

@@ -150,8 +150,7 @@ func TestNoCheckHoldsTheReturnOfADisabledAddon(t *testing.T) {
 	prepare, id := s.prepare, "addon/ibm/"+s.sim.Cluster("a").ID+"/"+driver
 	s.prepare = func() {
 		prepare()
-		s.env.OnActivity(s.do.FindSaved, mock.Anything, id).Return(&model.Saved{Version: "3.0.0", Options: options, Since: friday, Gone: true}, nil).Once()
-		s.env.OnActivity(s.do.FindSaved, mock.Anything, mock.Anything).Return((*model.Saved)(nil), nil)
+		s.findsDisabled(id)
 	}
 	s.check("addons: {istio: '1.11', "+driver+": 3.0.1}", gatewayCheck, "{retryFor: 10m}")
 	assert.Equal(t, []string{"enable 3.0.1"}, s.writes())

@@ -117,7 +117,7 @@ func afterTermination(t *testing.T, saved model.Saved, now simulator.Addon) *sta
 	saved.Version, saved.Options, saved.Since = "3.0.0", options, friday.Add(-time.Minute)
 	s.prepare = func() {
 		Register(s.env)
-		s.env.OnActivity(s.do.FindSaved, mock.Anything, mock.Anything).Return(func(context.Context, string) (*model.Saved, error) { return &saved, nil })
+		s.findsSaved(func(string) *model.Saved { return &saved })
 	}
 	return s
 }

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"cmp"
+	"time"
 
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/workflow"
@@ -31,5 +32,9 @@ type retriesOut struct {
 func (o *retriesOut) ExecuteActivity(ctx workflow.Context, activity string, args ...any) workflow.Future {
 	policy := *workflow.GetActivityOptions(ctx).RetryPolicy
 	policy.MaximumAttempts = cmp.Or(policy.MaximumAttempts, mostAttempts)
+	if activity == "AwaitGuardrails" {
+		// A read every few seconds would make a wait of days take minutes. It now hears of a change up to a tenth late.
+		policy.BackoffCoefficient, policy.MaximumInterval = 1.1, 1000*time.Hour
+	}
 	return o.Next.ExecuteActivity(workflow.WithRetryPolicy(ctx, policy), activity, args...)
 }

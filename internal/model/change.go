@@ -36,7 +36,8 @@ type ClusterInput struct {
 	Ticket   string   `json:"ticket,omitempty"`
 	Checking Checking `json:"checking,omitzero"`
 	// Bound says that an operator confirmed these changes, so no write may go beyond them.
-	Bound bool `json:"bound,omitempty"`
+	Bound     bool      `json:"bound,omitempty"`
+	Clearance Clearance `json:"clearance,omitzero"`
 	// ResetRun is the run that a Reset made, and that continued as this one.
 	ResetRun string `json:"resetRun,omitempty"`
 }

@@ -81,6 +81,8 @@ type ClusterResult struct {
 	Reason  string         `json:"reason,omitempty"`
 	Changes []ChangeResult `json:"changes,omitempty"`
 	Checked Checked        `json:"checked,omitzero"`
+	// Held says how the shared rules kept its changes from starting, if they did.
+	Held Code `json:"held,omitempty"`
 }
 
 // The signals by which a rollout hears from its descendants.

@@ -16,6 +16,8 @@ type RolloutInput struct {
 	// Confirmed, unless nil, is the plan that an operator said yes to.
 	Confirmed []Consent `json:"confirmed,omitzero"`
 	Request   Request   `json:"request,omitzero"`
+	// Passes holds the keys of the freezes that existed when Request.Emergency was given.
+	Passes []string `json:"passes,omitempty"`
 	// Rollback, unless nil, takes the place of the fleet's targets.
 	Rollback *Rollback `json:"rollback,omitempty"`
 	// Saved, unless nil, is the reviewed plan that binds the run.
@@ -50,6 +52,9 @@ type Control struct {
 	Target string    `json:"target,omitempty"`
 	By     string    `json:"by"`
 	At     time.Time `json:"at,omitzero"`
+	// Reason and Passes are an Emergency's, as in RolloutInput.
+	Reason string   `json:"reason,omitempty"`
+	Passes []string `json:"passes,omitempty"`
 }
 
 // Phase is where a rollout stands.
@@ -149,6 +154,8 @@ type Progress struct {
 	Waiting   Wait           `json:"waiting,omitzero"`
 	// Briefing is set while a wave waits for its approval.
 	Briefing *Briefing `json:"briefing,omitempty"`
+	// Emergency is the reason for which the run passes windows and freezes, if it does.
+	Emergency string `json:"emergency,omitempty"`
 	// Estimate is when the work left should end, waits for people and windows apart.
 	Estimate time.Time `json:"estimate,omitzero"`
 

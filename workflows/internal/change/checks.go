@@ -38,16 +38,22 @@ func unmetOf(readings []model.Reading) []model.Reading {
 	return slices.DeleteFunc(slices.Clone(readings), model.Reading.Passed)
 }
 
-// holdWrites follows a baseline that did not pass. Only a disabled add-on is brought back.
-func (c *cluster) holdWrites(ctx workflow.Context, unmet []model.Reading) model.ClusterResult {
+// bringBackDisabled carries out only the changes of the add-ons that an earlier run left disabled.
+func (c *cluster) bringBackDisabled(ctx workflow.Context) {
 	for i, change := range c.in.Addons {
-		if change.Route == model.Remove || !c.mayStart(ctx) {
+		if change.Route == model.Remove || c.results[i].State != model.Pending || !c.mayStart(ctx) {
 			continue
 		}
 		if saved, found := c.findSaved(ctx, i); found && saved != nil && !saved.Listed {
 			c.runAddon(ctx, i, saved)
 		}
 	}
+}
+
+// holdWrites follows a baseline that did not pass. Only a disabled add-on is brought back.
+func (c *cluster) holdWrites(ctx workflow.Context, unmet []model.Reading) model.ClusterResult {
+	c.admit(ctx) // which blocks a banned version
+	c.bringBackDisabled(ctx)
 	result := c.conclude(ctx)
 	if result.Checked.Readings = unmet; result.State != model.Failed && result.State != model.Stopped {
 		result.State, result.Reason = model.SetAside, unmetBefore(unmet)

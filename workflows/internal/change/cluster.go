@@ -22,6 +22,8 @@ type cluster struct {
 	results []model.ChangeResult
 	// reordered names the add-ons that the cloud has already sent to the back once.
 	reordered []string
+	// saved holds what admit looked up for findSaved, which takes each entry once.
+	saved map[string]*model.Saved
 }
 
 // Cluster changes one cluster: add-ons side by side, then pools one by one, then the checks.
@@ -62,6 +64,9 @@ func (c *cluster) run(ctx workflow.Context) model.ClusterResult {
 	}
 	if unmet := c.readBaseline(ctx); len(unmet) > 0 {
 		return c.holdWrites(ctx, unmet)
+	}
+	if held := c.admit(ctx); held != nil {
+		return c.holdForRules(ctx, held)
 	}
 	c.changeAddons(ctx)
 	c.changePools(ctx)
@@ -156,6 +161,10 @@ func (c *cluster) findSaved(ctx workflow.Context, i int) (saved *model.Saved, fo
 	change := c.in.Addons[i]
 	if !change.Rules.Reinstalls {
 		return nil, true
+	}
+	if saved, found = c.saved[change.Wish.Name]; found {
+		delete(c.saved, change.Wish.Name)
+		return saved, true
 	}
 	step := flow.LookingUp(ctx, "look for settings that an earlier run saved for "+change.Wish.Name)
 	err := workflow.ExecuteLocalActivity(step, flow.Do.FindSaved, model.AddonID(c.in.Site.Cluster, change.Wish.Name)).Get(ctx, &saved)

@@ -1,0 +1,82 @@
+package change
+
+import (
+	"slices"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
+	"github.com/refit/refit/workflows/internal/flow"
+)
+
+// admit asks the shared rules, last of all before the first write, and returns why they hold the cluster, if they do.
+// Its rollout may have asked long ago or, if it is an older release's, never. Nothing holds a repair.
+func (c *cluster) admit(ctx workflow.Context) *outcome {
+	if flow.Format(ctx) < 3 || c.in.Ticket == "" || len(c.results) == 0 {
+		return nil
+	}
+	admission := c.readAdmission(ctx, c.in)
+	if !c.in.Clearance.Watched && len(admission.Freezes) > 0 && !slices.ContainsFunc(admission.Freezes, untagged) {
+		in := c.in
+		if in.Clearance.Passes = c.outside(ctx, admission.Freezes); len(in.Clearance.Passes) > 0 {
+			admission = c.readAdmission(ctx, in)
+		}
+	}
+	c.saved = admission.Saved
+	for _, ban := range admission.Banned {
+		c.end(slices.IndexFunc(c.results, func(r model.ChangeResult) bool { return r.Subject == ban.Subject }), model.Blocked, &outcome{code: model.CodeBanned, detail: ban.Text})
+	}
+	switch {
+	case admission.Unknown != "":
+		return &outcome{code: model.CodeRulesUnknown, detail: "the shared rules cannot be read: " + admission.Unknown}
+	case len(admission.Banned) > 0:
+		return &outcome{code: model.CodeBanned, detail: reasonsOf(c.results, model.Blocked)}
+	case len(admission.Freezes) > 0:
+		return &outcome{code: model.CodeFrozen, detail: "held by " + admission.Freezes[0].String()}
+	}
+	return nil
+}
+
+func untagged(freeze model.Freeze) bool { return len(freeze.Tags) == 0 }
+
+func (c *cluster) readAdmission(ctx workflow.Context, in model.ClusterInput) (admission model.Admission) {
+	step := flow.LookingUp(ctx, "read the bans, the freezes and what an earlier run saved")
+	if err := workflow.ExecuteLocalActivity(step, flow.Do.AdmitCluster, in, workflow.Now(ctx)).Get(ctx, &admission); err != nil {
+		return model.Admission{Unknown: store.Message(err)}
+	}
+	return admission
+}
+
+// outside returns the keys of the freezes that are seen not to cover the cluster.
+func (c *cluster) outside(ctx workflow.Context, freezes []model.Freeze) (keys []string) {
+	cluster := c.in.Site.Cluster
+	call := flow.Call{Step: "read the cluster's tags", Queue: flow.QueueOf(ctx, cluster), Priority: flow.WritePriority, Within: readOvertime}
+	query := model.FreezeQuery{Provider: cluster.Provider, Account: cluster.Account, Freezes: freezes, Only: cluster.Key()}
+	var coverage model.Covered
+	_ = workflow.ExecuteActivity(call.On(ctx), flow.Do.FindCovered, query).Get(ctx, &coverage) // unknown tags pass no freeze
+	covering, known := coverage.Freezes[cluster.Key()]
+	for _, freeze := range freezes {
+		if known && !slices.Contains(covering, freeze.Key()) {
+			keys = append(keys, freeze.Key())
+		}
+	}
+	return keys
+}
+
+// holdForRules only brings disabled add-ons back. If that was all that there was to do, nothing was held.
+func (c *cluster) holdForRules(ctx workflow.Context, why *outcome) model.ClusterResult {
+	c.bringBackDisabled(ctx)
+	result := c.conclude(ctx)
+	if (c.has(model.Pending) || why.code == model.CodeBanned) && result.State != model.Failed && result.State != model.Stopped {
+		result.State, result.Reason, result.Held = model.SetAside, why.detail, why.code
+	}
+	if result.Held == model.CodeBanned {
+		result.State = model.Blocked
+	}
+	if !c.has(model.Changed) && !c.has(model.Unchanged) {
+		return result
+	}
+	result.Checked.Baseline = c.in.Checking.Before
+	return c.verify(ctx, result)
+}
