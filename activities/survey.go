@@ -55,6 +55,9 @@ type surveyedCluster struct {
 }
 
 func (a *Activities) surveyCluster(ctx context.Context, in model.Survey, c model.SurveyCluster, earlier *store.Attempts) (found surveyedCluster, err error) {
+	if in.Rollback != nil {
+		return a.surveyWayBack(ctx, in, c)
+	}
 	client, err := a.client(c.Cluster)
 	if err != nil {
 		return found, err

@@ -34,6 +34,8 @@ type Survey struct {
 	Settings SettingsTable `json:"settings,omitzero"`
 	// Offered is the catalog as a saved plan knew it.
 	Offered OfferedVersions `json:"offered,omitempty"`
+	// Rollback, unless nil, asks for the way back in place of the wishes.
+	Rollback *Rollback `json:"rollback,omitempty"`
 }
 
 // SurveyCluster is one cluster of a Survey, with its keys into Wishes and Consents.

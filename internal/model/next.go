@@ -60,7 +60,7 @@ func blamed(cluster ClusterReport) (changes []ChangeResult) {
 		!slices.ContainsFunc(cluster.Checks, func(r Reading) bool { return r.Verdict == CheckFail })
 	for _, change := range cluster.Changes {
 		left := change.Record.Left.Version
-		seen := change.Code == CodeUnhealthy || change.State == Changed && !ownFailure && !onlyUnknown
+		seen := change.ObservedFailure() || change.State == Changed && !ownFailure && !onlyUnknown
 		if cluster.State == Failed && seen && left != "" && left != change.Record.Found.Version {
 			changes = append(changes, change)
 		}

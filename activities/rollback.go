@@ -1,0 +1,69 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/observe/rollback"
+	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/temporal/store"
+	"github.com/refit/refit/internal/text"
+)
+
+// ListRollback is ListClusters for a rollback: it selects the clusters that the named runs changed.
+func (a *Activities) ListRollback(ctx context.Context, in model.RolloutInput) (model.Discovered, error) {
+	defer keepAlive(ctx)()
+	discovered := model.Discovered{Features: model.Features{Indexed: a.Indexed, Notifies: a.WebhookURL != ""}}
+	inventory, err := a.record().Inventory(ctx, a.Accounts, in)
+	_, refused := errors.AsType[*rollback.Refusal](err)
+	_, undecodable := errors.AsType[*store.UndecodableError](err)
+	if refused || undecodable || errors.Is(err, store.ErrNoRun) {
+		discovered.Refusal = text.Clip("the record cannot be used: "+err.Error(), longestReason)
+		return discovered, nil
+	}
+	if discovered.Inventory = inventory; err != nil || !slices.ContainsFunc(inventory.Selection.Wishes, model.Wishes.Checked) {
+		return discovered, err
+	}
+	unverified, err := store.ReadUnverified(ctx, a.Temporal, in.Fleet.Name, activity.GetInfo(ctx).WorkflowExecution.RunID)
+	discovered.Unverified = model.Unverified{}
+	for key, written := range unverified {
+		written.Trials = nil // so that no cluster has to pass its checks before it may go back
+		discovered.Unverified[key] = written
+	}
+	return discovered, err
+}
+
+// SurveyRollback is SurveyClusters for a Survey with a Rollback, under a name that older workers refuse.
+func (a *Activities) SurveyRollback(ctx context.Context, in model.Survey) (model.Surveyed, error) {
+	return a.SurveyClusters(ctx, in)
+}
+
+func (a *Activities) surveyWayBack(ctx context.Context, in model.Survey, c model.SurveyCluster) (found surveyedCluster, err error) {
+	account, err := a.Accounts.Get(c.Cluster.Provider, c.Cluster.Account)
+	if err != nil {
+		return found, err
+	}
+	rules, err := a.guardrails.Read(ctx, a.Temporal, a.Payloads)
+	if err != nil {
+		found.finding.Stale = "the bans cannot be read: " + err.Error()
+		return found, nil
+	}
+	planner := rollback.Planner{Record: a.record(), Asked: *in.Rollback, Bans: rules.Bans, Now: a.Now}
+	planned, err := planner.Plan(ctx, account, c.Cluster, in.Catalog)
+	if found.finding.Stale = planned.Wait; err != nil || planned.Wait != "" {
+		return found, err
+	}
+	if in.Bound {
+		planned = plan.Within(planned, in.Consents[c.Consent])
+	}
+	found.plan = new(plan.WithTrials(planned, c.Cluster.Provider))
+	return found, nil
+}
+
+func (a *Activities) record() rollback.Record {
+	return rollback.Record{Client: a.Temporal, Payloads: a.Payloads}
+}
