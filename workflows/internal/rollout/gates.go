@@ -45,11 +45,11 @@ func (h hold) sameAs(other hold) bool {
 // The gates, in the order in which they are asked.
 var (
 	// betweenWaves have to open before the next wave becomes the current one.
-	betweenWaves = []gate{earlierApprovalGate, evidenceGate, soakGate}
+	betweenWaves = []gate{earlierApprovalGate, forwardOnly(evidenceGate), soakGate}
 	// beforeWave have to be open for any cluster of a wave to start.
-	beforeWave = []gate{pauseGate, brokenGate, approvalGate, calendarGate, soakGate}
+	beforeWave = []gate{pauseGate, forwardOnly(brokenGate), bansFirstGate, approvalGate, calendarGate, soakGate}
 	// beforeCluster have to be open for one cluster to start.
-	beforeCluster = []gate{stuckGate, recheckGate, suspectGate, trialGate, reinstallGate}
+	beforeCluster = []gate{stuckGate, forwardOnly(recheckGate), forwardOnly(suspectGate), forwardOnly(trialGate), reinstallGate}
 )
 
 // ask returns the first hold.

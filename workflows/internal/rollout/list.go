@@ -26,7 +26,7 @@ func (r *rollout) list(ctx workflow.Context) {
 		var found model.Discovered
 		call := flow.Call{Step: "list the clusters and read the catalog", Queue: flow.Queue(ctx), Priority: flow.ReadPriority, Within: max(r.Policy.RetryFor, longestBatch)}
 		in := model.RolloutInput{Fleet: r.in.Fleet, OneCluster: r.in.OneCluster, Saved: r.in.Saved}
-		err := workflow.ExecuteActivity(call.On(r.reading), flow.Do.ListClusters, in).Get(ctx, &found)
+		err := r.discover(call.On(r.reading), in).Get(ctx, &found)
 		r.listing, r.Features = false, cmp.Or(found.Features, r.Features)
 		r.board.touch()
 		switch {

@@ -101,6 +101,7 @@ func (r *rollout) advance(ctx workflow.Context) {
 	default:
 		r.survey(ctx)
 		if r.counts().Unread == 0 {
+			r.banReplaced(ctx)
 			r.roll(ctx)
 		}
 	}

@@ -36,6 +36,8 @@ type Roster struct {
 	Unverified model.Unverified `json:"unverified,omitempty"`
 	Outages    []string         `json:"outages,omitempty"`
 	Warnings   []string         `json:"warnings,omitempty"`
+	// Undoing is nil unless the rollout is a rollback.
+	Undoing *undoing `json:"undoing,omitempty"`
 
 	// Wave is the latest wave whose clusters may start.
 	Wave   int    `json:"wave,omitempty"`

@@ -114,6 +114,9 @@ func (r *rollout) surveyBatch(ctx workflow.Context, batch []*member, in model.Su
 	if saved := r.in.Saved; saved != nil {
 		survey, in.Offered = flow.Do.SurveySaved, saved.Offered[first.Provider]
 	}
+	if in.Rollback = r.in.Rollback; in.Rollback != nil {
+		survey = flow.Do.SurveyRollback
+	}
 	err := workflow.ExecuteActivity(call.On(r.reading), survey, in).Get(ctx, &surveyed)
 	if len(surveyed.Newest) > 0 {
 		r.Ceilings = flow.Decide(ctx, func() model.Catalog { return plan.Raise(r.Ceilings, surveyed.Newest) })
