@@ -23,7 +23,10 @@ func (a *Activities) ReadSoak(ctx context.Context, in model.Soak) ([]model.Soake
 	observe.Each(len(reads), batchReaders, func(i int) {
 		c := in.Clusters[i]
 		changed := in.Settings.AttachWishes(in.Changed[c.Changed])
-		reads[i].Verdict, reads[i].Reason = a.readSoaking(ctx, c.Cluster, changed, plan.Vouch)
+		reads[i].Verdict, reads[i].Reason = a.readSoaking(ctx, c.Cluster, changed, func(changed model.Wishes, facts plan.Facts) (model.Verdict, string) {
+			reads[i].Unhealthy, reads[i].Drifted = plan.Unhealthy(changed, facts), plan.Drifted(changed, facts)
+			return plan.Vouch(changed, facts)
+		})
 		if account, err := a.Accounts.Get(c.Cluster.Provider, c.Cluster.Account); err == nil {
 			readings := append(readChecks(ctx, account, c.Cluster, changed.Checks), checks.Pools(ctx, account, c.Cluster, changed.Pools)...)
 			reads[i] = plan.WithChecks(reads[i], changed.Checks, readings, c.Streaks)

@@ -18,6 +18,11 @@ func (a *Activities) PlanWayBack(ctx context.Context, in model.WayBack) (planned
 	if err == nil {
 		in.Cluster, err = client.Refresh(ctx, in.Cluster)
 	}
+	if err == nil && in.Automatic {
+		var rules model.Guardrails
+		rules, err = a.guardrails.Read(ctx, a.Temporal, a.Payloads)
+		in.Bans = rules.Bans
+	}
 	if err == nil {
 		planned, err = observe.WayBack(ctx, client, a.archive(), in, nil)
 	}

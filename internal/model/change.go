@@ -38,6 +38,8 @@ type ClusterInput struct {
 	// Bound says that an operator confirmed these changes, so no write may go beyond them.
 	Bound     bool      `json:"bound,omitempty"`
 	Clearance Clearance `json:"clearance,omitzero"`
+	// OnFailure is nil unless the file has onFailure: rollback.
+	OnFailure *OnFailure `json:"onFailure,omitempty"`
 	// ResetRun is the run that a Reset made, and that continued as this one.
 	ResetRun string `json:"resetRun,omitempty"`
 }

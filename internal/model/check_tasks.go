@@ -76,4 +76,7 @@ type Soaked struct {
 	// Streaks holds the checks that are in doubt or have failed, and Interval is how soon to read those again.
 	Streaks  []Streak      `json:"streaks,omitempty"`
 	Interval time.Duration `json:"interval,omitempty"`
+	// Unhealthy names the add-ons that the cloud calls so. Drifted says that someone has changed what the rollout left.
+	Unhealthy []string `json:"unhealthy,omitempty"`
+	Drifted   bool     `json:"drifted,omitempty"`
 }

@@ -20,6 +20,8 @@ type ChangeResult struct {
 	// Seconds is about how long the last write took to turn healthy.
 	Seconds int    `json:"seconds,omitempty"`
 	Record  Record `json:"record,omitzero"`
+	// Run is the change's workflow. Its cluster's fills it in, where it may have to be put back.
+	Run Execution `json:"run,omitzero"`
 }
 
 // Record is what one change found and left, and when. It holds no setting's value.
@@ -81,6 +83,7 @@ type ClusterResult struct {
 	Reason  string         `json:"reason,omitempty"`
 	Changes []ChangeResult `json:"changes,omitempty"`
 	Checked Checked        `json:"checked,omitzero"`
+	PutBack PutBack        `json:"putBack,omitzero"`
 	// Held says how the shared rules kept its changes from starting, if they did.
 	Held Code `json:"held,omitempty"`
 }

@@ -166,6 +166,7 @@ type Progress struct {
 	Warnings []string  `json:"warnings,omitempty"`
 	Controls []Control `json:"controls,omitempty"`
 	Events   []Event   `json:"events,omitempty"`
+	PutBacks PutBacks  `json:"putBacks,omitzero"`
 }
 
 // WaveProgress is one wave's part of Progress.
@@ -240,6 +241,7 @@ type ClusterReport struct {
 	Changes    []ChangeResult `json:"changes,omitempty"`
 	Checks     []Reading      `json:"checks,omitempty"`
 	Notes      []Remark       `json:"notes,omitempty"`
+	PutBack    PutBack        `json:"putBack,omitzero"`
 }
 
 // Report is a rollout's result or, when it did not succeed, its error's details.
