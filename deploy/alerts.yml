@@ -61,6 +61,27 @@ groups:
         annotations:
           summary: A rollout failed. Run `starter status`.
 
+      - alert: RefitDrift
+        expr: max by (schedule) (refit_drift_clusters{state=~"drifted|refused"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Clusters differ from their fleet file. Run `starter schedule show {{ $labels.schedule }}`."
+
+      - alert: RefitChecksFailing
+        expr: max by (schedule) (refit_drift_clusters{state="failing"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "A fleet file's checks fail. Run `starter schedule show {{ $labels.schedule }}`."
+
+      - alert: RefitDriftUnknown
+        expr: max by (schedule) (refit_drift_complete) == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The last drift check could not read everything. Run `starter schedule show {{ $labels.schedule }}`."
+
       - alert: RefitCloudThrottling
         expr: sum by (provider) (rate(refit_cloud_throttled_total[10m])) / sum by (provider) (rate(refit_cloud_requests_total[10m])) > 0.05
         for: 15m

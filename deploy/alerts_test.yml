@@ -13,6 +13,9 @@ tests:
       - {series: refit_addons_disabled_checked_timestamp_seconds, values: 0+60x60}
       - {series: refit_tasks_withheld_total, values: 0x60}
       - {series: refit_data_folder_writable, values: 1x60}
+      - {series: 'refit_drift_clusters{schedule="mesh",state="drifted"}', values: 0x60}
+      - {series: 'refit_drift_clusters{schedule="mesh",state="failing"}', values: 0x60}
+      - {series: 'refit_drift_complete{schedule="mesh"}', values: 1x60}
       - {series: 'refit_rollouts_total{outcome="succeeded"}', values: 0+1x60}
       - {series: 'refit_cloud_requests_total{provider="ibm",status="200"}', values: 0+1000x60}
       - {series: 'refit_cloud_requests_total{provider="ibm",status="503"}', values: 0+10x60}
@@ -66,3 +69,29 @@ tests:
       - expr: count(ALERTS{alertname="RefitNoWorker",alertstate="firing"})
         eval_time: 10m
         exp_samples: [{labels: "{}", value: 1}]
+
+  - name: each schedule raises its own alert, once for all workers, until a check is clean
+    interval: 1m
+    input_series:
+      - {series: refit_temporal_up, values: 1x60}
+      - {series: 'refit_drift_clusters{schedule="mesh",state="drifted",instance="a"}', values: 3x30 0x30}
+      - {series: 'refit_drift_clusters{schedule="mesh",state="drifted",instance="b"}', values: 3x30 0x30}
+      - {series: 'refit_drift_clusters{schedule="old",state="refused"}', values: 1x30 0x30}
+      - {series: 'refit_drift_clusters{schedule="shop",state="failing"}', values: 1x30 0x30}
+      - {series: 'refit_drift_clusters{schedule="edge",state="unreadable"}', values: 2x30 0x30}
+      - {series: 'refit_drift_complete{schedule="edge"}', values: 0x30 1x30}
+    alert_rule_test:
+      - alertname: RefitDrift
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, schedule: mesh}
+            exp_annotations: {summary: Clusters differ from their fleet file. Run `starter schedule show mesh`.}
+          - exp_labels: {severity: warning, schedule: old}
+            exp_annotations: {summary: Clusters differ from their fleet file. Run `starter schedule show old`.}
+    promql_expr_test:
+      - expr: count by (alertname, schedule) (ALERTS{alertstate="firing",alertname!="RefitDrift"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="RefitChecksFailing",schedule="shop"}', value: 1}
+          - {labels: '{alertname="RefitDriftUnknown",schedule="edge"}', value: 1}
+      - {expr: ALERTS, eval_time: 40m, exp_samples: []}

@@ -55,7 +55,7 @@ func TestTheExamplesPlan(t *testing.T) {
 	_, err := s.Simulate(t.Context(), simulator.Demo(), rig.AnyPort)
 	s.must(err)
 	s.withPrometheus()
-	for _, example := range []string{"fleet", "mesh", "weekly"} {
+	for _, example := range []string{"fleet", "mesh", "weekly", "drift"} {
 		s.starter(2, "plan", "--detailed-exitcode", "-f", "../examples/"+example+".yaml")
 	}
 }

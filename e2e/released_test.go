@@ -57,6 +57,8 @@ func TestReleasedDataFoldersOpen(t *testing.T) {
 				assert.Empty(t, released.Losses(then, []byte(now.Stdout), "url", "next", "notice", "steps", "message", "summary", "followUp", "warnings"), name)
 			}
 
+			s.says(s.starter(0, "schedule", "show", "weekly"), "applies its file", "name: weekly", "It is paused")
+
 			again := s.begin(upgradeDriver...)
 			s.awaitOutput(again, "Attached")
 			s.worker()
