@@ -68,8 +68,9 @@ type PoolChange struct {
 	Warnings []string `json:"warnings,omitempty"`
 	// TakesBack says that it has edits, and that each removes something or restores what a node started with.
 	TakesBack bool `json:"takesBack,omitempty"`
-	// Trial is as in AddonChange.
-	Trial string `json:"trial,omitempty"`
+	// WayBack and Trial are as in AddonChange.
+	WayBack *Prospect `json:"wayBack,omitempty"`
+	Trial   string    `json:"trial,omitempty"`
 	// Timeout is how long the pool has to show the change. Zero is the default.
 	Timeout time.Duration `json:"timeout,omitempty"`
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/refit/refit/internal/model"
 )
 
-// WithProspects says, for each change to an add-on, whether a rollback could put it back. It
+// WithProspects says, for each change, whether a rollback could put it back. It
 // asks WayBack about the cluster as the plan would leave it, so the two cannot disagree.
 func WithProspects(p model.Plan, facts Facts) model.Plan {
 	var net Net
@@ -24,6 +24,12 @@ func WithProspects(p model.Plan, facts Facts) model.Plan {
 	for _, addon := range net.Addons {
 		at := slices.IndexFunc(p.Addons, func(c model.AddonChange) bool { return c.Wish.Name == addon.Wish.Name })
 		p.Addons[at].WayBack = prospectOf(p.Addons[at], back, newRetreat(addon, after, model.WayBack{}))
+	}
+	p.Pools = slices.Clone(p.Pools)
+	for i, change := range p.Pools {
+		if len(change.Edits) > 0 {
+			p.Pools[i].WayBack = &model.Prospect{Possible: true, Text: "put these keys back as they are now"}
+		}
 	}
 	return p
 }
@@ -59,6 +65,9 @@ func prospectOf(change model.AddonChange, back model.Plan, r *retreat) *model.Pr
 	name, old := change.Wish.Name, r.change.Wish.Version
 	if len(change.Observed.UnmetSettings) > 0 || change.Route == model.Remove {
 		old += " with its old settings"
+	}
+	if r.Traits.Immutable != "" {
+		return &model.Prospect{Text: r.Traits.Immutable}
 	}
 	switch (&builder{back}).addon(name).Route {
 	case model.Remove:

@@ -293,3 +293,24 @@ func TestPoolsGoBackAndKeepWhatOthersAdded(t *testing.T) {
 		require.Empty(t, told(WayBack(Fold(pasts), Facts{Pools: []model.Pool{pool}}, model.WayBack{})))
 	})
 }
+
+func TestProspects(t *testing.T) {
+	for name, c := range map[string]struct {
+		wish  fleet.Addon
+		facts Facts
+		want  *model.Prospect
+	}{
+		"harmless":  {fleet.Addon{Name: "driver", Version: "4.0"}, factsOf(stepwise, at("driver", "3.0.1", "4.0")), &model.Prospect{Possible: true, Text: "reinstall 3.0.1"}},
+		"harmful":   {mesh("1.11"), factsOf(stepwise, at("mesh", "1.10", "1.11")), &model.Prospect{Possible: true, Needs: model.Allowances{Reinstall: true}, Text: "reinstall 1.10"}},
+		"in place":  {mesh("1.11"), factsOf(helm, with(at("mesh", "1.10"), unmet)), &model.Prospect{Possible: true, Text: "update in place to 1.10 with its old settings"}},
+		"install":   {mesh("1.11"), factsOf(stepwise), &model.Prospect{Possible: true, Needs: model.Allowances{Removal: true}, Text: "remove it"}},
+		"removal":   {mesh(fleet.Absent), factsOf(stepwise, at("mesh", "1.10")), &model.Prospect{Possible: true, Text: "install 1.10 with its old settings"}},
+		"withdrawn": {mesh("1.9"), factsOf(helm, at("mesh", "1.8")), &model.Prospect{Text: "the old version, 1.8, is no longer offered for this cluster"}},
+		"immutable": {mesh("1.11"), factsOf(installOnly), &model.Prospect{Text: "cannot be changed"}},
+		"a wait":    {mesh("1.10"), factsOf(stepwise, with(at("mesh", "1.10"), sick(model.Degraded))), nil},
+	} {
+		planned := WithProspects(For(model.Wishes{Addons: []fleet.Addon{c.wish}}, c.facts), c.facts)
+		require.Len(t, planned.Addons, 1, name)
+		assert.Equal(t, c.want, planned.Addons[0].WayBack, name)
+	}
+}
