@@ -66,7 +66,7 @@ func (a *Activities) CheckAddonAgainst(ctx context.Context, in model.AddonCompar
 
 // RevertAddon is UpdateAddon, with the settings of an earlier revision in place of today's.
 func (a *Activities) RevertAddon(ctx context.Context, in model.AddonRevert) (model.AddonWritten, error) {
-	revert := func(client provider.Provider, ctx context.Context, cluster model.Cluster, write provider.AddonWrite) error { //nolint:revive // the shape of a method expression
+	revert := func(client provider.Provider, ctx context.Context, cluster model.Cluster, write provider.AddonWrite) error {
 		reverter, ok := client.(provider.Reverter)
 		if !ok {
 			return &provider.Error{Kind: provider.Unsupported, Message: cluster.Provider + " keeps no earlier settings"}

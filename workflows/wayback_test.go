@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	historypb "go.temporal.io/api/history/v1"
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
@@ -184,4 +185,43 @@ func TestOnlyAFaultThatWasSeenIsAnObservedFailure(t *testing.T) {
 			assert.Equal(t, c.observed, result.ObservedFailure())
 		})
 	}
+}
+
+func TestAWayBackTakesOverWhatARunLeftSaved(t *testing.T) {
+	for name, c := range map[string]struct {
+		left   simulator.Addon
+		writes string
+	}{
+		"disabled":            {simulator.Addon{Name: driver, Health: simulator.Absent}, "enable 5.0"},
+		"without its options": {simulator.Addon{Name: driver, Version: "5.1", Options: template}, "disable,enable 5.0"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newArchived(t, worldToPutBack("ibm"))
+			planned := a.wayBack(a.forward("ibm", "addons: {"+driver+": '5.1'}"), anything)
+			require.NoError(t, a.sim.SetAddon("shop", c.left))
+			written := len(a.writes())
+
+			saved := &model.Saved{Version: "5.1", Options: "data: {tier: " + newTier + "}", Since: friday, Gone: true}
+			a.open(a.now(), "takes over")
+			a.env.ExecuteWorkflow(model.AddonWorkflow, model.AddonInput{Site: a.site, Change: planned.Addons[0], PlannedAt: a.now(), Saved: saved})
+			require.NoError(t, a.env.GetWorkflowError())
+			assert.Equal(t, c.writes, strings.Join(a.writes()[written:], ","))
+			assert.Equal(t, tierOptions, a.sim.Cluster("shop").Addon(driver).Options)
+		})
+	}
+}
+
+func TestARemovalReadsTheOptionsBeforeItsWrite(t *testing.T) {
+	a := newArchived(t, worldToPutBack("ibm"))
+	changes := a.forward("ibm", "addons: {"+driver+": absent}")
+	// A termination during the disable leaves a history that ends there.
+	run := changes[0].Run.RunID
+	a.events[run] = a.events[run][:1+slices.IndexFunc(a.events[run], func(e *historypb.HistoryEvent) bool {
+		return e.GetActivityTaskScheduledEventAttributes().GetActivityType().GetName() == "DisableAddon"
+	})]
+	changes[0].Result = model.ChangeResult{Subject: driver, State: model.Failed, Code: model.CodeTerminated}
+
+	result := a.carryOut(a.wayBack(changes, model.Allowances{}))
+	require.Equal(t, model.Changed, result.State, result.Reason)
+	assert.Equal(t, tierOptions, a.sim.Cluster("shop").Addon(driver).Options)
 }

@@ -60,7 +60,9 @@ func (in PoolInput) Entry() Change {
 }
 
 // State is what the record keeps of a read.
-func (a Addon) State() AddonState { return AddonState{Version: a.Version, Health: a.Health} }
+func (a Addon) State() AddonState {
+	return AddonState{Version: a.Version, Health: a.Health, HealthUnknown: a.HealthUnknown}
+}
 
 // Touches reports whether the change is to that add-on, or takes that CRD chart along.
 func (c Change) Touches(addon string) bool {

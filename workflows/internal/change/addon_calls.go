@@ -23,7 +23,7 @@ func (a *addon) address(ctx workflow.Context) model.AddonRef {
 func (a *addon) observe(now model.Addon) {
 	a.seen = now
 	record := &a.result.Record
-	record.Left = model.AddonState{Version: now.Version, Health: now.Health, HealthUnknown: now.HealthUnknown}
+	record.Left = now.State()
 	if !record.Wrote {
 		record.Found, record.Settings = record.Left, now.UnmetSettings
 		if a.change.Back.RestoresSettings() {

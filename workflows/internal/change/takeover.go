@@ -42,6 +42,8 @@ func (a *addon) takeOver(ctx workflow.Context) error {
 		return a.bringBack(ctx, delivery{accepted: true})
 	case saved == nil && a.change.Route == model.Restore && a.in.Repair:
 		return &outcome{code: model.CodeRefused, detail: "no settings are saved for it any more; use `starter enable`"}
+	case a.change.Route == model.Remove && flow.Format(ctx) >= 3:
+		return a.check(ctx) // a rollback needs the options, and the disable may never report them
 	case saved == nil && !a.change.Rules.Operations && a.change.Route != model.Restore:
 		return nil // the survey's read will do, as each write reads again for itself
 	}
@@ -57,6 +59,10 @@ func (a *addon) takeOver(ctx workflow.Context) error {
 		}
 		if err := a.bringBack(ctx, delivery{}); !errors.Is(err, errOvertaken) {
 			return err
+		}
+	case replaced:
+		if a.change.Back.RestoresSettings() && a.next(ctx).Action == model.DoReinstall {
+			return nil // whatever it lacks, it is about to get the old settings
 		}
 	}
 	return a.inspect(ctx)
