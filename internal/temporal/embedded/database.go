@@ -114,17 +114,6 @@ func dropIdleIndexes(ctx context.Context, tx *sql.Tx) error {
 	return err
 }
 
-// checkpoint folds the journal into the database, so that a stopped folder is small and simple to copy.
-func (f *folder) checkpoint(ctx context.Context) error {
-	db, err := f.openDatabase()
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	_, err = db.ExecContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)")
-	return err
-}
-
 func (s store) migrate(ctx context.Context, tx *sql.Tx) error {
 	var found semver.Version
 	scripts := []string{s.asset("schema.sql")}

@@ -73,6 +73,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 		return nil, errors.Join(err, s.Stop())
 	}
 	s.watching.Go(func() { data.watchSpace(ctx, options.Logger, options.OnSpace) })
+	s.watching.Go(func() { data.boundJournal(ctx, options.Logger) })
 	return s, nil
 }
 
@@ -138,7 +139,7 @@ func (s *Server) Stop() error {
 	s.watching.Wait()
 	var err error
 	if s.temporal != nil {
-		err = errors.Join(s.ui.stop(), s.temporal.Stop(), s.folder.checkpoint(context.Background()))
+		err = errors.Join(s.ui.stop(), s.temporal.Stop(), s.folder.checkpoint(context.Background(), whenStopped))
 	}
 	s.ports.free()
 	return errors.Join(err, s.folder.close())

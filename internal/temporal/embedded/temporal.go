@@ -99,6 +99,9 @@ func tuning() dynamicconfig.StaticClient {
 		dynamicconfig.VisibilityProcessorSchedulerWorkerCount.Key():  4,
 		dynamicconfig.MemoryTimerProcessorSchedulerWorkerCount.Key(): 4,
 
+		// Each look for due timers is two queries. At the default of 20 a second they are a twentieth of the CPU.
+		dynamicconfig.TimerProcessorMaxPollRPS.Key(): 8,
+
 		dynamicconfig.HistoryCacheHostLevelMaxSize.Key(): 4096,
 		dynamicconfig.EventsCacheMaxSizeBytes.Key():      16 << 20,
 
