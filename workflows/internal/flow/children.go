@@ -2,7 +2,6 @@ package flow
 
 import (
 	"errors"
-	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
@@ -55,25 +54,4 @@ func TellFinished(ctx workflow.Context, site model.Site, result model.ClusterRes
 	if Format(ctx) < 3 || workflow.ExecuteLocalActivity(LookingUp(ctx, "tell the rollout"), Do.TellFinished, finished).Get(ctx, nil) != nil {
 		TellRollout(ctx, site, model.FinishedSignal, result)
 	}
-}
-
-// Notify hands a message to a workflow of its own, so that a dead webhook holds nobody up.
-func Notify(ctx workflow.Context, features model.Features, message string) {
-	if !features.Notifies {
-		return
-	}
-	ctx = workflow.WithChildOptions(Uncancellable(ctx), Child(ctx, "", message))
-	if err := workflow.ExecuteChildWorkflow(ctx, model.NotifyWorkflow, message).GetChildWorkflowExecution().Get(ctx, nil); err != nil {
-		workflow.GetLogger(ctx).Warn("could not start a notification", "error", err)
-	}
-}
-
-// Post is the Notify workflow.
-func Post(ctx workflow.Context, message string) error {
-	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		Summary:             "post to the webhook",
-		StartToCloseTimeout: model.AttemptTimeout,
-		RetryPolicy:         &temporal.RetryPolicy{InitialInterval: 2 * time.Second, MaximumAttempts: 10},
-	})
-	return workflow.ExecuteActivity(ctx, Do.PostMessage, message).Get(ctx, nil)
 }
