@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/observe"
 	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/plan/calendar"
 	"github.com/refit/refit/internal/provider"
 )
 
@@ -25,11 +27,15 @@ type Plan struct {
 	Rechecks []string
 	// Drifted says that something is to change, other than the steps that the file's schedule holds back.
 	Drifted bool
-	Rules   PlannedRules
+	// At is when it was made.
+	At    time.Time
+	Rules PlannedRules
 
 	// selection and offered are kept for saving the plan.
 	selection model.Selection
 	offered   map[string]model.OfferedVersions
+	// freezes are the file's own.
+	freezes []fleet.Freeze
 }
 
 // Group is the clusters of one provider whose plans read the same.
@@ -55,6 +61,8 @@ type Member struct {
 // Wave is a stage of the rollout, with the names of the clusters that change in it.
 type Wave struct {
 	fleet.Wave
+	// Hours are the windows that it keeps to: its own, or the rollout's.
+	Hours    []fleet.Window
 	Changing []string
 	// First names those that go first and alone, as no earlier wave tries their change.
 	First []string
@@ -83,7 +91,7 @@ func (r *Reader) Plan(ctx context.Context, input model.RolloutInput, past *Past)
 			_, readings[i].Unverified = past.Unverified[readings[i].Cluster.Key()]
 		}
 	}
-	return Assemble(input.Fleet, inventory, readings), nil
+	return Assemble(input.Fleet, inventory, readings, time.Now()), nil
 }
 
 // observer adds the past to what is read from the cloud.
@@ -103,16 +111,18 @@ func (p *Past) observer() observer {
 }
 
 // Assemble plans from one reading of each selected cluster.
-func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan {
+func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading, now time.Time) Plan {
 	selection := inventory.Selection
 	plans := make([]model.Plan, len(readings))
 	var rechecks []string
+	delays := plan.Delays(f.Rollout, selection.Coverage, now)
 	candidates := make([]plan.Candidate, len(readings))
 	for i, reading := range readings {
 		if reading.Err == nil {
 			plans[i] = plan.For(selection.Wishes[selection.Clusters[i].Wishes], reading.Facts)
 		}
 		candidates[i] = plan.Candidate{Matches: selection.Clusters[i].Waves, Trials: plan.WithTrials(plans[i], reading.Cluster.Provider).Trials()}
+		candidates[i].Delays = delays[selection.Clusters[i].Coverage]
 		if plans[i].Wait != "" {
 			candidates[i].Trials = nil // a run picks its canaries from the clusters that are ready
 		}
@@ -127,11 +137,11 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading) Plan
 	waves := plan.Waves(f.Rollout)
 	plan.AssignWaves(waves, candidates, 0)
 
-	p := Plan{Name: f.Name, Outages: inventory.Outages, Warnings: selection.Warnings, Rechecks: rechecks}
+	p := Plan{Name: f.Name, Outages: inventory.Outages, Warnings: selection.Warnings, Rechecks: rechecks, At: now, freezes: f.Rollout.Freezes}
 	p.selection, p.offered = selection, offeredIn(readings)
 	p.judgeDrift(f, selection, plans, readings)
 	for _, wave := range waves {
-		p.Waves = append(p.Waves, Wave{Wave: wave})
+		p.Waves = append(p.Waves, Wave{Wave: wave, Hours: calendar.Windows(f.Rollout, wave)})
 	}
 	for _, i := range plan.Leaders(waves, candidates) {
 		wave := &p.Waves[candidates[i].Wave]

@@ -1,8 +1,6 @@
 package render
 
 import (
-	"time"
-
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/model"
 )
@@ -16,6 +14,7 @@ type planJSON struct {
 	Outages  []string          `json:"outages"`
 	Warnings []string          `json:"warnings"`
 	Rechecks []string          `json:"rechecks,omitempty"`
+	startJSON
 	rulesJSON
 }
 
@@ -86,21 +85,11 @@ type remarkJSON struct {
 	Text    string `json:"text"`
 }
 
-type plannedWaveJSON struct {
-	Name        string   `json:"name"`
-	Changing    int      `json:"changing"`
-	Approval    bool     `json:"approval"`
-	SoakSeconds int      `json:"soakSeconds"`
-	First       []string `json:"first,omitempty"`
-}
-
 // PlanJSON holds the keys of settings, and never their values.
 func PlanJSON(p preview.Plan) any {
 	return planJSON{
 		header: headed("plan"), Name: p.Name, Counts: tallyJSON(p.Tally()), Groups: each(p.Groups, groupOf),
-		Waves: each(p.Waves, func(w preview.Wave) plannedWaveJSON {
-			return plannedWaveJSON{w.Name, len(w.Changing), w.Approval, int(time.Duration(w.Soak).Seconds()), w.First}
-		}),
+		Waves: plannedWavesOf(p), startJSON: startOf(p.EarliestStart()),
 		Outages: texts(p.Outages), Warnings: texts(p.Warnings), Rechecks: p.Rechecks, rulesJSON: plannedRulesOf(p.Rules),
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"charm.land/lipgloss/v2"
 
@@ -32,7 +31,7 @@ func (p *page) planContext(planned preview.Plan) {
 	if len(planned.Rechecks) > 0 {
 		p.line(0, caution, "First and alone, as an earlier run wrote there and the checks have not passed since: %s", text.List(planned.Rechecks, 10))
 	}
-	p.plannedWaves(planned.Waves)
+	p.plannedWaves(planned)
 	p.gap()
 	p.plannedRules(planned.Rules)
 	p.gap()
@@ -144,27 +143,6 @@ func (p *page) unmanaged(members []preview.Member) {
 	}
 	if len(names) > 0 {
 		p.line(2, faint, "unmanaged: %s", text.List(names, 20))
-	}
-}
-
-func (p *page) plannedWaves(waves []preview.Wave) {
-	waves = slices.DeleteFunc(slices.Clone(waves), func(w preview.Wave) bool { return len(w.Changing) == 0 })
-	if len(waves) == 0 || len(waves) == 1 && !waves[0].Approval {
-		return
-	}
-	p.line(0, strong, "Waves")
-	for i, wave := range waves {
-		var gates []string
-		if wave.Approval {
-			gates = append(gates, "needs approval")
-		}
-		if wave.Soak > 0 && i < len(waves)-1 {
-			gates = append(gates, "soaks for "+span(time.Duration(wave.Soak)))
-		}
-		p.line(2, plain, "%d. %s: %s", i+1, strings.Join(append([]string{wave.Name}, gates...), ", "), text.List(wave.Changing, 3))
-		if len(wave.First) > 0 {
-			p.line(5, caution, "first, with a change that no earlier wave tries: %s", text.List(wave.First, 3))
-		}
 	}
 }
 
