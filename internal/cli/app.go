@@ -25,6 +25,7 @@ type app struct {
 	console *console.Console
 	now     func() time.Time
 	output  string
+	verbose bool
 	// parsed says that the command line was sound, so that a later error needs no pointer to --help.
 	parsed   bool
 	temporal *remote.Temporal

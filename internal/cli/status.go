@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,9 +19,13 @@ func newStatusCommand(a *app) *cobra.Command {
 	var runID string
 	cmd := &cobra.Command{
 		Use:   "status [NAME [--run ID]]",
-		Short: "List the rollouts, or show where one stands",
-		Long: `List the newest run of each rollout, or show where one stands. It needs no worker.
-With a NAME it exits 0 if the run succeeded, 3 while it is open, and otherwise 1.`,
+		Short: "Show what is going on, or where one rollout stands",
+		Long: `With no NAME, an overview: the newest run of each rollout, freezes, bans, paused
+schedules, stuck add-ons, and whether workers are up. With a NAME, where that
+rollout stands and, if it waits for approval, what an approver needs to know.
+
+It needs no worker. With a NAME it exits 0 if the run succeeded, 3 while it is
+open, and otherwise 1.`,
 		Example: `  starter status
   starter status platform --output json`,
 		Args:              cobra.MaximumNArgs(1),
@@ -32,7 +35,7 @@ With a NAME it exits 0 if the run succeeded, 3 while it is open, and otherwise 1
 				return errors.New("--run needs the rollout's NAME")
 			}
 			if len(args) == 0 {
-				return a.listRollouts(cmd.Context())
+				return a.overview(cmd.Context())
 			}
 			return a.status(cmd.Context(), args[0], runID)
 		},
@@ -41,21 +44,18 @@ With a NAME it exits 0 if the run succeeded, 3 while it is open, and otherwise 1
 	return cmd
 }
 
-func (a *app) listRollouts(ctx context.Context) error {
+// overview fails only for the parts that its JSON always has, where an empty list would mislead a script.
+func (a *app) overview(ctx context.Context) error {
 	temporal, err := a.dial(ctx)
 	if err != nil {
 		return err
 	}
-	rollouts, err := temporal.Rollouts(ctx)
-	if err != nil {
-		return err
+	overview := temporal.Overview(ctx, a.now())
+	failure := cmp.Or(ctx.Err(), overview.Rollouts.Err, overview.Stranded.Err)
+	if ctx.Err() != nil || failure != nil && a.wantsJSON() {
+		return failure
 	}
-	disabled, err := temporal.Disabled(ctx)
-	if err != nil {
-		return err
-	}
-	stranded := slices.DeleteFunc(disabled, func(d model.Disabled) bool { return d.State == model.Reinstalling })
-	return a.result(render.Rollouts(rollouts, stranded, a.now()), render.RolloutsJSON(rollouts, stranded))
+	return cmp.Or(a.result(render.Overview(overview, a.now(), a.verbose), render.OverviewJSON(overview, a.now())), failure)
 }
 
 func (a *app) status(ctx context.Context, name, runID string) error {
@@ -67,7 +67,9 @@ func (a *app) status(ctx context.Context, name, runID string) error {
 	if err != nil {
 		return err
 	}
-	if rollout.Counts.Running > len(rollout.Running) {
+	if a.verbose && !a.wantsJSON() {
+		rollout.Running = temporal.EveryRunning(ctx, rollout)
+	} else if rollout.Counts.Running > len(rollout.Running) {
 		// Here the steps are only a sample, and not worth a wait on a server this busy.
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, samplePatience)
@@ -88,7 +90,11 @@ func (a *app) findRollout(ctx context.Context, name string) (remote.Rollout, err
 
 // rolloutResult shows the run, and exits as its own command would.
 func (a *app) rolloutResult(rollout remote.Rollout) error {
-	if err := a.result(render.Rollout(rollout, a.now()), render.RolloutJSON(rollout)); err != nil {
+	page := render.Rollout(rollout, a.now())
+	if a.verbose {
+		page = render.Joined(render.EachCluster(rollout), page)
+	}
+	if err := a.result(page, render.RolloutJSON(rollout)); err != nil {
 		return err
 	}
 	switch {

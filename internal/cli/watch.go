@@ -17,8 +17,9 @@ func newWatchCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "watch NAME",
 		Short: "Follow a rollout to its end",
-		Long: `Follow a rollout to its end: live on a terminal, and one line for each event
-elsewhere. It exits as the run's own command would.`,
+		Long: `Follow a rollout to its end: live on a terminal, and one line for each event,
+from its first, elsewhere or with --verbose. It exits as the run's own
+command would.`,
 		Example:           "  starter watch platform",
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeRollouts,
@@ -42,7 +43,7 @@ func (a *app) watch(ctx context.Context, rollout remote.Rollout, timeout time.Du
 	defer cancel()
 	a.sayLink(rollout.Link)
 	follow := a.followPlainly
-	if a.console.Live() {
+	if a.console.Live() && !a.verbose {
 		follow = a.followLive
 	}
 	rollout, err := follow(ctx, rollout)
@@ -69,7 +70,10 @@ func (a *app) sayLink(link string) {
 
 func (a *app) followPlainly(ctx context.Context, rollout remote.Rollout) (remote.Rollout, error) {
 	var story render.Story
-	return a.temporal.Follow(ctx, rollout, func(r remote.Rollout) { a.sayAll(story.Next(r, a.now())) })
+	return a.temporal.Follow(ctx, rollout, a.verbose, func(r remote.Rollout) {
+		r.Events = a.temporal.EventsAfter(ctx, r, story.LastEvent())
+		a.sayAll(story.Next(r, a.now()))
+	})
 }
 
 func (a *app) sayAll(lines []string) {
@@ -84,9 +88,15 @@ func (a *app) followLive(ctx context.Context, rollout remote.Rollout) (remote.Ro
 	view := liveView{rollout: rollout, now: a.now, stop: stop}
 	program := tea.NewProgram(view, tea.WithInput(a.console.In), tea.WithOutput(a.console.Err), tea.WithoutSignalHandler(), tea.WithFPS(10))
 	followed := make(chan error, 1)
+	warnings := render.WarningsAfter(rollout)
 	go func() {
 		var err error
-		rollout, err = a.temporal.Follow(ctx, rollout, func(r remote.Rollout) { program.Send(r) })
+		rollout, err = a.temporal.Follow(ctx, rollout, false, func(r remote.Rollout) {
+			for _, line := range warnings.Next(a.temporal.EventsAfter(ctx, r, warnings.LastEvent())) {
+				program.Send(tea.Println(line)())
+			}
+			program.Send(r)
+		})
 		program.Send(watchEnded{})
 		followed <- err
 	}()

@@ -14,16 +14,15 @@ import (
 
 const (
 	// presencePoll is just above the shortest long poll that the server takes without a warning.
-	presencePoll   = 12 * time.Second
-	presenceExpiry = 20 * time.Second
-	countInterval  = 2 * time.Second
+	presencePoll  = 12 * time.Second
+	countInterval = 2 * time.Second
 )
 
 // peers counts the workers that serve one endpoint.
 //
 // Each worker polls an empty queue for that purpose, and its pollers are counted. A queue with
 // work on it cannot be used: a worker that is out of budget stops polling it, and the server lists
-// the pollers of only one partition. The empty queue is sticky, as those are never partitioned.
+// the pollers of only one partition.
 type peers struct {
 	conn     *connect.Conn
 	identity string
@@ -32,11 +31,7 @@ type peers struct {
 }
 
 func newPeers(conn *connect.Conn, identity, endpointQueue string) *peers {
-	return &peers{conn: conn, identity: identity, queue: &taskqueuepb.TaskQueue{
-		Name:       endpointQueue + "/workers",
-		Kind:       enumspb.TASK_QUEUE_KIND_STICKY,
-		NormalName: endpointQueue,
-	}}
+	return &peers{conn: conn, identity: identity, queue: connect.PresenceQueue(endpointQueue)}
 }
 
 // announce shows this worker to the others for the length of one poll.
@@ -79,7 +74,7 @@ func countLive(pollers []*taskqueuepb.PollerInfo, self string) int {
 	}
 	live := map[string]bool{self: true}
 	for _, poller := range pollers {
-		if latest.Sub(poller.GetLastAccessTime().AsTime()) <= presenceExpiry {
+		if latest.Sub(poller.GetLastAccessTime().AsTime()) <= connect.PresenceExpiry {
 			live[poller.GetIdentity()] = true
 		}
 	}

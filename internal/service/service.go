@@ -132,6 +132,7 @@ func (s *Service) Run(ctx context.Context, hostPort string, ready func()) error 
 	if len(s.accounts) == 0 {
 		s.log.Warn("No cloud account is configured, so this worker can change nothing: set IBMCLOUD_API_KEY, CIVO_TOKEN, RANCHER_URL with RANCHER_TOKEN_KEY, or REFIT_ACCOUNTS")
 	}
+	s.showPresence(watching, conn, model.CurrentQueue(conn.TaskQueue))
 	for _, endpoint := range s.accounts.Endpoints() {
 		s.shareBudget(watching, conn, model.EndpointQueue(conn.TaskQueue, endpoint.ID), endpoint.Budget.Share)
 	}

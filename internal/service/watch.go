@@ -64,8 +64,8 @@ func (s *Service) countDisabled(ctx context.Context, conn *connect.Conn) {
 	s.metrics.setDisabled(found)
 }
 
-// shareBudget tells share how many workers serve the queue: once before it returns, and again on every change.
-func (s *Service) shareBudget(ctx context.Context, conn *connect.Conn, queue string, share func(workers int)) {
+// showPresence lets whoever asks see that this worker serves the queue.
+func (s *Service) showPresence(ctx context.Context, conn *connect.Conn, queue string) *peers {
 	others := newPeers(conn, s.identity, queue)
 	s.repeat(ctx, 100*time.Millisecond, func() {
 		if err := others.announce(ctx); err != nil {
@@ -73,6 +73,12 @@ func (s *Service) shareBudget(ctx context.Context, conn *connect.Conn, queue str
 			_ = wait.For(ctx, time.Second)
 		}
 	})
+	return others
+}
+
+// shareBudget tells share how many workers serve the queue: once before it returns, and again on every change.
+func (s *Service) shareBudget(ctx context.Context, conn *connect.Conn, queue string, share func(workers int)) {
+	others := s.showPresence(ctx, conn, queue)
 	shared := 0
 	recount := func() {
 		workers, err := others.count(ctx)

@@ -21,7 +21,8 @@ const (
 )
 
 // Follow shows each new look at the run until it closes or ctx ends, and returns the last.
-func (t *Temporal) Follow(ctx context.Context, r Rollout, show func(Rollout)) (Rollout, error) {
+// It reads the steps of every running cluster, or of a sample.
+func (t *Temporal) Follow(ctx context.Context, r Rollout, everyStep bool, show func(Rollout)) (Rollout, error) {
 	var stepsDue time.Time
 	var stepsNotice string
 	for r.Open {
@@ -29,7 +30,7 @@ func (t *Temporal) Follow(ctx context.Context, r Rollout, show func(Rollout)) (R
 		if err == nil && next.Open {
 			next.Steps = r.Steps
 			if time.Now().After(stepsDue) {
-				next.Steps, stepsNotice = t.Steps(ctx, next)
+				next.Steps, stepsNotice = t.stepsToFollow(ctx, next, everyStep)
 				stepsDue = time.Now().Add(time.Duration(len(next.Steps)) * stepCost)
 			}
 			if next.Notice == "" {
@@ -52,6 +53,13 @@ func (t *Temporal) Follow(ctx context.Context, r Rollout, show func(Rollout)) (R
 		}
 	}
 	return r, nil
+}
+
+func (t *Temporal) stepsToFollow(ctx context.Context, r Rollout, everyStep bool) (steps []Step, notice string) {
+	if everyStep {
+		r.Running = t.EveryRunning(ctx, r)
+	}
+	return t.Steps(ctx, r)
 }
 
 func (t *Temporal) lostServer() string {

@@ -52,9 +52,17 @@ func (t *Temporal) Steps(ctx context.Context, r Rollout) (steps []Step, notice s
 	}
 	found, notices := make([][]Step, len(r.Running)), make([]string, len(r.Running))
 	observe.Each(len(r.Running), 10, func(i int) {
-		if described, err := t.describe(ctx, r.Running[i].WorkflowID, ""); err == nil {
-			found[i], notices[i] = t.clusterSteps(ctx, described, r.Running[i].Name, r.UpdatedAt)
+		cluster := r.Running[i]
+		described, err := t.describe(ctx, cluster.WorkflowID, "")
+		if err != nil || !isOpen(described.GetWorkflowExecutionInfo().GetStatus()) {
+			return
 		}
+		if holder := lockHolder(described.GetWorkflowExecutionInfo(), r); holder != "" {
+			id := cluster.WorkflowID
+			found[i] = []Step{{WorkflowID: id, ClusterWorkflowID: id, Cluster: cluster.Name, Subject: "lock", Doing: "waiting for another run", Why: "locked by " + holder}}
+			return
+		}
+		found[i], notices[i] = t.clusterSteps(ctx, described, cluster.Name, r.UpdatedAt)
 	})
 	return slices.Concat(found...), cmp.Or(notices...)
 }

@@ -32,6 +32,7 @@ type rolloutJSON struct {
 	Outages  []string             `json:"outages"`
 	Warnings []string             `json:"warnings"`
 	Next     []model.NextCommand  `json:"next,omitempty"`
+	Briefing *model.Briefing      `json:"briefing,omitempty"`
 }
 
 type outcomeJSON struct {
@@ -93,18 +94,13 @@ func RolloutJSON(r remote.Rollout) any {
 		}
 		return outcome
 	}
+	if !r.Open {
+		r.Briefing = nil // a terminated run leaves its last one behind
+	}
 	return rolloutJSON{
 		header: headed("rollout"), summaryJSON: summaryOf(r), RunID: r.RunID, Notice: r.Notice,
 		Waves: append([]model.WaveProgress{}, r.Waves...), Clusters: each(reports(r), outcomeOf),
 		Controls: append([]model.Control{}, r.Controls...), Outages: texts(r.Outages), Warnings: texts(r.Warnings), Next: nextCommandsOf(r),
+		Briefing: r.Briefing,
 	}
-}
-
-// RolloutsJSON is the result of a bare `status`.
-func RolloutsJSON(rollouts []remote.Rollout, stranded []model.Disabled) any {
-	return struct {
-		header
-		Rollouts []summaryJSON  `json:"rollouts"`
-		Disabled []disabledJSON `json:"disabled"`
-	}{headed("rollouts"), each(rollouts, summaryOf), each(stranded, disabledOf)}
 }

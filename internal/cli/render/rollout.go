@@ -30,6 +30,7 @@ func Rollout(r remote.Rollout, now time.Time) console.Page {
 			p.line(0, plain, "%s by %s at %s", strings.TrimSpace(control.Action+" "+control.Target), control.By, moment(control.At, now))
 		}
 		p.gap()
+		p.briefing(r)
 		p.warnings(r.Warnings)
 		p.outages(r.Outages)
 		p.line(0, phaseStyle(r.Phase).Bold(true), "%s", headline(r, now))
@@ -39,6 +40,17 @@ func Rollout(r remote.Rollout, now time.Time) console.Page {
 		}
 		p.nextCommands(r)
 	})
+}
+
+func (p *page) briefing(r remote.Rollout) {
+	if r.Briefing == nil || !r.Open {
+		return
+	}
+	p.line(0, strong, "Before you approve wave %s", r.Briefing.Wave)
+	for _, line := range r.Briefing.Lines() {
+		p.line(2, plain, "%s", line)
+	}
+	p.gap()
 }
 
 func headline(r remote.Rollout, now time.Time) string {
@@ -127,6 +139,8 @@ func waveState(wave model.WaveProgress, open bool) string {
 	switch {
 	case wave.ApprovedBy != "":
 		return state + "; approved by " + wave.ApprovedBy
+	case wave.SecondPerson && open && wave.Counts.Open() > 0:
+		return "needs approval by a second person; " + state
 	case wave.Approval && open && wave.Counts.Open() > 0:
 		return "needs approval; " + state
 	}

@@ -14,7 +14,13 @@ type Story struct {
 	steps     map[string]remote.Step
 	notice    string
 	surveyed  time.Time
+	// wait and briefed are the last wait, and the last wave's briefing, that had their lines.
+	wait    model.Wait
+	briefed string
 }
+
+// LastEvent is the number of the last event that had its line.
+func (s *Story) LastEvent() int { return s.lastEvent }
 
 // Next returns the lines for what happened since the last look.
 func (s *Story) Next(r remote.Rollout, now time.Time) []string {
@@ -33,7 +39,49 @@ func (s *Story) Next(r remote.Rollout, now time.Time) []string {
 		s.surveyed = now
 		lines = append(lines, stamped(now, now, text.Count(r.Counts.Unread, "cluster")+" left to read"))
 	}
+	if r.Open {
+		lines = append(lines, s.waits(r.Progress, now)...)
+	}
 	return append(lines, s.Steps(r.Steps, r.Notice, now)...)
+}
+
+// waits says why a log falls silent, and until when. An approval and a pause have their events.
+func (s *Story) waits(p model.Progress, now time.Time) (lines []string) {
+	wait := p.Waiting
+	wait.HaltsAt = wait.HaltsAt.Round(time.Minute)
+	if wait.Reason != "" && wait != s.wait && wait.Code != model.CodeApproval && wait.Code != model.CodePaused {
+		s.wait, lines = wait, append(lines, stamped(now, now, "waiting: "+waitText(p.Waiting, now)))
+	}
+	if p.Briefing != nil && p.Briefing.Wave != s.briefed {
+		s.briefed = p.Briefing.Wave
+		for _, line := range p.Briefing.Lines() {
+			lines = append(lines, stamped(now, now, line))
+		}
+	}
+	return lines
+}
+
+// Warnings picks a run's warnings from its events, to stay on a terminal above the live view.
+type Warnings struct{ lastEvent int }
+
+// WarningsAfter leaves out those that the run has given so far.
+func WarningsAfter(r remote.Rollout) *Warnings {
+	var w Warnings
+	w.Next(r.Events)
+	return &w
+}
+
+// LastEvent is the number of the last event that was looked at.
+func (w *Warnings) LastEvent() int { return w.lastEvent }
+
+// Next returns a line for each warning among the new events.
+func (w *Warnings) Next(events []model.Event) (lines []string) {
+	for _, event := range events {
+		if w.lastEvent = event.Number; event.Warning {
+			lines = append(lines, text.Line(event.Text))
+		}
+	}
+	return lines
 }
 
 const surveyEvery = 5 * time.Second
