@@ -37,6 +37,9 @@ type Cluster struct {
 	// that it is Busy or Unfit with a fault that a pool's change can cause. In both, that change may be taken back.
 	Updating  bool `json:"updating,omitempty"`
 	Faltering bool `json:"faltering,omitempty"`
+	// State and EndOfService, which is that of its version, are in the cloud's own words. They are only shown, and so not stored.
+	State        string `json:"-"`
+	EndOfService string `json:"-"`
 }
 
 // Ready reports whether the cluster's state allowed changes when it was read.
@@ -79,7 +82,8 @@ type Addon struct {
 	// UnmetSettings are the wish's setting keys, sorted, whose live value differs.
 	UnmetSettings []string `json:"unmetSettings,omitempty"`
 	// Options is what a disable would lose. It is never logged or shown.
-	Options string `json:"options,omitempty"`
+	Options string  `json:"options,omitempty"`
+	Support Support `json:"-"`
 	// Revision numbers its settings, where the cloud keeps earlier ones.
 	Revision int `json:"revision,omitempty"`
 
@@ -135,6 +139,8 @@ type Offer struct {
 	// Ranges holds a semver constraint for each supported Cluster.Platform.
 	// Nil supports every cluster, and empty supports none.
 	Ranges map[string]string `json:"ranges,omitzero"`
+	// Stated is as Support.Ranges, where the cloud has itself left out the offers that do not fit the cluster.
+	Stated []string `json:"-"`
 	// Sizes, if there are any, must be chosen from.
 	Sizes []string `json:"plans,omitempty"`
 	// Needs names add-ons that must be installed first.

@@ -47,6 +47,11 @@ type OptionsComparer interface {
 	LostOptions(saved, live string) []string
 }
 
+// LifetimeLister is a Provider that says when its clusters' versions go out of service.
+type LifetimeLister interface {
+	Lifetimes(ctx context.Context) ([]model.Lifetime, error)
+}
+
 // AddonWrite is one change to an add-on.
 type AddonWrite struct {
 	// Wish carries the exact version to send, with the settings, plan and location.

@@ -29,7 +29,7 @@ func (s *Simulator) Publish(cloud string, release Release) error {
 		}
 	}
 	if release.KubeRange == "" && release.OCPRange == "" {
-		release.KubeRange, release.OCPRange = ">=1.0.0", ">=4.0.0"
+		release.KubeRange, release.OCPRange = anyKubernetes, ">=4.0.0"
 	}
 	if cloud == CloudRancher {
 		release.Repo = cmp.Or(release.Repo, defaultRepo)
@@ -49,6 +49,9 @@ func (s *Simulator) Publish(cloud string, release Release) error {
 	}
 	return nil
 }
+
+// anyKubernetes is the range of a release that was given none.
+const anyKubernetes = ">=1.0.0"
 
 // Withdraw takes a version out of a cloud's catalog.
 func (s *Simulator) Withdraw(cloud, name, version string) error {

@@ -30,6 +30,7 @@ func (s *Simulator) routeIBM() {
 	s.read(&iam, "POST /identity/token", OpToken, s.iamToken)
 	s.read(&search, "POST /v3/resources/search", OpSearch, s.ibmSearch)
 	s.read(&public, "GET /global/v1/addons", OpCatalog, s.ibmCatalog)
+	s.read(&public, "GET /global/v1/versions", OpCatalog, s.ibmVersions)
 
 	get := func(path, operation string, serve handler) {
 		s.read(&containers, "GET "+containersPrefix+path, operation, serve)

@@ -39,7 +39,7 @@ func (s *Simulator) ibmAddons(c *call) reply {
 		release, _ := s.clouds[CloudIBM].release("", a.Name, shown.Version)
 		return sparse(object{
 			"name": a.Name, "version": cmp.Or(release.ListedAs, shown.Version), "targetVersion": s.ibmDefaultVersion(a.Name), "options": shown.Options,
-			"allowed_upgrade_versions": s.ibmUpgrades(shown), "healthState": state, "healthStatus": status,
+			"allowed_upgrade_versions": s.ibmUpgrades(shown), "healthState": state, "healthStatus": status, "deprecated": release.Deprecated,
 		})
 	}))
 }

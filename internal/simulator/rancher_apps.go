@@ -73,6 +73,9 @@ func chartMetadata(r Release) object {
 	if r.CRD != "" {
 		annotations[prefix+"auto-install"] = r.CRD + "=match"
 	}
+	if r.KubeRange != "" && r.KubeRange != anyKubernetes {
+		annotations[prefix+"kube-version"] = r.KubeRange
+	}
 	maps.Copy(annotations, r.Annotations)
 	_, appVersion, _ := strings.Cut(r.Version, "+up")
 	return sparse(object{"name": r.Name, "version": r.Version, "appVersion": cmp.Or(appVersion, r.Version), "annotations": annotations})

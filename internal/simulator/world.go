@@ -70,6 +70,9 @@ type IBM struct {
 	RetryAfter  bool `yaml:"retryAfter"` // send the header with a 429
 	PageSize    int  `yaml:"pageSize"`   // the most that Global Search returns at once
 
+	// EndOfService is IBM's text for when a minor version, such as "1.31" or "4.16", goes out of service.
+	EndOfService map[string]string `yaml:"endOfService"`
+
 	// Other readings of what IBM does not document.
 	PatchStatus               int  `yaml:"patchStatus"`      // default 200
 	DependencyStatus          int  `yaml:"dependencyStatus"` // with missingDeps or orphanedAddons; default 200
@@ -140,6 +143,8 @@ type Release struct {
 	// KubeRange and OCPRange look like ">=1.22.0 <1.33.0". With neither, every cluster is supported.
 	KubeRange string `yaml:"kubeRange"`
 	OCPRange  string `yaml:"ocpRange"`
+	// Deprecated shows on the IBM clusters that have it.
+	Deprecated bool `yaml:"deprecated"`
 	// Needs names IBM add-ons or Civo applications.
 	Needs []string `yaml:"needs"`
 	// Options is IBM's template: a ConfigMap in YAML.

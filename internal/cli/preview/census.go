@@ -17,6 +17,8 @@ import (
 type Scope struct {
 	Provider, Account string
 	Clusters          []string
+	// Tags and Regions are no part of the Target, as it is no error if they match nothing.
+	Tags, Regions []string
 }
 
 // Target selects the scope's clusters, and asks nothing of them yet.
@@ -41,30 +43,35 @@ type Census struct {
 
 // Complete reports whether everything could be read.
 func (c Census) Complete() bool {
-	return len(c.Outages) == 0 && !slices.ContainsFunc(c.Readings, func(r Reading) bool { return r.Err != nil })
+	return len(c.Outages)+c.Unreadable() == 0
+}
+
+// Unreadable counts the clusters that could not be read.
+func (c Census) Unreadable() (n int) {
+	for _, reading := range c.Readings {
+		if reading.Err != nil {
+			n++
+		}
+	}
+	return n
 }
 
 var everyAddon = []fleet.Addon{{Name: fleet.Every, Version: fleet.Latest}}
 
-// Addons reads each cluster's add-ons, and the catalog that says what is newer.
-func (r *Reader) Addons(ctx context.Context, scope Scope) (Census, error) {
-	target := scope.Target()
-	target.Addons = everyAddon
-	return r.census(ctx, target, observe.Observe)
-}
-
 // State reads each cluster's add-ons and pools.
 func (r *Reader) State(ctx context.Context, scope Scope) (Census, error) {
-	return r.census(ctx, scope.Target(), func(ctx context.Context, client provider.Provider, _ model.Wishes, facts plan.Facts) (plan.Facts, error) {
+	return r.census(ctx, scope, nil, func(ctx context.Context, client provider.Provider, _ model.Wishes, facts plan.Facts) (plan.Facts, error) {
 		return observe.State(ctx, client, model.Wishes{Addons: everyAddon, Pools: []fleet.Pool{{Name: "*"}}}, facts)
 	})
 }
 
-func (r *Reader) census(ctx context.Context, target fleet.Target, read observer) (Census, error) {
+func (r *Reader) census(ctx context.Context, scope Scope, wishes []fleet.Addon, read observer) (Census, error) {
+	target := scope.Target()
+	target.Addons = wishes
 	listings := make([][]model.Cluster, len(r.Accounts))
 	recorded := slices.Clone(r.Accounts)
 	for i, account := range recorded {
-		recorded[i].Client = recorder{account.Client, &listings[i]}
+		recorded[i].Client = recorder{account.Client, &listings[i], len(scope.Tags) > 0}
 	}
 	inventory, err := observe.Discover(ctx, recorded, fleet.Fleet{Targets: []fleet.Target{target}}, false)
 	census := Census{Outages: inventory.Outages}
@@ -80,41 +87,31 @@ func (r *Reader) census(ctx context.Context, target fleet.Target, read observer)
 	if err != nil && !empty {
 		return Census{}, err
 	}
+	inventory.Selection.Clusters = scope.narrow(inventory.Selection.Clusters, census.listed)
 	census.Readings, err = r.readAll(ctx, inventory, read)
 	return census, err
 }
 
+// narrow goes by the listing, as a selection holds no tags.
+func (s Scope) narrow(selection []model.Selected, listed []model.Cluster) []model.Selected {
+	matched := map[string]bool{}
+	for _, cluster := range listed {
+		matched[listingKey(cluster)] = plan.Matches(fleet.Selector{Tags: s.Tags, Regions: s.Regions}, cluster)
+	}
+	return slices.DeleteFunc(selection, func(one model.Selected) bool { return !matched[listingKey(one.Cluster)] })
+}
+
+// listingKey tells apart the listings of a cluster that two accounts see.
+func listingKey(cluster model.Cluster) string { return cluster.Key() + " " + cluster.Account }
+
 // recorder keeps an account's whole listing, of which an Inventory has only the selected part.
 type recorder struct {
 	provider.Provider
-	listing *[]model.Cluster
+	listing  *[]model.Cluster
+	withTags bool
 }
 
 func (r recorder) Clusters(ctx context.Context, withTags bool) (_ []model.Cluster, err error) {
-	*r.listing, err = r.Provider.Clusters(ctx, withTags)
+	*r.listing, err = r.Provider.Clusters(ctx, withTags || r.withTags)
 	return *r.listing, err
-}
-
-// Installed is an add-on on a cluster, beside the newest release that supports the cluster.
-type Installed struct {
-	model.Addon
-	Newest string
-}
-
-// Outdated reports whether a newer release is on offer.
-func (i Installed) Outdated() bool {
-	return i.Version != "" && i.Newest != "" && !plan.SameVersion(i.Newest, i.Version) && !plan.Downgrades(i.Version, i.Newest)
-}
-
-// Installed lists the cluster's add-ons by name.
-func (r Reading) Installed(outdatedOnly bool) []Installed {
-	var all []Installed
-	for _, addon := range r.Addons {
-		installed := Installed{addon, plan.NewestFrom(plan.Offers(r.Catalog, r.Cluster, addon.Name), addon.Version)}
-		if addon.Installed() && (!outdatedOnly || installed.Outdated()) {
-			all = append(all, installed)
-		}
-	}
-	slices.SortStableFunc(all, func(a, b Installed) int { return strings.Compare(a.Name, b.Name) })
-	return all
 }

@@ -13,13 +13,13 @@ func (c Census) Fleet(name string) (fleet.Fleet, []string, error) {
 	read := map[string]Reading{}
 	for _, reading := range c.Readings {
 		if reading.Err == nil {
-			read[reading.Cluster.Key()+" "+reading.Cluster.Account] = reading
+			read[listingKey(reading.Cluster)] = reading
 		}
 	}
 	// The clusters that are left out still decide whether a name is ambiguous.
 	clusters := make([]draft.Cluster, len(c.listed))
 	for i, cluster := range c.listed {
-		reading := read[cluster.Key()+" "+cluster.Account]
+		reading := read[listingKey(cluster)]
 		clusters[i] = draft.Cluster{
 			Provider: cluster.Provider, Account: cluster.Account, ID: cluster.ID, Name: cluster.Name,
 			Addons: reading.addonWishes(), Pools: reading.poolWishes(),
@@ -27,7 +27,7 @@ func (c Census) Fleet(name string) (fleet.Fleet, []string, error) {
 	}
 	f, warnings, err := draft.Fleet(name, clusters)
 	for _, reading := range c.Readings {
-		for _, addon := range reading.Installed(false) {
+		for _, addon := range reading.Installed(Filter{}) {
 			if addon.Health != model.Healthy && !addon.NamedOnly {
 				warnings = append(warnings, fmt.Sprintf("%s on %s is not healthy (%s), so a plan will show it", addon.Name, reading.Cluster.Name, addon.Condition()))
 			}

@@ -3,7 +3,6 @@ package render
 import (
 	"time"
 
-	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/model"
 )
 
@@ -46,40 +45,6 @@ func MessageJSON(kind, name, message string) any {
 		Name    string `json:"name"`
 		Message string `json:"message"`
 	}{headed(kind), name, message}
-}
-
-// AddonsJSON is the result of `list`.
-func AddonsJSON(census preview.Census, outdatedOnly bool) any {
-	type addon struct {
-		Name     string `json:"name"`
-		Version  string `json:"version"`
-		Newest   string `json:"newest,omitempty"`
-		Outdated bool   `json:"outdated"`
-		Health   string `json:"health"`
-		Status   string `json:"status,omitempty"`
-	}
-	type cluster struct {
-		clusterJSON
-		Addons []addon `json:"addons"`
-		Error  string  `json:"error,omitempty"`
-	}
-	clusters := []cluster{}
-	for _, reading := range census.Readings {
-		c := cluster{clusterJSON: clusterOf(reading.Cluster), Addons: each(reading.Installed(outdatedOnly), func(a preview.Installed) addon {
-			return addon{a.Name, a.Version, a.Newest, a.Outdated(), string(a.Health), a.Status}
-		})}
-		if reading.Err != nil {
-			c.Error = reading.Err.Error()
-		}
-		if !outdatedOnly || len(c.Addons) > 0 || c.Error != "" {
-			clusters = append(clusters, c)
-		}
-	}
-	return struct {
-		header
-		Clusters []cluster `json:"clusters"`
-		Outages  []string  `json:"outages"`
-	}{headed("list"), clusters, texts(census.Outages)}
 }
 
 type disabledJSON struct {

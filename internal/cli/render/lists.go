@@ -2,8 +2,6 @@ package render
 
 import (
 	"cmp"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/refit/refit/internal/cli/console"
@@ -15,42 +13,7 @@ import (
 
 const none = "-"
 
-// Addons is one row for each add-on of each cluster that could be read.
-func Addons(census preview.Census, outdatedOnly bool) console.Page {
-	return paged(func(p *page) {
-		rows := [][]string{{"CLUSTER", "ACCOUNT", "ADD-ON", "VERSION", "NEWEST", "HEALTH"}}
-		for _, reading := range census.Readings {
-			if reading.Err != nil {
-				continue
-			}
-			name, account := reading.Cluster.Name, accountOf(reading.Cluster)
-			addons := reading.Installed(outdatedOnly)
-			for _, addon := range addons {
-				rows = append(rows, []string{name, account, addon.Name, cmp.Or(addon.Version, none), cmp.Or(addon.Newest, none), healthOf(addon.Addon)})
-			}
-			if len(addons) == 0 && !outdatedOnly {
-				rows = append(rows, []string{name, account, none, none, none, none})
-			}
-		}
-		switch {
-		case len(rows) > 1:
-			p.table(p.narrowed(rows, slices.Index(rows[0], "ACCOUNT")))
-		case census.Complete() && len(census.Readings) == 0:
-			p.line(0, plain, "No clusters.")
-		case census.Complete():
-			p.line(0, plain, "No add-on is outdated on %s.", text.Count(len(census.Readings), "cluster"))
-		}
-	})
-}
-
 func accountOf(cluster model.Cluster) string { return cluster.Provider + "/" + cluster.Account }
-
-func healthOf(addon model.Addon) string {
-	if addon.Health == model.Healthy || addon.Status == "" {
-		return string(addon.Health)
-	}
-	return fmt.Sprintf("%s (%s)", addon.Health, addon.Status)
-}
 
 // Gaps says what a census lacks.
 func Gaps(census preview.Census) console.Page {

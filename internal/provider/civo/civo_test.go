@@ -67,7 +67,7 @@ func TestClustersAcrossRegionsAndPages(t *testing.T) {
 	german, err := connect(url, "fra1").Clusters(t.Context(), true)
 	require.NoError(t, err)
 	assert.Equal(t, []model.Cluster{
-		{ID: sim.Cluster("de").ID, Name: "de", Region: "FRA1", Platform: "k3s", Version: "1.30.5", Tags: []string{"env:dev"}},
+		{ID: sim.Cluster("de").ID, Name: "de", Region: "FRA1", Platform: "k3s", Version: "1.30.5", Tags: []string{"env:dev"}, State: "ACTIVE"},
 	}, german)
 
 	sim.MustInject(simulator.Fault{Kind: simulator.Down, Region: "FRA1"})
@@ -191,9 +191,9 @@ func TestAPlanThatIsNotInTheMarketplaceIsUnknown(t *testing.T) {
 
 func TestWhatAClusterIs(t *testing.T) {
 	for fields, want := range map[string]model.Cluster{
-		`"status":"ACTIVE","kubernetes_version":"1.21.2+k3s1"`:   {ID: "c", Version: "1.21.2"},
-		`"status":"SCALING","kubernetes_version":"talos-v1.5.0"`: {ID: "c", Version: "talos-v1.5.0", Busy: "its status is SCALING"},
-		`"status":"DELETING"`: {ID: "c", Unfit: "its status is DELETING", OutOfService: true},
+		`"status":"ACTIVE","kubernetes_version":"1.21.2+k3s1"`:   {ID: "c", State: "ACTIVE", Version: "1.21.2"},
+		`"status":"SCALING","kubernetes_version":"talos-v1.5.0"`: {ID: "c", State: "SCALING", Version: "talos-v1.5.0", Busy: "its status is SCALING"},
+		`"status":"DELETING"`: {ID: "c", State: "DELETING", Unfit: "its status is DELETING", OutOfService: true},
 	} {
 		fresh, err := canned(t, `{"id":"c",`+fields+`}`, "").Refresh(t.Context(), model.Cluster{ID: "c", Busy: "before"})
 		require.NoError(t, err)

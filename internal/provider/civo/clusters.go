@@ -40,9 +40,9 @@ func (c cluster) update(known model.Cluster) model.Cluster {
 	if match := kubernetesVersion.FindStringSubmatch(c.Version); match != nil {
 		known.Version = match[1]
 	}
-	known.Busy, known.Unfit = "", ""
+	known.State, known.Busy, known.Unfit = transport.Text(c.Status), "", ""
 	known.OutOfService = slices.Contains([]string{"BUILDING", "DELETING"}, strings.ToUpper(c.Status))
-	switch state := "its status is " + transport.Text(c.Status); strings.ToUpper(c.Status) {
+	switch state := "its status is " + known.State; strings.ToUpper(c.Status) {
 	case "ACTIVE", "":
 	case "DELETING":
 		known.Unfit = state

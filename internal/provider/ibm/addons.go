@@ -33,6 +33,14 @@ type addon struct {
 	HealthState  string   `json:"healthState"`
 	HealthStatus string   `json:"healthStatus"`
 	Options      string   `json:"options"`
+	Deprecated   bool     `json:"deprecated"`
+}
+
+// ranges has an entry for each platform that the version supports.
+func (a addon) ranges() map[string]string {
+	ranges := map[string]string{kubernetes: a.KubeRange, openshift: a.OCPRange}
+	maps.DeleteFunc(ranges, func(_, r string) bool { return r == "" || strings.EqualFold(r, "unsupported") })
+	return ranges
 }
 
 func (c *client) listAddons(ctx context.Context, path string, cluster model.Cluster) ([]addon, error) {
@@ -57,13 +65,11 @@ func (c *client) Catalog(ctx context.Context, _ model.Cluster, _ []fleet.Addon) 
 	}
 	catalog := make(model.Catalog, len(offered))
 	for i, a := range offered {
-		ranges := map[string]string{kubernetes: a.KubeRange, openshift: a.OCPRange}
-		maps.DeleteFunc(ranges, func(_, r string) bool { return r == "" || strings.EqualFold(r, "unsupported") })
 		catalog[i] = model.Offer{
 			Name:     a.Name,
 			Version:  a.Version,
 			Default:  a.Version == a.DefaultVersion,
-			Ranges:   ranges,
+			Ranges:   a.ranges(),
 			Settings: slices.Sorted(maps.Keys(optionValues(a.Template.Content))),
 		}
 	}
@@ -83,6 +89,7 @@ func (c *client) Addons(ctx context.Context, cluster model.Cluster, wishes []fle
 			Health:   a.health(),
 			Status:   a.status(),
 			Upgrades: a.Upgrades,
+			Support:  a.support(cluster),
 			Options:  a.Options,
 			// The code for an unsupported version can outlast the update that ends it.
 			HealthLags:    a.health() == model.Broken,

@@ -34,6 +34,7 @@ type cluster struct {
 	Type           string `json:"type"`
 	State          string `json:"state"`
 	MasterVersion  string `json:"masterKubeVersion"`
+	EndOfService   string `json:"versionEOS"`
 	Infrastructure string `json:"provider"`
 	// Lifecycle comes only with a single cluster, not in a list.
 	Lifecycle struct {
@@ -62,6 +63,8 @@ func (c cluster) observed() model.Cluster {
 		Infrastructure: transport.Text(c.Infrastructure),
 		Busy:           busy,
 		Unfit:          unfit,
+		State:          transport.Text(c.State),
+		EndOfService:   transport.Text(c.EndOfService),
 	}
 }
 

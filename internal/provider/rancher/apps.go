@@ -73,6 +73,7 @@ func (a app) health() model.Health {
 func (a app) addon() model.Addon {
 	chart := a.chart()
 	repo := cmp.Or(a.Metadata.Labels["catalog.cattle.io/cluster-repo-name"], chart.Annotations.SourceRepo)
+	bundled := repo == "rancher-rke2-charts" || a.isSystem() || isCRDChart(chart.Name)
 	return model.Addon{
 		Name:          chart.Name,
 		Version:       chart.Version,
@@ -85,7 +86,8 @@ func (a app) addon() model.Addon {
 		Release:       a.Metadata.Name,
 		CRDCharts:     chart.crdNames(),
 		HoldsCRDs:     isCRDChart(chart.Name),
-		NamedOnly:     repo == "" || repo == "rancher-rke2-charts" || a.isSystem() || isCRDChart(chart.Name),
+		NamedOnly:     repo == "" || bundled,
+		Support:       model.Support{Ranges: chart.kubeRanges(), Bundled: bundled},
 		Manager:       a.manager(),
 		UnknownOrigin: repo == "",
 	}

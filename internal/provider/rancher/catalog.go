@@ -12,7 +12,7 @@ import (
 )
 
 func (i *index) offer(name string, offered chart, cluster model.Cluster) model.Offer {
-	offer := model.Offer{Name: name, Version: offered.Version, Namespace: offered.namespace(), CRDs: i.crdsOf(offered)}
+	offer := model.Offer{Name: name, Version: offered.Version, Namespace: offered.namespace(), CRDs: i.crdsOf(offered), Stated: offered.kubeRanges()}
 	// Only the dashboard heeds a chart's scope.
 	switch scope, local := offered.Annotations.Scope, cluster.ID == managementCluster; {
 	case scope == "management" && !local:

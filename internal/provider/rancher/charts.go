@@ -21,7 +21,9 @@ const (
 type chart struct {
 	Name        string `json:"name"`
 	Version     string `json:"version"`
+	KubeVersion string `json:"kubeVersion"`
 	Annotations struct {
+		KubeVersion string `json:"catalog.cattle.io/kube-version"`
 		AutoInstall string `json:"catalog.cattle.io/auto-install"`
 		Namespace   string `json:"catalog.cattle.io/namespace"`
 		Release     string `json:"catalog.cattle.io/release-name"`
@@ -31,6 +33,16 @@ type chart struct {
 		Scope       string `json:"catalog.cattle.io/scope"`
 		SourceRepo  string `json:"catalog.cattle.io/ui-source-repo"`
 	} `json:"annotations"`
+}
+
+// kubeRanges are Rancher's constraint and Helm's own, as far as the chart has them.
+func (c chart) kubeRanges() (ranges []string) {
+	for _, span := range []string{c.Annotations.KubeVersion, c.KubeVersion} {
+		if span != "" && !slices.Contains(ranges, span) {
+			ranges = append(ranges, span)
+		}
+	}
+	return ranges
 }
 
 func (c chart) namespace() string { return cmp.Or(c.Annotations.Namespace, "default") }

@@ -38,7 +38,8 @@ func (c cluster) update(known model.Cluster) model.Cluster {
 	known.Busy, known.Unfit, known.Updating = "", "", false
 	known.OutOfService = slices.Contains([]string{"pending", "provisioning", "removing"}, c.State)
 	known.Faltering = c.State == "error" || c.State == "unavailable"
-	state := "its state is " + transport.Text(c.State)
+	known.State = transport.Text(c.State)
+	state := "its state is " + known.State
 	switch updated, reported := findCondition(c.Conditions, "Updated"); c.State {
 	case "active", "":
 		if reported && updated.Status != "True" {

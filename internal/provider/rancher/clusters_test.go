@@ -76,14 +76,14 @@ func TestIgnoredTokenLeadsToNumberedPages(t *testing.T) {
 
 func TestWhatAClusterIs(t *testing.T) {
 	for text, want := range map[string]model.Cluster{
-		`{"state":"active","conditions":[{"type":"Updated","status":"True"}]}`:    {},
-		`{"state":"active","conditions":[{"type":"Updated","status":"Unknown"}]}`: {Busy: "Rancher is updating it", Updating: true},
-		`{"state":"updating"}`:                          {Busy: "its state is updating", Updating: true},
-		`{"state":"provisioning"}`:                      {Busy: "its state is provisioning", OutOfService: true},
-		`{"state":"error"}`:                             {Unfit: "its state is error", Faltering: true},
-		`{"state":"unavailable"}`:                       {Busy: "its state is unavailable", Faltering: true},
-		`{"state":"new-word"}`:                          {Busy: "its state is new-word"},
-		`{"state":"removing"}`:                          {Unfit: "its state is removing", OutOfService: true},
+		`{"state":"active","conditions":[{"type":"Updated","status":"True"}]}`:    {State: "active"},
+		`{"state":"active","conditions":[{"type":"Updated","status":"Unknown"}]}`: {State: "active", Busy: "Rancher is updating it", Updating: true},
+		`{"state":"updating"}`:                          {State: "updating", Busy: "its state is updating", Updating: true},
+		`{"state":"provisioning"}`:                      {State: "provisioning", Busy: "its state is provisioning", OutOfService: true},
+		`{"state":"error"}`:                             {State: "error", Unfit: "its state is error", Faltering: true},
+		`{"state":"unavailable"}`:                       {State: "unavailable", Busy: "its state is unavailable", Faltering: true},
+		`{"state":"new-word"}`:                          {State: "new-word", Busy: "its state is new-word"},
+		`{"state":"removing"}`:                          {State: "removing", Unfit: "its state is removing", OutOfService: true},
 		`{"provider":"harvester"}`:                      {Platform: "harvester", NamedOnly: true},
 		`{"labels":{"provider.cattle.io":"harvester"}}`: {Tags: []string{"provider.cattle.io:harvester"}, NamedOnly: true},
 	} {

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/cli/preview"
+	"github.com/refit/refit/internal/cli/render"
+	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/plan/draft"
+	"github.com/refit/refit/internal/text"
+)
+
+var clusterVersion = regexp.MustCompile(`^[1-9]\d{0,3}(\.(0|[1-9]\d{0,3})){1,2}$`)
+
+type readinessOptions struct {
+	filter   preview.Filter
+	to, out  string
+	detailed bool
+}
+
+func newReadinessCommand(a *app) *cobra.Command {
+	var options readinessOptions
+	cmd := &cobra.Command{
+		Use:   "readiness",
+		Short: "Show which add-ons stand in the way of the next Kubernetes or OpenShift version",
+		Long: `Show which add-ons stand in the way of a Kubernetes or OpenShift version: by
+default, each cluster's next minor version. It reads the clouds, changes nothing
+and needs no Temporal. It exits 1 if a cluster is blocked or cannot be read.`,
+		Example: `  starter readiness
+  starter readiness --to 1.33 --tag env:prod --out upgrades.yaml
+  starter apply -f upgrades.yaml`,
+		Args: takes(),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := options.check(); err != nil {
+				return err
+			}
+			return a.readiness(cmd.Context(), options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.to, "to", "", "the Kubernetes or OpenShift `version`, such as 1.33 or 4.18")
+	flags.StringVar(&options.out, "out", "", "write the fleet `file` that makes the clusters ready")
+	flags.BoolVar(&options.detailed, "detailed-exitcode", false, "exit 2 if an add-on has to be upgraded first")
+	cobra.CheckErr(cmd.MarkFlagFilename("out", "yaml", "yml"))
+	completeFlag(cmd, "to")
+	a.inventoryFlags(cmd, &options.filter)
+	return cmd
+}
+
+func (o *readinessOptions) check() error {
+	var problems []error
+	typed := o.to
+	if o.to = strings.TrimPrefix(strings.ToLower(strings.TrimSpace(typed)), "v"); typed != "" && !clusterVersion.MatchString(o.to) {
+		problems = append(problems, fmt.Errorf("--to cannot be %q; give a Kubernetes version such as 1.33, or an OpenShift version such as 4.18", typed))
+	}
+	if o.out == stdinPath {
+		problems = append(problems, errors.New("--out takes a file, as the report goes to stdout"))
+	}
+	return errors.Join(problems...)
+}
+
+func (a *app) readiness(ctx context.Context, options readinessOptions) error {
+	readiness, err := readCloudsWithRules(ctx, a, func(reader *preview.Reader) (preview.Readiness, error) {
+		return reader.Readiness(ctx, options.filter, options.to)
+	})
+	if err != nil {
+		return err
+	}
+	if err := a.showInventory(readiness.Inventory, render.Readiness(readiness, a.now())); err != nil {
+		return err
+	}
+	if options.out != "" {
+		if err := a.writeUpgrades(readiness, options); err != nil {
+			return err
+		}
+	}
+	switch {
+	case !readiness.Complete() || readiness.Count(plan.Blocked) > 0:
+		return exitFailed
+	case options.detailed && readiness.Count(plan.UpgradeFirst) > 0:
+		return exitChanges
+	}
+	return nil
+}
+
+func (a *app) writeUpgrades(readiness preview.Readiness, options readinessOptions) error {
+	f, warnings, err := readiness.Fleet(strings.TrimSuffix("readiness-"+options.to, "-"))
+	a.warn(warnings)
+	if errors.Is(err, draft.ErrNothing) {
+		a.console.Say("No cluster is made ready by an upgrade, so %s was not written.", options.out)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	file, err := fleet.Marshal(f)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(options.out, file, 0o600); err != nil {
+		return err
+	}
+	a.console.Say("Wrote the upgrades of %s to %s. Next: starter apply -f %s",
+		text.Count(readiness.Count(plan.UpgradeFirst), "cluster"), options.out, text.ShellWord(options.out))
+	return nil
+}
