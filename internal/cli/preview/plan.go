@@ -119,7 +119,7 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading, now 
 	candidates := make([]plan.Candidate, len(readings))
 	for i, reading := range readings {
 		if reading.Err == nil {
-			plans[i] = plan.For(selection.Wishes[selection.Clusters[i].Wishes], reading.Facts)
+			plans[i] = plan.WithProspects(plan.For(selection.Wishes[selection.Clusters[i].Wishes], reading.Facts), reading.Facts)
 		}
 		candidates[i] = plan.Candidate{Matches: selection.Clusters[i].Waves, Trials: plan.WithTrials(plans[i], reading.Cluster.Provider).Trials()}
 		candidates[i].Delays = delays[selection.Clusters[i].Coverage]
@@ -200,7 +200,7 @@ func (g Group) likeness() string {
 	fmt.Fprintf(&key, "%q%q%q%q", g.Unreadable, g.Plan.Wait, g.Plan.Refusals, g.Plan.Notes)
 	for _, c := range g.Plan.Addons {
 		fmt.Fprintf(&key, "%q%q%q%q%q%q", c.Wish.Name, c.Wish.Version, c.Summary(), c.Warnings, c.FollowUp, c.After)
-		key.WriteString(model.Fingerprint(c.CRDs))
+		key.WriteString(model.Fingerprint(c.CRDs) + model.Fingerprint(c.WayBack))
 	}
 	for _, c := range g.Plan.Pools {
 		fmt.Fprintf(&key, "%q%q%q%t%d", c.Wish.Name, c.Edits, c.Warnings, c.Nodes == "", c.Timeout)

@@ -58,6 +58,7 @@ type addonChangeJSON struct {
 	Warnings []string       `json:"warnings,omitempty"`
 	FollowUp string         `json:"followUp,omitempty"`
 	CRDs     []crdWriteJSON `json:"crds,omitempty"`
+	WayBack  *wayBackJSON   `json:"wayBack,omitempty"`
 }
 
 type crdWriteJSON struct {
@@ -68,10 +69,11 @@ type crdWriteJSON struct {
 }
 
 type poolChangeJSON struct {
-	Name     string     `json:"name"`
-	Edits    []editJSON `json:"edits"`
-	Warnings []string   `json:"warnings,omitempty"`
-	Verify   string     `json:"verify,omitempty"`
+	Name     string       `json:"name"`
+	Edits    []editJSON   `json:"edits"`
+	Warnings []string     `json:"warnings,omitempty"`
+	Verify   string       `json:"verify,omitempty"`
+	WayBack  *wayBackJSON `json:"wayBack,omitempty"`
 }
 
 type editJSON struct {
@@ -102,12 +104,12 @@ func groupOf(g preview.Group) groupJSON {
 		Addons: each(g.Plan.Addons, func(c model.AddonChange) addonChangeJSON {
 			return addonChangeJSON{
 				Name: c.Wish.Name, Route: string(c.Route), From: c.Observed.Version, To: c.Wish.Version, Summary: c.Summary(),
-				Via: c.Via, Settings: c.Observed.UnmetSettings, After: c.After, Warnings: c.Warnings, FollowUp: c.FollowUp,
+				Via: c.Via, Settings: c.Observed.UnmetSettings, After: c.After, Warnings: c.Warnings, FollowUp: c.FollowUp, WayBack: wayBackOf(c.WayBack),
 				CRDs: each(c.CRDs, func(w model.CRDWrite) crdWriteJSON { return crdWriteJSON{w.Chart, w.Release, w.From, w.To} }),
 			}
 		}),
 		Pools: each(g.Plan.Pools, func(c model.PoolChange) poolChangeJSON {
-			return poolChangeJSON{c.Wish.Name, each(c.Edits, func(e model.Edit) editJSON { return editJSON{e.Kind, e.From, e.To} }), c.Warnings, c.Wish.Verify}
+			return poolChangeJSON{c.Wish.Name, each(c.Edits, func(e model.Edit) editJSON { return editJSON{e.Kind, e.From, e.To} }), c.Warnings, c.Wish.Verify, wayBackOf(c.WayBack)}
 		}),
 		Refusals: each(g.Plan.Refusals, remarkOf), Notes: each(g.Plan.Notes, remarkOf), Wait: g.Plan.Wait, Error: g.Unreadable,
 		Checks: each(g.Checks, plannedCheckOf),

@@ -85,6 +85,7 @@ func (p *page) addonChange(change model.AddonChange) {
 	if change.FollowUp != "" {
 		p.line(6, caution, "follow up: %s", change.FollowUp)
 	}
+	p.wayBack(change.WayBack)
 }
 
 func routeSign(route model.Route) (string, lipgloss.Style) {
@@ -126,6 +127,7 @@ func (p *page) poolChange(change model.PoolChange, members []preview.Member) {
 	for _, warning := range change.Warnings {
 		p.line(6, caution, "warning: %s", warning)
 	}
+	p.wayBack(change.WayBack)
 }
 
 func (p *page) unmanaged(members []preview.Member) {
