@@ -62,9 +62,14 @@ func (a *Activities) surveyCluster(ctx context.Context, in model.Survey, c model
 	if err != nil {
 		return found, err
 	}
+	rules, err := a.guardrails.Read(ctx, a.Temporal, a.Payloads)
+	if err != nil {
+		found.finding.Stale = "the shared rules cannot be read: " + err.Error()
+		return found, nil //nolint:nilerr // the cluster is set aside, and planned again
+	}
 	wishes, consent := in.Settings.AttachWishes(in.Wishes[c.Wishes]), in.Consents[c.Consent]
 	facts, err := observe.Observe(ctx, client, wishes, plan.Facts{
-		Cluster: c.Cluster, Catalog: in.Catalog, Abandoned: c.Abandoned, Disabled: c.Spare, Scheduled: in.Scheduled, Pins: consent.Versions,
+		Cluster: c.Cluster, Catalog: in.Catalog, Abandoned: c.Abandoned, Disabled: c.Spare, Scheduled: in.Scheduled, Pins: consent.Versions, Bans: rules.Bans,
 	})
 	if err != nil {
 		return found, err

@@ -18,7 +18,7 @@ type changeOptions struct {
 	file                string
 	yes, dryRun, detach bool
 	timeout             time.Duration
-	reason              string
+	reason, emergency   string
 }
 
 func (o *changeOptions) addFlags(cmd *cobra.Command) {
@@ -27,6 +27,7 @@ func (o *changeOptions) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.detach, "detach", false, "return once the run is under way")
 	timeoutFlag(cmd, &o.timeout)
 	reasonFlag(cmd, &o.reason)
+	emergencyFlag(cmd, &o.emergency)
 }
 
 func newApplyCommand(a *app) *cobra.Command {
@@ -67,6 +68,10 @@ fleet file and no cloud credentials.`,
 // change is the one path by which a rollout starts.
 func (a *app) change(ctx context.Context, input model.RolloutInput, options changeOptions) error {
 	input.Request.By, input.Request.Reason = operator(), options.reason
+	input, err := a.withEmergency(ctx, input, options)
+	if err != nil {
+		return err
+	}
 	if options.dryRun {
 		return a.showPlan(ctx, input, false)
 	}
@@ -128,6 +133,9 @@ func (a *app) planToConfirm(ctx context.Context, temporal *remote.Temporal, inpu
 func (a *app) accompany(ctx context.Context, rollout remote.Rollout, attached bool, options changeOptions) error {
 	if attached {
 		a.console.Say("Attached to rollout %s, which is already running this change.", rollout.Name)
+		if err := a.attachEmergency(ctx, rollout, options); err != nil {
+			return err
+		}
 	} else {
 		a.console.Say("Started rollout %s.", rollout.Name)
 	}

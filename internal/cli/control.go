@@ -14,7 +14,7 @@ func newControlCommands(a *app) []*cobra.Command {
 	return []*cobra.Command{
 		controlCommand(a, "approve NAME WAVE", "platform prod", "Let a wave start, now or when its turn comes"),
 		controlCommand(a, "pause NAME", "platform", "Start no more clusters until resumed"),
-		controlCommand(a, "resume NAME", "platform", "Undo a pause"),
+		controlCommand(a, "resume NAME", "platform", "Undo a pause; with --emergency, also pass windows and freezes"),
 		controlCommand(a, "abort NAME", "platform", "End a rollout; a reinstall under way is finished first"),
 		controlCommand(a, "skip NAME CLUSTER", "platform shop-7", "Leave one cluster out of a rollout, or excuse a wave that changed none"),
 	}
@@ -25,6 +25,7 @@ func controlCommand(a *app, usage, example, short string) *cobra.Command {
 	words := strings.Fields(usage)
 	action := words[0]
 	yes := action != model.Abort
+	var emergency string
 	cmd := &cobra.Command{
 		Use:               usage,
 		Short:             short,
@@ -32,7 +33,7 @@ func controlCommand(a *app, usage, example, short string) *cobra.Command {
 		Args:              takes(words[1:]...),
 		ValidArgsFunction: a.completeRollouts,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			control := model.Control{By: operator()}
+			control := model.Control{By: operator(), Reason: emergency}
 			if len(args) > 1 {
 				control.Target = args[1]
 			}
@@ -41,6 +42,10 @@ func controlCommand(a *app, usage, example, short string) *cobra.Command {
 	}
 	if action == model.Abort {
 		yesFlag(cmd, &yes)
+	}
+	if action == model.Resume {
+		emergencyFlag(cmd, &emergency)
+		cmd.Example += "\n  starter resume " + example + ` --emergency "the fix for INC-42"`
 	}
 	return cmd
 }
@@ -66,7 +71,7 @@ func (a *app) control(ctx context.Context, name, action string, control model.Co
 		return err
 	}
 	stop := a.console.Busy(func() string { return "Waiting for a worker to answer..." })
-	sentence, err := a.temporal.Control(ctx, rollout, action, control)
+	sentence, err := a.sendControl(ctx, rollout, action, control)
 	stop()
 	if err != nil {
 		return err

@@ -28,6 +28,7 @@ func TestBadRulesAreRefusedBeforeTemporalIsAsked(t *testing.T) {
 		"freeze set a --reason x --until 9999-12-31":                 "ten years",
 		"freeze set a --reason x --from 3d --until 2d":               "after --from",
 		"freeze set a --reason x" + strings.Repeat(" --tag a:b", 11): "at most 10 tags",
+		"upgrade istio --cluster shop --yes --emergency=":            "--emergency is empty",
 		"guardrails restore --empty":                                 "pass --yes",
 		"freeze list":                                                "cannot reach Temporal",
 	} {

@@ -48,7 +48,7 @@ func (r *Reader) RulesFor(ctx context.Context, p Plan, input model.RolloutInput)
 		tags = observe.ReadAllTags(ctx, r.Accounts, sources)
 	}
 	for _, freeze := range r.Rules.Freezes {
-		planned := PlannedFreeze{Freeze: freeze}
+		planned := PlannedFreeze{Freeze: freeze, Passed: slices.Contains(input.Passes, freeze.Key())}
 		for _, cluster := range changing {
 			if held, known := tags[cluster.Key()]; freeze.Covers(held) {
 				planned.Covered = append(planned.Covered, cluster)

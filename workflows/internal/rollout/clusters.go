@@ -125,6 +125,7 @@ func (r *rollout) clusterInput(ctx workflow.Context, m *member) model.ClusterInp
 		Ticket:    m.Ticket,
 		Bound:     r.Consents != nil,
 		Checking:  r.checkingOf(m),
+		Clearance: r.clearanceOf(m),
 	}
 	for _, change := range planned.Addons {
 		in.Expected[change.Wish.Name] = r.ChangeTimes[changeKey(m, change)].typical()

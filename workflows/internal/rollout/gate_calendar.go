@@ -19,7 +19,7 @@ func (r *Roster) hoursOf(m *member) hours { return hours{m.Wave, r.Coverage.Of(m
 // calendarGate keeps to the clusters' windows and the fleet's freezes. It is shut until readCalendar has said otherwise.
 func calendarGate(r *Roster, q question) hold {
 	today := r.calendars[hours{q.wave, q.selected}]
-	if today.Open {
+	if today.Open || r.Guardrails.emergency {
 		return hold{}
 	}
 	return hold{code: model.CodeCalendar, wave: q.wave, selected: q.selected, detail: today.Reason, until: today.Until, askAgain: today.Until}

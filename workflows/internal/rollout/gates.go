@@ -49,7 +49,7 @@ var (
 	// beforeWave have to be open for any cluster of a wave to start.
 	beforeWave = []gate{pauseGate, forwardOnly(brokenGate), bansFirstGate, approvalGate, calendarGate, soakGate}
 	// beforeCluster have to be open for one cluster to start.
-	beforeCluster = []gate{stuckGate, forwardOnly(recheckGate), forwardOnly(suspectGate), forwardOnly(trialGate), reinstallGate}
+	beforeCluster = []gate{stuckGate, forwardOnly(recheckGate), forwardOnly(suspectGate), forwardOnly(trialGate), reinstallGate, guardrailGate}
 )
 
 // ask returns the first hold.

@@ -45,6 +45,8 @@ func (r *rollout) waitMessage(h hold) model.Message {
 		message.Event, message.Briefing, message.Details, message.Command = model.EventApproval, briefing, briefing.Lines(), briefing.Command
 	case model.CodeNoEvidence:
 		message.Reason, message.Command = text.Clip(h.detail, sampleReason), "starter skip "+r.in.Fleet.Name+" "+message.Wave
+	case model.CodeFrozen:
+		message.Event, message.Reason = model.EventFrozen, h.detail
 	default:
 		message.Reason = text.Clip(h.detail, sampleReason)
 	}

@@ -66,6 +66,7 @@ func (r *rollout) progress() model.Progress {
 		Outages: r.Outages, Warnings: last(r.Warnings, sampleSize), Controls: last(r.Controls, sampleSize), Events: r.Events,
 	}
 	p.Phase, p.Reason = r.phase(p.Counts)
+	p.Emergency = r.in.Request.Emergency
 	if r.in.Rollback != nil {
 		p.RollsBack = r.in.Rollback.Of
 	}

@@ -30,6 +30,7 @@ func (r *rollout) takeResult(ctx workflow.Context, result model.ClusterResult) {
 
 	refusals := r.Plans[m.Plan].Refusals
 	switch {
+	case r.takeHeld(ctx, m, result):
 	case m.ReadFirst && rechecked:
 		m.State, m.ReadFirst, m.Baseline, r.staged = model.Pending, false, false, false
 		r.tell(ctx, "%s: its checks pass", m.Cluster.Name)

@@ -44,7 +44,7 @@ func Run(ctx workflow.Context, in Input) (model.Report, error) {
 	ctx = flow.Uncancellable(ctx)
 	r.reading, r.stopReading = workflow.WithCancel(ctx)
 	r.open(ctx)
-	if err := r.acceptControls(ctx); err != nil {
+	if err := cmp.Or(r.acceptControls(ctx), r.acceptEmergency(ctx)); err != nil {
 		return model.Report{}, err
 	}
 	r.listen(ctx)
@@ -90,6 +90,7 @@ func (r *rollout) open(ctx workflow.Context) {
 // advance starts whatever may start now, and sets an alarm for what may start later.
 func (r *rollout) advance(ctx workflow.Context) {
 	r.board.hold = hold{}
+	r.tendGuardrails(ctx)
 	r.audit(ctx)
 	r.leaveStuck(ctx)
 	switch {
@@ -105,6 +106,7 @@ func (r *rollout) advance(ctx workflow.Context) {
 			r.roll(ctx)
 		}
 	}
+	r.watchGuardrails(ctx)
 	if r.Stop == model.Aborted {
 		r.cancelClusters(ctx)
 	}

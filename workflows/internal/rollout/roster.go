@@ -50,6 +50,8 @@ type Roster struct {
 	Announced []string  `json:"announced,omitempty"`
 	AuditAt   time.Time `json:"auditAt,omitzero"`
 
+	Guardrails guardrails `json:"guardrails,omitzero"`
+
 	Controls  []model.Control   `json:"controls,omitempty"`
 	Approvals map[string]string `json:"approvals,omitempty"` // who approved each wave
 	Excused   map[string]string `json:"excused,omitempty"`   // who let each wave pass with no evidence
@@ -128,6 +130,9 @@ type member struct {
 	// Stuck holds the add-ons that cannot be brought back, since StuckSince.
 	Stuck      []model.StuckReport `json:"stuck,omitempty"`
 	StuckSince time.Time           `json:"stuckSince,omitzero"`
+	// Covered says, by a freeze's key, whether its tags cover the cluster. Held says that the shared rules have turned it back.
+	Covered map[string]bool `json:"covered,omitempty"`
+	Held    bool            `json:"held,omitempty"`
 
 	// While it runs:
 	Since     time.Time `json:"since,omitzero"`

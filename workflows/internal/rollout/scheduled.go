@@ -34,6 +34,9 @@ func fire(ctx workflow.Context, in model.RolloutInput) (string, error) {
 	if late := workflow.Now(ctx).Sub(workflow.GetInfo(ctx).WorkflowStartTime); late > latestStart {
 		return fmt.Sprintf("skipped: no worker ran for %s after the firing", late.Round(time.Minute)), nil
 	}
+	if outcome, skipped := skipFrozen(ctx, in); skipped {
+		return outcome, nil
+	}
 	options := flow.Child(ctx, model.RolloutID(name), "Scheduled rollout "+name)
 	options.Memo = map[string]any{model.DigestMemo: in.Fleet.Digest()}
 	in.Scheduled = true

@@ -44,7 +44,7 @@ func (r *rollout) survey(ctx workflow.Context) {
 		}
 	}
 	r.wakeAt(ctx, next, "read the clusters that were set aside")
-	for len(due) > 0 && r.surveys < mostSurveys {
+	for len(due) > 0 && r.surveys < mostSurveys && r.maySurvey(ctx) {
 		size := surveyBatch
 		if model.SourceOf(r.Sources, due[0].Cluster).Rate > 0 {
 			size = limitedSurveyBatch

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -33,7 +34,7 @@ func (r *rollout) roll(ctx workflow.Context) {
 func (r *rollout) mayLeaveWave(ctx workflow.Context) bool {
 	counts := r.waveCounts()
 	followed := slices.ContainsFunc(counts[r.Wave+1:], func(c model.Counts) bool { return c.Open() > 0 })
-	if own := counts[r.Wave]; own.Pending+own.Running > 0 || !followed {
+	if own := counts[r.Wave]; own.Running > 0 || own.Pending > r.frozenBehind() || !followed {
 		return false
 	}
 	h := r.ask(betweenWaves, question{now: workflow.Now(ctx), wave: r.Wave + 1})
@@ -116,6 +117,7 @@ func (r *rollout) heed(ctx workflow.Context, h hold) {
 			r.announceOnce(ctx, string(h.code)+":"+r.wave(h.wave).Name, h)
 		}
 	}
+	r.heedGuardrails(ctx, h)
 	if !r.board.hold.shut() || h.opensSooner(r.board.hold) {
 		r.board.hold = h
 	}
@@ -150,6 +152,9 @@ func (r *rollout) stage(ctx workflow.Context) {
 
 func (r *rollout) candidates(now time.Time) []plan.Candidate {
 	delays := plan.Delays(r.in.Fleet.Rollout, r.Coverage, now)
+	if r.Guardrails.emergency {
+		delays = nil
+	}
 	candidates := make([]plan.Candidate, len(r.Members))
 	for i, m := range r.Members {
 		c := plan.Candidate{Matches: m.Waves, Wave: m.Wave, Needy: m.Needy, Placed: m.placed(), Delays: delays[m.Coverage]}
@@ -161,6 +166,8 @@ func (r *rollout) candidates(now time.Time) []plan.Candidate {
 		switch {
 		case m.Suspect, m.owesRecheck() && m.Needy:
 			c.Rank = -1
+		case r.Guardrails.covering(m) != nil:
+			c.Rank = math.MaxInt64
 		case m.State == model.SetAside:
 			c.Rank = m.RetryAt.Unix()
 		}

@@ -50,6 +50,10 @@ func (r *rollout) waitsFor(h hold) string {
 	case model.CodeUnverified:
 		return fmt.Sprintf("%s goes first, as an earlier run wrote to it and it has not passed its checks since. To go on without it: `starter skip %s %[1]s`",
 			h.member.Cluster.Name, name)
+	case model.CodeRulesUnknown:
+		return "nothing starts while the shared rules cannot be read: " + h.detail
+	case model.CodeTagsUnknown:
+		return r.tagsUnknown(h)
 	case model.CodeOutage:
 		return "the clusters cannot all be listed, and will be tried again: " + h.detail
 	}
@@ -60,6 +64,10 @@ func (r *rollout) waitsFor(h hold) string {
 func (r *rollout) gaveUp(h hold) string {
 	wave, retryFor := r.wave(h.wave).Name, r.Policy.RetryFor
 	switch h.code {
+	case model.CodeRulesUnknown:
+		return fmt.Sprintf("the shared rules could not be read for %s: %s", retryFor, h.detail)
+	case model.CodeTagsUnknown:
+		return triedFor(r.tagsUnknown(h), retryFor)
 	case model.CodeSoakUnknown:
 		return fmt.Sprintf("wave %s could not end its soak within %s: %s", wave, retryFor, h.detail)
 	case model.CodeNoEvidence:
