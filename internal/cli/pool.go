@@ -57,6 +57,7 @@ func poolCommand(a *app, parse func([]string) (fleet.Pool, error), cmd *cobra.Co
 func parseLabels(args []string) (fleet.Pool, error) {
 	pool := fleet.Pool{Labels: map[string]string{}}
 	seen := map[string]bool{}
+	var problems []error
 	for _, arg := range args {
 		key, value, set := strings.Cut(arg, "=")
 		if set {
@@ -64,28 +65,29 @@ func parseLabels(args []string) (fleet.Pool, error) {
 		} else if key, set = strings.CutSuffix(arg, "-"); set {
 			pool.RemoveLabels = append(pool.RemoveLabels, key)
 		} else {
-			return pool, fmt.Errorf("%q is neither key=value, to set a label, nor key-, to remove one", arg)
+			problems = append(problems, fmt.Errorf("%q is neither key=value, to set a label, nor key-, to remove one", arg))
 		}
 		if seen[key] {
-			return pool, fmt.Errorf("the label %q is given twice", key)
+			problems = append(problems, fmt.Errorf("the label %q is given twice", key))
 		}
 		seen[key] = true
 	}
-	return pool, nil
+	return pool, errors.Join(problems...)
 }
 
 func parseTaints(args []string) (fleet.Pool, error) {
 	pool := fleet.Pool{Taints: []fleet.Taint{}}
+	var problems []error
 	for _, arg := range args {
 		taint, remove, err := fleet.ParseTaint(arg)
 		switch {
 		case err != nil:
-			return pool, err
+			problems = append(problems, err)
 		case remove:
 			pool.RemoveTaints = append(pool.RemoveTaints, taint)
 		default:
 			pool.Taints = append(pool.Taints, taint)
 		}
 	}
-	return pool, nil
+	return pool, errors.Join(problems...)
 }

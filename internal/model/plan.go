@@ -17,6 +17,8 @@ type Wishes struct {
 	SettingsKeys map[string]string `json:"settingsKeys,omitempty"`
 	// NoWindowIn names the cluster's wave, if none of that wave's windows covers it.
 	NoWindowIn string `json:"noWindowIn,omitempty"`
+	// OneOff says that they were given as a command's flags, so that advice names flags and not keys.
+	OneOff bool `json:"oneOff,omitempty"`
 }
 
 // Plan is what will happen to one cluster. Every difference from the wishes is

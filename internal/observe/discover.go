@@ -26,6 +26,9 @@ func Discover(ctx context.Context, configured accounts.Set, f fleet.Fleet, oneCl
 	inventory.Selection, err = plan.Select(f, listings)
 	if err == nil && oneCluster {
 		err = cmp.Or(plan.One(inventory.Selection), vouchForName(f.Targets, inventory))
+		for i := range inventory.Selection.Wishes {
+			inventory.Selection.Wishes[i].OneOff = true
+		}
 	}
 	return inventory, err
 }

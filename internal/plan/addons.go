@@ -44,6 +44,9 @@ func (p *builder) addAddons(written []fleet.Addon, facts Facts) {
 		_, named := findWish(written, wish.Name)
 		change, note, err := routeAddon(p.keptLevel(wish, written, facts), !named, facts)
 		p.Suspect = p.Suspect || ailing(change)
+		if err != nil && named {
+			err = allOf(err, unmetNeeds(change, wishes, facts))
+		}
 		change, err = p.checkOrigin(wish, change, err, facts)
 		if err == nil && note != "" {
 			p.note(wish.Name, note)
@@ -71,6 +74,21 @@ func (p *builder) addAddons(written []fleet.Addon, facts Facts) {
 		}
 	}
 	slices.Sort(p.Unmanaged)
+}
+
+// unmetNeeds names what a refused change would be refused for next: add-ons that are neither there nor wished for.
+func unmetNeeds(change model.AddonChange, wishes []fleet.Addon, facts Facts) error {
+	if change.Wish.Version == fleet.Absent || facts.Traits.Immutable != "" && change.Observed.Installed() {
+		return nil
+	}
+	missing := slices.DeleteFunc(needs(change, facts), func(name string) bool {
+		_, wished := findWish(wishes, name)
+		return wished || facts.has(name)
+	})
+	if len(missing) == 0 {
+		return nil
+	}
+	return errors.New(facts.lacks(missing))
 }
 
 // refuseDisabled keeps "*" and ifInstalled from passing over an add-on that is

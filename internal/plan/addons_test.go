@@ -125,7 +125,7 @@ func TestRoutes(t *testing.T) {
 			wish: fleet.Addon{Name: "driver", Version: "3.0.1", Settings: size}, facts: factsOf(stepwise, with(at("driver", "3.0.0", "3.0.1"), unmet)), refusal: "reinstall: allow"},
 		"unknown setting": {
 			wish: fleet.Addon{Name: "driver", Version: "3.0.1", Settings: map[string]json.RawMessage{"sise": nil}}, facts: factsOf(stepwise), refusal: "no setting sise; it has size"},
-		"foreign option":     {wish: fleet.Addon{Name: "mesh", Version: "1.10", Plan: "5GB"}, facts: factsOf(stepwise), refusal: "does not take the option plan"},
+		"foreign option":     {wish: fleet.Addon{Name: "mesh", Version: "1.10", Plan: "5GB"}, facts: factsOf(stepwise), refusal: "does not take `plan`"},
 		"missing plan":       {wish: fleet.Addon{Name: "db", Version: "present"}, facts: factsOf(installOnly), refusal: "one of 5GB, 10GB"},
 		"immutable plan":     {wish: fleet.Addon{Name: "db", Version: "present", Plan: "10GB"}, facts: database, refusal: "cannot be changed"},
 		"immutable version":  {wish: fleet.Addon{Name: "db", Version: "12"}, facts: database, refusal: "cannot be changed"},

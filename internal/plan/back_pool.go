@@ -102,7 +102,7 @@ func (p *builder) putPoolBack(net PoolNet, facts Facts) {
 		return
 	}
 	planned := len(p.Pools)
-	if p.addPool(wish, pool, facts.Traits.Pools); len(p.Pools) > planned {
+	if p.addPool(wish, pool, facts); len(p.Pools) > planned {
 		p.Pools[planned].TakesBack = len(p.Pools[planned].Edits) > 0
 	}
 }

@@ -40,8 +40,8 @@ func TestChartsThatCannotGoBack(t *testing.T) {
 		"a failed minor comes first":  {oneWayCharts("a 1.1 failed,crd 1.1"), "a latest", "a 1.1", "has to work before the next step", false},
 		"on a schedule too":           {oneWayCharts("a 1.1 failed,crd 1.1").but(onSchedule), "a latest,crd latest", "a 1.1", "has to work", false},
 		"its CRDs do not go ahead":    {oneWayCharts("a 1.1 failed,crd 1.1"), "a 1.2", "a 1.2 with crd 1.1>1.2", "Level:true", false},
-		"a failed upgrade has a way":  {oneWayCharts("a 1.2 failed,crd 1.2"), "a 1.0", "", "--allow-downgrade", true},
-		"which latest names":          {oneWayCharts("a 1.2 failed,crd 1.2"), "a latest", "a 1.2", "--allow-downgrade", false},
+		"a failed upgrade has a way":  {oneWayCharts("a 1.2 failed,crd 1.2"), "a 1.0", "", "`downgrade: allow`", true},
+		"which latest names":          {oneWayCharts("a 1.2 failed,crd 1.2"), "a latest", "a 1.2", "`downgrade: allow`", false},
 		"and which leaves the CRDs":   {oneWayCharts("a 1.2 failed,crd 1.2"), "a 1.0 back", "a 1.0", "never ran", false},
 		"one that works has no way":   {oneWayCharts("a 1.2,crd 1.2"), "a 1.0 back", "", "no downgrade", true},
 	} {

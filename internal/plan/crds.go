@@ -61,7 +61,8 @@ func (p *builder) checkCRD(change model.AddonChange, need model.CRDChart, wish f
 	case now.Unfit != "":
 		return fmt.Errorf("%s, but %s", needs, now.Unfit)
 	case now.Installed() && now.Namespace != namespaceOf(change, facts) && p.hostOf(change, need, facts) == "":
-		return fmt.Errorf("%s, which is installed in another namespace, %s; list it at that version too", needs, now.Namespace)
+		return fmt.Errorf("%s, which is installed in another namespace, %s; %s", needs, now.Namespace,
+			facts.advice("list it at that version too", "take it to that version first, with `starter upgrade`"))
 	}
 	return nil
 }

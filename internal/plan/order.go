@@ -59,22 +59,32 @@ func (p *builder) obstruction(change model.AddonChange, facts Facts) string {
 			return fmt.Sprintf("it comes after %s, which is refused", name)
 		}
 	}
-	for _, name := range needs(change, facts) {
+	missing := slices.DeleteFunc(needs(change, facts), func(name string) bool {
 		route := p.addon(name).Route
-		// A cloud may list what nothing wishes for in another letter case than its catalog.
-		installed := slices.ContainsFunc(facts.Addons, func(a model.Addon) bool { return a.Installed() && strings.EqualFold(a.Name, name) })
-		if route == model.Remove || route == "" && !installed {
-			return fmt.Sprintf("it needs %s; list that as present too, or install it first", name)
-		}
+		return route != model.Remove && (route != "" || facts.has(name))
+	})
+	if len(missing) > 0 {
+		return facts.lacks(missing)
 	}
 	if change.Route == model.Remove || change.Route == model.Reinstall {
-		for _, name := range dependents(change.Wish.Name, facts) {
-			if p.addon(name).Route != model.Remove {
-				return fmt.Sprintf("%s needs it, so it cannot be disabled; list that as absent too", name)
-			}
+		staying := slices.DeleteFunc(dependents(change.Wish.Name, facts), func(name string) bool { return p.addon(name).Route == model.Remove })
+		if len(staying) > 0 {
+			return fmt.Sprintf("%s needs it, so it cannot be disabled; %s", strings.Join(staying, ", and "),
+				facts.advice("list that as absent too", "remove that first, with `starter disable`"))
 		}
 	}
 	return p.aheadOfItsChart(change, facts)
+}
+
+// has ignores letter case: a cloud may list what nothing wishes for in another case than its catalog.
+func (f Facts) has(name string) bool {
+	return slices.ContainsFunc(f.Addons, func(a model.Addon) bool { return a.Installed() && strings.EqualFold(a.Name, name) })
+}
+
+func (f Facts) lacks(needed []string) string {
+	slices.Sort(needed)
+	return fmt.Sprintf("it needs %s; %s", strings.Join(slices.Compact(needed), " and "),
+		f.advice("list that as present too, or install it first", "install that first, with `starter enable`"))
 }
 
 func (p *builder) predecessors(change model.AddonChange, facts Facts) []string {

@@ -17,7 +17,7 @@ func (p *builder) checkOrigin(wish fleet.Addon, change model.AddonChange, refusa
 	writes := change.Route != "" && change.Route != model.Await
 	undone := now.Manager + " manages it, and will undo this change"
 	guessed := now.UnknownOrigin && wish.Repo == "" && wish.Version != fleet.Absent && (writes || refusal != nil)
-	const nameRepo = "there is no record of the repository that it came from, and a chart of the same name may be another product; name it with `repo` or --repo"
+	nameRepo := "there is no record of the repository that it came from, and a chart of the same name may be another product; name it with " + facts.option("repo")
 	switch renamed := presentName(wish.Name, facts.Traits); {
 	case now.Unfit != "" && change.Route != "":
 		return model.AddonChange{}, errors.New(now.Unfit)
@@ -26,7 +26,7 @@ func (p *builder) checkOrigin(wish fleet.Addon, change model.AddonChange, refusa
 	case guessed:
 		return model.AddonChange{}, errors.New(nameRepo)
 	case refusal != nil && renamed != "" && !now.Installed():
-		return model.AddonChange{}, fmt.Errorf("it has been renamed; list it as %s", renamed)
+		return model.AddonChange{}, fmt.Errorf("it has been renamed; %s %s", facts.advice("list it as", "call it"), renamed)
 	case refusal != nil:
 		return change, refusal
 	}
@@ -37,7 +37,7 @@ func (p *builder) checkOrigin(wish fleet.Addon, change model.AddonChange, refusa
 		change.Warnings = append(change.Warnings, undone)
 	}
 	if wish.Plan != "" && now.Installed() && now.Size == "" {
-		p.note(wish.Name, "the cloud does not say which of its plans is installed, so `plan` is not checked")
+		p.note(wish.Name, "the cloud does not say which of its plans is installed, so "+facts.option("plan")+" is not checked")
 	}
 	return change, nil
 }

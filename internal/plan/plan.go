@@ -29,11 +29,14 @@ type Facts struct {
 	Aimed map[string]string
 	// Bans may hold those of other providers and add-ons.
 	Bans []model.Ban
+
+	oneOff bool
 }
 
 // For plans one cluster.
 func For(wishes model.Wishes, facts Facts) model.Plan {
 	var p builder
+	facts.oneOff = wishes.OneOff
 	p.addAddons(wishes.Addons, facts)
 	p.addPools(wishes.Pools, facts)
 	p.heedState(facts.Cluster)

@@ -63,22 +63,23 @@ func takesBack(edits []model.Edit, pool model.Pool) bool {
 // checkRestart refuses an edit after which the pool's kubelets would not start.
 // A label that is already there counts, as the edit restarts them with it.
 func checkRestart(diff PoolDiff, traits model.PoolTraits) error {
+	var problems []error
 	labels := diff.Write.Labels
 	if labels == nil {
 		labels = diff.Write.Current.Labels
 	}
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		if len(diff.Edits) > 0 && traits.StopsKubelet(key) {
-			return fmt.Errorf("the kubelet would not start with the label %s, as it refuses most keys under kubernetes.io and k8s.io; "+
-				"use a prefix of your own instead", key)
+			problems = append(problems, fmt.Errorf("the kubelet would not start with the label %s, as it refuses most keys under kubernetes.io and k8s.io; "+
+				"use a prefix of your own instead", key))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(diff.Write.Current.CloudLabels)) {
 		if len(diff.Edits) > 0 && traits.StopsKubelet(key) {
-			return fmt.Errorf("the kubelet would not start again with the pool's label %s, which Refit cannot remove; take it off in the cloud's console first", key)
+			problems = append(problems, fmt.Errorf("the kubelet would not start again with the pool's label %s, which Refit cannot remove; take it off in the cloud's console first", key))
 		}
 	}
-	return nil
+	return allOf(problems...)
 }
 
 // limitPools sets each change's time limit. A cluster's pools share its turns

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -39,7 +38,7 @@ func (p *builder) addPools(wishes []fleet.Pool, facts Facts) {
 		pool, _ := FindPool(facts.Pools, name)
 		switch {
 		case pool.Unfit == "":
-			p.addPool(matched[name], pool, facts.Traits.Pools)
+			p.addPool(matched[name], pool, facts)
 		case glob.IsPattern(matched[name].Name):
 			p.note(model.PoolSubject(name), "left out: "+pool.Unfit)
 		default:
@@ -58,10 +57,11 @@ func FindPool(pools []model.Pool, name string) (model.Pool, bool) {
 	return pools[at], true
 }
 
-func (p *builder) addPool(wish fleet.Pool, pool model.Pool, traits model.PoolTraits) {
+func (p *builder) addPool(wish fleet.Pool, pool model.Pool, facts Facts) {
 	wish.Name = pool.Name
+	traits := facts.Traits.Pools
 	diff := DiffPool(wish, pool, traits)
-	if err := cmp.Or(checkPoolWish(wish, traits), checkRestart(diff, traits)); err != nil {
+	if err := allOf(checkPoolWish(wish, traits), checkRestart(diff, traits), checkEitherLabel(diff, facts)); err != nil {
 		p.refuse(model.PoolSubject(pool.Name), err.Error())
 		return
 	}
@@ -69,10 +69,6 @@ func (p *builder) addPool(wish fleet.Pool, pool model.Pool, traits model.PoolTra
 		return
 	}
 	p.Suspect = p.Suspect || len(diff.Edits) == 0 && diff.Write.Current.Applying != ""
-	if either := traits.EitherLabel; len(either) == 2 && diff.Write.Labels[either[0]] != "" && diff.Write.Labels[either[1]] != "" {
-		p.refuse(model.PoolSubject(pool.Name), fmt.Sprintf("a pool may have the label %s or %s, but not both; set one to null", either[0], either[1]))
-		return
-	}
 	change := model.PoolChange{Wish: diff.Remember(wish), Edits: diff.Edits, Nodes: diff.NodeList(), TakesBack: takesBack(diff.Edits, pool)}
 	if traits.Disruption != "" && len(diff.Edits) > 0 {
 		change.Warnings = append(change.Warnings, traits.Disruption)
@@ -83,16 +79,24 @@ func (p *builder) addPool(wish fleet.Pool, pool model.Pool, traits model.PoolTra
 	p.Pools = append(p.Pools, change)
 }
 
+func checkEitherLabel(diff PoolDiff, facts Facts) error {
+	if either := facts.Traits.Pools.EitherLabel; len(either) == 2 && diff.Write.Labels[either[0]] != "" && diff.Write.Labels[either[1]] != "" {
+		return fmt.Errorf("a pool may have the label %s or %s, but not both; %s", either[0], either[1], facts.advice("set one to null", "remove one with KEY-"))
+	}
+	return nil
+}
+
 func checkPoolWish(wish fleet.Pool, traits model.PoolTraits) error {
+	var problems []error
 	for _, key := range slices.Concat(slices.Sorted(maps.Keys(wish.Labels)), wish.RemoveLabels) {
 		if traits.Owns(key) {
-			return fmt.Errorf("the label %s is the cloud's own and cannot be changed; leave it out", key)
+			problems = append(problems, fmt.Errorf("the label %s is the cloud's own and cannot be changed; leave it out", key))
 		}
 	}
 	for i, taint := range wish.Taints {
 		if traits.OneEffectPerKey && slices.ContainsFunc(wish.Taints[:i], func(t fleet.Taint) bool { return t.Key == taint.Key }) {
-			return fmt.Errorf("this cloud takes one effect for each taint key, and %s has two", taint.Key)
+			problems = append(problems, fmt.Errorf("this cloud takes one effect for each taint key, and %s has two", taint.Key))
 		}
 	}
-	return nil
+	return allOf(problems...)
 }

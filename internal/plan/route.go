@@ -33,11 +33,14 @@ type router struct {
 // the reason for a refusal as its error. The note says what is left for later.
 func routeAddon(wish fleet.Addon, optional bool, facts Facts) (change model.AddonChange, note string, err error) {
 	r := newRouter(wish, optional, facts)
-	if err := cmp.Or(r.checkOptions(), r.checkSpelling(), r.readRange()); err != nil {
-		return model.AddonChange{}, "", err
+	if err := cmp.Or(r.checkSpelling(), r.readRange()); err != nil {
+		return model.AddonChange{}, "", allOf(r.checkOptions(), err)
 	}
 	if r, err = r.routeAroundBans(); err == nil {
 		r.noteShortOfRange()
+	}
+	if misfit := r.checkOptions(); misfit != nil {
+		return model.AddonChange{}, "", allOf(misfit, err)
 	}
 	return r.change, r.note, err
 }
@@ -88,6 +91,7 @@ func shareable(addon model.Addon) model.Addon {
 }
 
 func (r *router) checkOptions() error {
+	var misfits []string
 	wish := r.change.Wish
 	for _, option := range []struct {
 		name            string
@@ -101,8 +105,11 @@ func (r *router) checkOptions() error {
 		{"release", wish.Release != "", false},
 	} {
 		if option.given && !option.honoured && !slices.Contains(r.Traits.Options, option.name) {
-			return fmt.Errorf("%s does not take the option %s", r.Cluster.Provider, option.name)
+			misfits = append(misfits, r.option(option.name))
 		}
+	}
+	if len(misfits) > 0 {
+		return fmt.Errorf("%s does not take %s", r.Cluster.Provider, strings.Join(misfits, " or "))
 	}
 	return nil
 }
@@ -131,16 +138,11 @@ func (r *router) remove() error {
 }
 
 func (r *router) install() error {
-	if err := r.checkInfrastructure(); err != nil {
-		return err
-	}
 	offer, err := r.chooseOffer()
 	if err != nil {
-		return err
+		return allOf(r.checkInfrastructure(), err)
 	}
-	if err := cmp.Or(r.checkBan(offer.Version), r.checkUnversioned()); err != nil {
-		return err
-	}
+	problems := []error{r.checkInfrastructure(), r.checkBan(offer.Version), r.checkUnversioned()}
 	r.change.Route = model.Install
 	if r.vendor.Requires != "" {
 		r.warn("it needs " + r.vendor.Requires + ", which is not checked")
@@ -148,10 +150,10 @@ func (r *router) install() error {
 	r.change.Observed.UnmetSettings = slices.Sorted(maps.Keys(r.change.Wish.Settings))
 	if slices.Contains(r.Abandoned, offer.Name) {
 		r.warn("a terminated run left it disabled; its saved settings go back in")
-	} else if err := r.checkRequiredSettings(); err != nil && !slices.Contains(r.Disabled, offer.Name) {
-		return err
+	} else if !slices.Contains(r.Disabled, offer.Name) {
+		problems = append(problems, r.checkRequiredSettings())
 	}
-	return cmp.Or(r.chooseSize(offer), r.checkSettings(offer))
+	return allOf(append(problems, r.chooseSize(offer), r.checkSettings(offer))...)
 }
 
 // move plans for an add-on that is installed.
@@ -169,28 +171,37 @@ func (r *router) move() error {
 		r.stay()
 		return nil
 	}
-	if err := r.checkBan(wish.Version); err != nil && (otherVersion || r.failed()) {
-		return err
-	}
-	if err := r.checkDirection(); err != nil {
-		return err
-	}
-	offer, offered := FindOffer(r.offers, wish.Version)
-	if !offered {
-		return r.notOffered(wish.Version)
-	}
-	if err := cmp.Or(r.checkMigration(r.now.Version, wish.Version), r.checkSettings(offer)); err != nil {
-		return err
-	}
-	if err := r.chooseRoute(); err != nil {
+	if err := r.checkAndRoute(); err != nil {
+		r.change.Route = ""
 		return err
 	}
 	if otherVersion {
 		r.addManualWork()
 	} else if r.failed() && r.vendor.OneWay {
-		r.warn("an older version may still be the one that runs; if this one cannot be reached from there, " + wayOut)
+		r.warn("an older version may still be the one that runs; if this one cannot be reached from there, " + r.wayOut())
 	}
-	return r.checkKeptSettings(offer)
+	return nil
+}
+
+// checkAndRoute gives every objection to a move, but for those that another makes moot.
+func (r *router) checkAndRoute() error {
+	target := r.change.Wish.Version
+	var banned error
+	if target != r.now.Version || r.failed() {
+		banned = r.checkBan(target)
+	}
+	direction := r.checkDirection()
+	offer, offered := FindOffer(r.offers, target)
+	switch migration := r.checkMigration(r.now.Version, target); {
+	case direction != nil && r.vendor.OneWay:
+		return allOf(banned, direction)
+	case !offered:
+		return allOf(banned, direction, r.notOffered(target))
+	case migration != nil:
+		return allOf(banned, direction, migration)
+	}
+	route := r.chooseRoute()
+	return allOf(banned, direction, r.checkSettings(offer), route)
 }
 
 // failed reports whether the add-on shows a version whose write failed, and so may never have run.
@@ -257,10 +268,7 @@ func (r *router) reinstall(need string, skipsStops bool) error {
 	if err := r.checkInfrastructure(); err != nil {
 		return err
 	}
-	permit := "to go ahead, set `reinstall: allow` or pass --allow-reinstall"
-	if missing := r.missingNeeds(); len(missing) > 0 {
-		permit += ", and have " + strings.Join(missing, " and ") + " installed, which " + wish.Version + " needs"
-	}
+	permit := "to go ahead, " + r.give("reinstall")
 	switch {
 	case !r.Traits.Reinstalls:
 		return errors.New(need)
@@ -281,12 +289,6 @@ func (r *router) reinstall(need string, skipsStops bool) error {
 		r.warn("no way back: " + r.now.Version + " has left the catalog")
 	}
 	return nil
-}
-
-func (r *router) missingNeeds() []string {
-	return slices.DeleteFunc(documentedNeeds(r.vendor, r.change.Wish.Version), func(name string) bool {
-		return model.FindAddon(r.Addons, name).Installed()
-	})
 }
 
 func (r *router) warn(warning string) {

@@ -11,51 +11,42 @@ import (
 )
 
 // checkSettings refuses the settings that an enable would not take, before anything is disabled for them.
+// It follows the choice of a route, as a reinstall also sends the settings that are met now.
 func (r *router) checkSettings(offer model.Offer) error {
 	if r.Traits.Settings != model.SettingsOnEnable {
 		return nil
 	}
+	sent := r.change.Observed.UnmetSettings
+	if r.change.Route == model.Reinstall {
+		sent = slices.Sorted(maps.Keys(r.change.Wish.Settings))
+	}
+	problems := []error{r.checkKeys(offer, sent)}
 	for _, key := range r.change.Observed.UnmetSettings {
-		if err := r.checkKey(offer, key); err != nil {
-			return err
-		}
 		if r.now.Installed() && slices.Contains(r.vendor.FixedSettings, key) {
-			return fmt.Errorf("the setting %s cannot be changed once it is deployed", key)
+			problems = append(problems, fmt.Errorf("the setting %s cannot be changed once it is deployed", key))
 		}
 	}
-	return nil
+	return allOf(problems...)
 }
 
-// checkKeptSettings is for a reinstall, whose enable also sends the settings that are met now.
-func (r *router) checkKeptSettings(offer model.Offer) error {
-	if r.change.Route != model.Reinstall || r.Traits.Settings != model.SettingsOnEnable {
-		return nil
-	}
-	for _, key := range slices.Sorted(maps.Keys(r.change.Wish.Settings)) {
-		if err := r.checkKey(offer, key); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (r *router) checkKey(offer model.Offer, key string) error {
+func (r *router) checkKeys(offer model.Offer, keys []string) error {
+	unknown := text.List(slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return slices.Contains(offer.Settings, key) }), 20)
 	switch {
+	case unknown == "":
+		return nil
 	case len(offer.Settings) == 0 && r.vendor.ConfigMap != "":
-		return fmt.Errorf("the catalog gives %s no settings; set %s inside the cluster, in the ConfigMap %s", offer.Version, key, r.vendor.ConfigMap)
+		return fmt.Errorf("the catalog gives %s no settings; set %s inside the cluster, in the ConfigMap %s", offer.Version, unknown, r.vendor.ConfigMap)
 	case len(offer.Settings) == 0:
-		return fmt.Errorf("the catalog gives %s no settings; leave out %s", offer.Version, key)
-	case !slices.Contains(offer.Settings, key):
-		return fmt.Errorf("%s has no setting %s; it has %s", offer.Version, key, text.List(offer.Settings, 20))
+		return fmt.Errorf("the catalog gives %s no settings; leave out %s", offer.Version, unknown)
 	}
-	return nil
+	return fmt.Errorf("%s has no setting %s; it has %s", offer.Version, unknown, text.List(offer.Settings, 20))
 }
 
 // checkRequiredSettings is for a first install, which has no saved settings.
 func (r *router) checkRequiredSettings() error {
 	missing := slices.DeleteFunc(slices.Clone(r.vendor.RequiredSettings), func(key string) bool { return r.change.Wish.Settings[key] != nil })
 	if len(missing) > 0 {
-		return fmt.Errorf("an install needs a value for %s under `settings`", strings.Join(missing, " and "))
+		return fmt.Errorf("an install needs a value for %s under `settings`%s", strings.Join(missing, " and "), r.advice("", ", which takes a fleet file and `starter apply`"))
 	}
 	return nil
 }

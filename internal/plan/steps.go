@@ -194,7 +194,9 @@ func (r *router) checkMigration(from, to string) error {
 }
 
 // wayOut leads from a failed upgrade of an add-on that otherwise cannot go back.
-const wayOut = "ask for the version that runs, with `downgrade: allow` or --allow-downgrade"
+func (r *router) wayOut() string {
+	return "ask for the version that runs, with " + r.option("downgrade")
+}
 
 func (r *router) checkDirection() error {
 	wish := r.change.Wish
@@ -205,11 +207,11 @@ func (r *router) checkDirection() error {
 		r.warn(fmt.Sprintf("its vendor supports no downgrade, so this is safe only if the failed %s never ran, and %s is the version that does or its next step",
 			r.now.Version, wish.Version))
 	case r.vendor.OneWay && r.failed():
-		return fmt.Errorf("%s is older than the failed %s, and its vendor supports no downgrade; if that never ran, %s", wish.Version, r.now.Version, wayOut)
+		return fmt.Errorf("%s is older than the failed %s, and its vendor supports no downgrade; if that never ran, %s", wish.Version, r.now.Version, r.wayOut())
 	case r.vendor.OneWay:
 		return fmt.Errorf("%s is older than the installed %s, and its vendor supports no downgrade", wish.Version, r.now.Version)
 	case wish.Downgrade != fleet.Allow:
-		return fmt.Errorf("%s is older than the installed %s; to go back, set `downgrade: allow` or pass --allow-downgrade", wish.Version, r.now.Version)
+		return fmt.Errorf("%s is older than the installed %s; to go back, %s", wish.Version, r.now.Version, r.give("downgrade"))
 	}
 	return nil
 }

@@ -130,7 +130,7 @@ func TestVendorsRules(t *testing.T) {
 		"and then it stays":                      {wish: wishFor("other", "latest"), facts: ruled(helm, at("other", "2.0.0-rc.1")).but(onlyOffers("2.0.0-rc.1"))},
 
 		"a version's own need":        {wish: allowing("files", "2.0"), facts: ruled(stepwise, at("files", "1.2")), refusal: "it needs operator"},
-		"both obstacles are named":    {wish: wishFor("files", "2.0"), facts: ruled(stepwise, at("files", "1.2")), refusal: "--allow-reinstall, and have operator installed"},
+		"both obstacles are named":    {wish: wishFor("files", "2.0"), facts: ruled(stepwise, at("files", "1.2")), refusal: "set `reinstall: allow`. Also: it needs operator"},
 		"an older version has none":   {wish: wishFor("files", "1.2"), facts: ruled(stepwise), summary: "install 1.2"},
 		"a need that is met":          {wish: allowing("files", "2.0"), facts: ruled(stepwise, at("files", "1.2"), at("operator", "1.0")), summary: "reinstall 1.2 → 2.0", followUp: "move classes"},
 		"in another letter case":      {wish: wishFor("files", "2.0"), facts: ruled(stepwise, at("Operator", "1.0")), summary: "install 2.0"},

@@ -90,9 +90,9 @@ func (r *router) chooseSize(offer model.Offer) error {
 	case at >= 0:
 		r.change.Wish.Plan = offer.Sizes[at]
 	case len(offer.Sizes) > 0:
-		return fmt.Errorf("set `plan` to one of %s", strings.Join(offer.Sizes, ", "))
-	case wished != "":
-		return errors.New("it has no plans; leave out `plan`")
+		return fmt.Errorf("%s one of %s", r.advice("set `plan` to", "pass --plan with"), strings.Join(offer.Sizes, ", "))
+	case wished != "" && slices.Contains(r.Traits.Options, "plan"):
+		return errors.New("it has no plans; leave out " + r.option("plan"))
 	}
 	return nil
 }
