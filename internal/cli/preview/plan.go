@@ -30,6 +30,8 @@ type Plan struct {
 	// At is when it was made.
 	At    time.Time
 	Rules PlannedRules
+	// Rollback is nil unless the plan is for one.
+	Rollback *Rollback
 
 	// selection and offered are kept for saving the plan.
 	selection model.Selection
@@ -118,9 +120,7 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading, now 
 	delays := plan.Delays(f.Rollout, selection.Coverage, now)
 	candidates := make([]plan.Candidate, len(readings))
 	for i, reading := range readings {
-		if reading.Err == nil {
-			plans[i] = plan.WithProspects(plan.For(selection.Wishes[selection.Clusters[i].Wishes], reading.Facts), reading.Facts)
-		}
+		plans[i] = reading.plan(selection.Wishes[selection.Clusters[i].Wishes])
 		candidates[i] = plan.Candidate{Matches: selection.Clusters[i].Waves, Trials: plan.WithTrials(plans[i], reading.Cluster.Provider).Trials()}
 		candidates[i].Delays = delays[selection.Clusters[i].Coverage]
 		if plans[i].Wait != "" {

@@ -39,6 +39,18 @@ type Reading struct {
 	Err error
 	// Unverified says that it is among Past.Unverified.
 	Unverified bool
+	// wayBack, unless nil, is a rollback's plan, which no wishes would give.
+	wayBack *model.Plan
+}
+
+func (r Reading) plan(wishes model.Wishes) model.Plan {
+	switch {
+	case r.Err != nil:
+		return model.Plan{}
+	case r.wayBack != nil:
+		return *r.wayBack
+	}
+	return plan.WithProspects(plan.For(wishes, r.Facts), r.Facts)
 }
 
 type observer func(context.Context, provider.Provider, model.Wishes, plan.Facts) (plan.Facts, error)

@@ -14,6 +14,7 @@ type planJSON struct {
 	Outages  []string          `json:"outages"`
 	Warnings []string          `json:"warnings"`
 	Rechecks []string          `json:"rechecks,omitempty"`
+	Rollback *rollbackJSON     `json:"rollback,omitempty"`
 	startJSON
 	rulesJSON
 }
@@ -92,7 +93,7 @@ func PlanJSON(p preview.Plan) any {
 	return planJSON{
 		header: headed("plan"), Name: p.Name, Counts: tallyJSON(p.Tally()), Groups: each(p.Groups, groupOf),
 		Waves: plannedWavesOf(p), startJSON: startOf(p.EarliestStart()),
-		Outages: texts(p.Outages), Warnings: texts(p.Warnings), Rechecks: p.Rechecks, rulesJSON: plannedRulesOf(p.Rules),
+		Outages: texts(p.Outages), Warnings: texts(p.Warnings), Rechecks: p.Rechecks, Rollback: rollbackOf(p.Rollback), rulesJSON: plannedRulesOf(p.Rules),
 	}
 }
 

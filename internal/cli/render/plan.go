@@ -28,7 +28,9 @@ func Plan(planned preview.Plan) console.Page {
 
 // planContext is all that a plan says besides its groups and its summary.
 func (p *page) planContext(planned preview.Plan) {
-	if len(planned.Rechecks) > 0 {
+	if planned.Rollback != nil {
+		p.plannedRollback(planned.Rollback, planned.Rechecks)
+	} else if len(planned.Rechecks) > 0 {
 		p.line(0, caution, "First and alone, as an earlier run wrote there and the checks have not passed since: %s", text.List(planned.Rechecks, 10))
 	}
 	p.plannedWaves(planned)
