@@ -147,7 +147,7 @@ func approvedOnRecord(s *story) {
 	s.says(s.starter(1, "status", "mesh", "--run", "nonsense"), `no run "nonsense"`)
 	s.says(s.starter(0, "report", "mesh"), "No write is on record")
 	s.says(s.starter(0, "report", "mesh", "--run", first.RunID), "**Asked by:** ana", "| approve prod | ben |", `\<script\>`,
-		"| istio | 1.10 | 1.11 | changed | | 2: mesh-00001, mesh-00002 |")
+		"| istio | 1.10 | 1.11 | changed | 2: mesh-00001, mesh-00002 |")
 	s.says(s.starter(0, "report", "mesh", "--run", first.RunID, "--output", "html"), "Timeline", "mesh-00002", "&lt;script&gt;")
 
 	table, err := csv.NewReader(strings.NewReader(s.starter(0, "history", "--rollout", "mesh", "--output", "csv").Stdout)).ReadAll()

@@ -35,6 +35,8 @@ type Planned struct {
 	From AddonState `json:"from,omitzero"`
 	To   string     `json:"to,omitempty"`
 	CRDs []CRDWrite `json:"crds,omitempty"`
+	// Back says that it puts back what an earlier change found.
+	Back bool `json:"back,omitempty"`
 }
 
 // Entry is the run's Change, as far as its input tells.
@@ -47,7 +49,7 @@ func (in AddonInput) Entry() Change {
 	return Change{
 		Cluster: in.Site.Cluster, Rollout: in.Site.Rollout, Origin: in.Site.Origin, Repair: in.Repair,
 		Result:  ChangeResult{Subject: change.Wish.Name, Summary: change.Summary()},
-		Planned: Planned{Route: change.Route, From: change.Observed.State(), To: change.Wish.Version, CRDs: crds},
+		Planned: Planned{Route: change.Route, From: change.Observed.State(), To: change.Wish.Version, CRDs: crds, Back: change.Back != nil},
 	}
 }
 

@@ -2,7 +2,6 @@ package render
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -96,20 +95,18 @@ var csvColumns = []string{
 }
 
 func (h *csvHistory) Rows(rows []Row) console.Page {
-	var records [][]string
+	var records Sheet
 	if !h.headed {
 		h.headed, records = true, append(records, csvColumns)
 	}
 	for _, r := range rows {
-		records = append(records, each([]string{
+		records = append(records, []string{
 			r.At.Format(time.RFC3339), r.Cluster.Name, r.Subject, r.From, r.To, string(r.State), r.Rollout, r.RunID, r.By, r.ApprovedBy, r.Reason, r.Emergency,
 			r.Cluster.Provider, r.Cluster.Account, r.Cluster.ID, r.Wave, string(r.Route), strings.Join(r.Settings, " "), r.With,
 			strconv.FormatBool(r.Unconfirmed), strconv.FormatBool(r.Repair), strconv.FormatBool(r.Scheduled), string(r.Code), r.Problem,
-		}, text.CSVCell))
+		})
 	}
-	var out strings.Builder
-	_ = csv.NewWriter(&out).WriteAll(records) // a builder takes everything
-	return verbatim(out.String())
+	return records.CSV()
 }
 
 func (h *csvHistory) End() console.Page { return verbatim("") }

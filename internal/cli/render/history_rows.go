@@ -47,6 +47,8 @@ type Row struct {
 
 	// clusterKey tells apart the clusters of two servers that have the same ID.
 	clusterKey string
+	// back says that it puts back what an earlier change found.
+	back bool
 }
 
 // RowsOf gives a change its row, and one each to the repair that ended it and to its CRD charts.
@@ -56,7 +58,7 @@ func RowsOf(c model.Change) []Row {
 		At: toMilliseconds(c.At), Cluster: clusterOf(c.Cluster), Subject: result.Subject, State: result.State,
 		Rollout: c.Rollout, RunID: origin.RunID, By: origin.By, ApprovedBy: origin.ApprovedBy, Reason: origin.Reason, Emergency: origin.Emergency,
 		BeganAt: toMilliseconds(record.BeganAt), Wave: origin.Wave, Route: c.Planned.Route, Code: result.Code, Problem: result.Reason,
-		Repair: c.Repair, Scheduled: c.Scheduled, WorkflowID: c.Run.WorkflowID, clusterKey: c.Cluster.Key(),
+		Repair: c.Repair, Scheduled: c.Scheduled, WorkflowID: c.Run.WorkflowID, clusterKey: c.Cluster.Key(), back: c.Planned.Back,
 	}
 	if row.By == "" && c.Scheduled {
 		row.By = "schedule"
@@ -70,12 +72,11 @@ func RowsOf(c model.Change) []Row {
 	if result.State == model.Running || row.To == "" {
 		row.To, row.Unconfirmed = c.Planned.To, result.State != model.Changed
 	}
-	rows := slices.Concat(repairRows(row, record.Repairs), []Row{row}, crdRows(row, c.Planned.CRDs))
-	own := &rows[len(rows)-len(c.Planned.CRDs)-1]
-	if own.Repairs = record.Repairs; c.Planned.Route != model.Remove {
-		own.Settings = record.Settings
+	repairs, crds := repairRows(row, record.Repairs), crdRows(row, c.Planned.CRDs)
+	if row.Repairs = record.Repairs; c.Planned.Route != model.Remove {
+		row.Settings = record.Settings
 	}
-	return rows
+	return slices.Concat(repairs, []Row{row}, crds)
 }
 
 func toMilliseconds(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
@@ -168,6 +169,9 @@ func (r Row) summary() string {
 // remarks is what a row did besides going from one version to another.
 func (r Row) remarks() string {
 	var remarks []string
+	if r.back {
+		remarks = append(remarks, "put back")
+	}
 	if r.Repair {
 		remarks = append(remarks, "repair")
 	} else if r.Route == model.Reinstall {

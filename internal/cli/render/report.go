@@ -120,15 +120,18 @@ func (r Report) facts() []fact {
 		}
 	}
 	// An open run can be given an emergency too, which its changes then carry.
-	emergencies := append(each(r.Rows, func(row Row) string { return row.Emergency }), request.Emergency)
+	emergencies := append(each(r.Rows, func(row Row) string { return row.Emergency }), request.Emergency, r.Emergency)
 	slices.Sort(emergencies)
-	ended := ""
+	var ended, planID string
+	if r.Input.Saved != nil {
+		planID = r.Input.Saved.ID
+	}
 	if !r.Open {
 		ended = utc(r.ClosedAt) + " UTC"
 	}
 	facts := []fact{
 		{"Asked by", by}, {"Reason", request.Reason}, {"Emergency", joined("; ", slices.Compact(emergencies)...)},
-		{"Approved by", strings.Join(approvals, ", ")}, {"Started", utc(r.StartedAt) + " UTC"}, {"Ended", ended}, {"Run", r.RunID},
+		{"Saved plan", planID}, {"Approved by", strings.Join(approvals, ", ")}, {"Started", utc(r.StartedAt) + " UTC"}, {"Ended", ended}, {"Run", r.RunID},
 	}
 	return slices.DeleteFunc(facts, func(f fact) bool { return f.Value == "" })
 }
@@ -141,6 +144,9 @@ func (r Report) circumstances() []string {
 	}
 	if r.Open && r.Waiting.Reason != "" {
 		lines = append(lines, "Waiting: "+r.Waiting.Reason)
+	}
+	if putBacks := r.PutBacks.String(); putBacks != "" {
+		lines = append(lines, "onFailure: "+putBacks+".")
 	}
 	for _, outage := range r.Outages {
 		lines = append(lines, "Could not read "+outage)

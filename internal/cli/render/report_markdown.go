@@ -30,10 +30,7 @@ func ReportMarkdown(r Report) console.Page {
 func (s section) writeMarkdown(out *strings.Builder) {
 	fmt.Fprintf(out, "\n## %s\n", s.Title)
 	if len(s.Rows) > 0 {
-		fmt.Fprintf(out, "\n| %s |\n|%s\n", strings.Join(s.Head, " | "), strings.Repeat("---|", len(s.Head)))
-	}
-	for _, row := range s.Rows {
-		fmt.Fprintf(out, "| %s |\n", strings.Join(each(row, text.Markdown), " | "))
+		fmt.Fprintf(out, "\n%s", append(Sheet{s.Head}, s.Rows...).Markdown()(0))
 	}
 	if s.Note != "" {
 		fmt.Fprintf(out, "\n%s\n", text.Markdown(s.Note))

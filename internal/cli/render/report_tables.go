@@ -13,7 +13,7 @@ import (
 
 // These keep a report of 10,000 clusters to a size that a ticket takes. Its JSON has everything.
 const (
-	namesReported = 10
+	namesReported = 6
 	mostRows      = 200
 	longestCell   = 700
 	// allSummaries is the bytes that the clusters' summaries share.
@@ -33,6 +33,7 @@ func (r Report) sections(clusters []*reported) []section {
 	sections := []section{r.waveSection(clusters), problemSection(clusters), changeSection(clusters), checkSection(clusters), r.controlSection(), r.wishSection()}
 	for i := range sections {
 		sections[i].shorten()
+		sections[i].dropEmptyColumns()
 	}
 	return slices.DeleteFunc(append(sections, clusterSection(clusters)), func(s section) bool { return len(s.Rows) == 0 && s.Note == "" })
 }
@@ -45,6 +46,16 @@ func (s *section) shorten() {
 		for i, cell := range row {
 			row[i] = text.Clip(cell, longestCell)
 		}
+	}
+}
+
+func (s *section) dropEmptyColumns() {
+	for column := range slices.Backward(s.Head) {
+		if slices.ContainsFunc(s.Rows, func(row []string) bool { return row[column] != "" }) {
+			continue
+		}
+		s.Head = slices.Delete(s.Head, column, column+1)
+		s.Rows = each(s.Rows, func(row []string) []string { return slices.Delete(row, column, column+1) })
 	}
 }
 
@@ -95,10 +106,10 @@ func problemSection(clusters []*reported) section {
 	var problems tally
 	for _, c := range worstClustersFirst(clusters) {
 		if slices.Contains([]model.State{model.Failed, model.Blocked, model.Stopped, model.SetAside, model.Skipped, unreadable}, c.State) {
-			problems.add(c.Name, stateWord(c.State), c.Reason)
+			problems.add(c.Name, stateWord(c.State), c.Reason, c.PutBack.String())
 		}
 	}
-	return section{Title: "Failures and exceptions", Head: []string{"State", "Why", "Clusters"}, Rows: problems.rows()}
+	return section{Title: "Failures and exceptions", Head: []string{"State", "Why", "Afterwards", "Clusters"}, Rows: problems.rows()}
 }
 
 func changeSection(clusters []*reported) section {
@@ -129,13 +140,18 @@ func checkSection(clusters []*reported) section {
 			// A pass's words hold its value, which differs on each cluster.
 			checks.add(c.Name, reading.Subject, string(reading.Verdict), onlyIf(!reading.Passed(), reading.Reason))
 		}
+		for _, reading := range c.PutBack.Checks {
+			checks.add(c.Name, reading.Subject+", once put back", string(reading.Verdict), onlyIf(!reading.Passed(), reading.Reason))
+		}
 	}
 	return section{Title: "Checks", Head: []string{"Check", "Last reading", "Why", "Clusters"}, Rows: checks.rows()}
 }
 
 func (r Report) controlSection() section {
-	rows := each(r.Controls, func(c model.Control) []string { return []string{utc(c.At), joined(" ", c.Action, c.Target), c.By} })
-	return section{Title: "Approvals and controls", Head: []string{"Time (UTC)", "Action", "By"}, Rows: rows}
+	rows := each(r.Controls, func(c model.Control) []string {
+		return []string{utc(c.At), joined(" ", c.Action, c.Target), c.By, c.Reason}
+	})
+	return section{Title: "Approvals and controls", Head: []string{"Time (UTC)", "Action", "By", "Reason"}, Rows: rows}
 }
 
 func (r Report) wishSection() section {
