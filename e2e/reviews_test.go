@@ -37,6 +37,8 @@ rancher:
 	s.chapter("a later freeze holds it", func(s *story) {
 		saved := s.savePlan(s.wish("ibm", "frozen", newIstio))
 		s.starter(0, "freeze", "set", "incident", "--reason", "an outage", "--tag", "is:frozen")
+		s.says(s.starter(0, "plan", "-f", strings.TrimSuffix(saved, ".plan"), "--output", "markdown"),
+			"way back", "freeze incident", "it holds frozen", "Earliest start: when freeze incident is ended")
 		apply := s.begin("apply", saved)
 		s.awaitSaying("an outage", "status", "frozen")
 		s.wrote("frozen")

@@ -37,6 +37,9 @@ type Schedule struct {
 	described *client.ScheduleDescription
 }
 
+// Mode is fleet.ModeApply or fleet.ModeCheck.
+func (s Schedule) Mode() string { return cmp.Or(s.Fleet.Schedule.Mode, fleet.ModeApply) }
+
 // Checks reports whether it only looks for drift.
 func (s Schedule) Checks() bool { return s.Fleet.Schedule.Mode == fleet.ModeCheck }
 

@@ -88,7 +88,7 @@ func Disabled(all []model.Disabled, now time.Time) console.Page {
 // Schedules is one row for each schedule.
 func Schedules(schedules []remote.Schedule) console.Page {
 	return paged(func(p *page) {
-		rows := [][]string{{"ROLLOUT", "CRON", "ZONE", "NEXT"}}
+		rows := [][]string{{"ROLLOUT", "CRON", "ZONE", "MODE", "NEXT"}}
 		for _, s := range schedules {
 			next := none
 			if s.Paused {
@@ -96,7 +96,7 @@ func Schedules(schedules []remote.Schedule) console.Page {
 			} else if len(s.Next) > 0 {
 				next = firing(s, s.Next[0])
 			}
-			rows = append(rows, []string{s.Name, s.Cron, s.Timezone, next})
+			rows = append(rows, []string{s.Name, s.Cron, s.Timezone, s.Mode(), next})
 		}
 		p.tableOr(rows, "No schedules.")
 	})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/refit/refit/internal/cli/console"
 	"github.com/refit/refit/internal/cli/preview"
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -47,11 +48,14 @@ func PlanMarkdown(planned preview.Plan) console.Page {
 		} else {
 			c.add(codeBlock(digest(groups), sectionBudget))
 		}
-		if context := linesOf(func(p *page) { p.planContext(planned) }); len(context) <= linesUnfolded {
-			c.add(codeBlock(context, sectionBudget))
-		} else {
-			c.add(fold("Waves, rules and warnings", codeBlock(context, sectionBudget)))
-		}
+		// These two go apart from the rest, where many rules could crowd them out.
+		c.addSection("Accounts that could not be read, and warnings", func(p *page) {
+			p.outages(planned.Outages)
+			p.warnings(planned.Warnings)
+		})
+		rest := planned
+		rest.Outages, rest.Warnings = nil, nil
+		c.addSection("Waves, windows, freezes and bans", func(p *page) { p.planContext(rest) })
 		if brief || c.addGroups(groups) {
 			c.addClusters(groups)
 		}
@@ -71,6 +75,16 @@ func (c *comment) add(part string) {
 	}
 }
 
+// addSection folds a part only if it is long.
+func (c *comment) addSection(title string, fill func(*page)) {
+	lines := linesOf(fill)
+	part := codeBlock(lines, sectionBudget)
+	if len(lines) > linesUnfolded {
+		part = fold(title, part)
+	}
+	c.add(part)
+}
+
 // room keeps some back, for a fold's own markup and for saying what did not fit.
 func (c *comment) room() int { return commentBudget - c.size - 500 }
 
@@ -78,7 +92,8 @@ func (c *comment) room() int { return commentBudget - c.size - 500 }
 func (c *comment) addGroups(groups []preview.Group) bool {
 	for i, group := range groups {
 		title := fmt.Sprintf("%s: <code>%s</code>", standing(group), html.EscapeString(text.Clip(text.Line(clusterNames(namesOf(group))), 150)))
-		part := fold(title, codeBlock(linesOf(func(p *page) { p.group(group) }), sectionBudget))
+		share := max(sectionBudget, c.room()/(len(groups)-i+1))
+		part := fold(title, codeBlock(linesOf(func(p *page) { p.group(group) }), share))
 		if len(part) > c.room() {
 			clusters := 0
 			for _, rest := range groups[i:] {
@@ -144,7 +159,10 @@ func digest(groups []preview.Group) (lines []string) {
 		for _, refusal := range group.Plan.Refusals {
 			refusals[fmt.Sprintf("! %s: refused: %s", refusal.Subject, refusal.Text)] += n
 		}
-		warn := func(subject string, texts []string) {
+		warn := func(subject string, texts []string, back *model.Prospect) {
+			if back != nil && !back.Possible {
+				warnings["no way back: "+subject+": "+back.Text] += n
+			}
 			for _, warning := range texts {
 				warnings["warning: "+subject+": "+warning] += n
 			}
@@ -152,11 +170,11 @@ func digest(groups []preview.Group) (lines []string) {
 		for _, change := range group.Plan.Addons {
 			sign, _ := routeSign(change.Route)
 			changes[fmt.Sprintf("%s %s: %s", sign, change.Wish.Name, change.Summary())] += n
-			warn(change.Wish.Name, change.Warnings)
+			warn(change.Wish.Name, change.Warnings, change.WayBack)
 		}
 		for _, change := range group.Plan.Pools {
 			changes["~ "+change.Subject()+": "+change.Summary()] += n
-			warn(change.Subject(), change.Warnings)
+			warn(change.Subject(), change.Warnings, change.WayBack)
 		}
 	}
 	for _, clusters := range []map[string]int{refusals, changes, warnings} {

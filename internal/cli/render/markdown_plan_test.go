@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,12 +21,16 @@ func planOfGroups(groups, size int, words string) preview.Plan {
 	for g := range groups {
 		group := preview.Group{Plan: model.Plan{Addons: []model.AddonChange{{
 			Wish: fleet.Addon{Name: "istio" + words, Version: fmt.Sprint(g)}, Route: model.Install, Warnings: []string{"careful" + words},
+			WayBack: &model.Prospect{Text: "it is one-way" + words},
 		}}}}
 		for m := range size {
 			group.Members = append(group.Members, preview.Member{Cluster: model.Cluster{Provider: "ibm", Name: fmt.Sprintf("%sc-%d-%d", words, g, m)}})
 		}
 		planned.Groups = append(planned.Groups, group)
 	}
+	night := fleet.Window{From: "22:00", To: "05:00"}
+	planned.Waves = []preview.Wave{{Wave: fleet.Wave{Name: "prod", Approval: true}, Hours: []fleet.Window{night}, Changing: namesOf(planned.Groups[0])}}
+	planned.Rules.Bans = slices.Repeat([]model.Ban{{Addon: "istio", Version: "9", Reason: "it leaks" + words}}, min(groups, model.MostBans))
 	planned.Groups[groups-1].Plan.Refusals = []model.Remark{{Subject: "dns", Text: "not today" + words}}
 	return planned
 }
@@ -42,7 +47,9 @@ func TestMarkdownSaysAllThatTheTextSays(t *testing.T) {
 		top, _, folds := strings.Cut(markdown, "<details>")
 		assert.Equal(t, len(planned.Groups) > 2, folds)
 		assert.Less(t, strings.Count(top, "\n"), 40)
-		assert.Contains(t, top, "refused: not today")
+		for _, phrase := range []string{"refused: not today", "no way back", "Could not read o"} {
+			assert.Contains(t, top, phrase)
+		}
 	}
 }
 

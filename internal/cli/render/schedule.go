@@ -133,7 +133,7 @@ type scheduleJSON struct {
 }
 
 func scheduleOf(s remote.Schedule) scheduleJSON {
-	return scheduleJSON{s.Name, s.Cron, s.Timezone, cmp.Or(s.Fleet.Schedule.Mode, fleet.ModeApply), s.Paused, s.Note, each(s.Next, time.Time.UTC)}
+	return scheduleJSON{s.Name, s.Cron, s.Timezone, s.Mode(), s.Paused, s.Note, each(s.Next, time.Time.UTC)}
 }
 
 // SchedulesJSON is the result of `schedule list` and `schedule set`.
