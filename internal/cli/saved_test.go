@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -147,7 +148,7 @@ func TestThePlanOfTheLargestFleetFits(t *testing.T) {
 			Pools: []model.Pool{{Name: "edge", Labels: map[string]string{"owner": fmt.Sprintf("%016x", random.Uint64())}}},
 		}})
 	}
-	saved := planfile.File{Fleet: f, Plan: preview.Assemble(f, model.Inventory{Selection: selection}, readings).Saved()}
+	saved := planfile.File{Fleet: f, Plan: preview.Assemble(f, model.Inventory{Selection: selection}, readings, time.Now()).Saved()}
 	require.Len(t, saved.Plan.Groups, plan.MaxClusters)
 	require.NoError(t, checkPlanSize(saved))
 	content, err := planfile.Marshal(saved)
