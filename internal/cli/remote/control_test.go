@@ -46,7 +46,7 @@ func TestAControlIsSentAgainUnlessItWasRefused(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			server := &failingOnce{err: tc.err}
-			remote := &Temporal{&connect.Conn{Client: server}}
+			remote := &Temporal{conn: &connect.Conn{Client: server}}
 
 			_, err := remote.Control(t.Context(), Rollout{}, "abort", model.Control{})
 

@@ -6,11 +6,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/url"
 	"os"
-	"strconv"
-	"strings"
 	"time"
 
 	commonpb "go.temporal.io/api/common/v1"
@@ -33,7 +30,11 @@ const (
 )
 
 // Temporal is an open connection.
-type Temporal struct{ conn *connect.Conn }
+type Temporal struct {
+	conn *connect.Conn
+	// ui is the Web UI's address, or empty if nobody knows it.
+	ui string
+}
 
 // Dial connects as the environment says.
 func Dial(ctx context.Context) (*Temporal, error) {
@@ -41,7 +42,7 @@ func Dial(ctx context.Context) (*Temporal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Temporal{conn}, nil
+	return &Temporal{conn: conn, ui: conn.UIAddress(ctx, os.Getenv("REFIT_UI_URL"))}, nil
 }
 
 // Close closes the connection.
@@ -69,24 +70,10 @@ func (t *Temporal) RequireWorker(ctx context.Context) error {
 
 // link is the workflow's page in the Web UI, or "" if nobody knows where that is.
 func (t *Temporal) link(workflowID string) string {
-	base := uiAddress(os.Getenv("REFIT_UI_URL"), t.conn.Address)
-	if base == "" {
+	if t.ui == "" {
 		return ""
 	}
-	return base + "/namespaces/" + url.PathEscape(t.conn.Namespace) + "/workflows/" + url.PathEscape(workflowID)
-}
-
-// uiAddress guesses only for a local server, whose Web UI is by custom 1000 ports up.
-func uiAddress(configured, server string) string {
-	if configured = strings.TrimSpace(configured); configured != "" {
-		return strings.TrimRight(configured, "/")
-	}
-	host, portText, _ := net.SplitHostPort(server)
-	port, err := strconv.Atoi(portText)
-	if err != nil || port+1000 > 65535 || host != "localhost" && !net.ParseIP(host).IsLoopback() {
-		return ""
-	}
-	return "http://" + net.JoinHostPort(host, strconv.Itoa(port+1000))
+	return t.ui + "/namespaces/" + url.PathEscape(t.conn.Namespace) + "/workflows/" + url.PathEscape(workflowID)
 }
 
 type description = workflowservice.DescribeWorkflowExecutionResponse

@@ -24,13 +24,18 @@ type ports struct {
 	frontend, history, matching, worker, ui, codec port
 }
 
-func reservePorts(ctx context.Context, frontend, ui int) (*ports, error) {
+func reservePorts(ctx context.Context, frontend, ui, lastCodec int) (*ports, error) {
 	if frontend != 0 && frontend == ui {
 		return nil, fmt.Errorf("--port and --ui-port are both %d: give each its own", ui)
 	}
 	p := &ports{frontend: port{number: frontend}, ui: port{number: ui}}
 	err := errors.Join(p.frontend.reserve(ctx, "--port"), p.ui.reserve(ctx, "--ui-port"))
-	for _, internal := range []*port{&p.history, &p.matching, &p.worker, &p.codec} {
+	internals := []*port{&p.history, &p.matching, &p.worker}
+	// Pages of the Web UI that are still open know the codec by its last port.
+	if p.codec.number = lastCodec; p.codec.reserve(ctx, "the codec's port") != nil {
+		p.codec.number, internals = 0, append(internals, &p.codec)
+	}
+	for _, internal := range internals {
 		err = errors.Join(err, internal.reserve(ctx, "an internal port"))
 	}
 	if err != nil {

@@ -56,7 +56,7 @@ func Start(ctx context.Context, options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	reserved, err := reservePorts(ctx, options.Port, options.UIPort)
+	reserved, err := reservePorts(ctx, options.Port, options.UIPort, data.lastCodecPort())
 	if err != nil {
 		return nil, errors.Join(err, data.close())
 	}
@@ -96,7 +96,14 @@ func (s *Server) start(ctx context.Context, options Options) error {
 	}
 	s.temporal = server
 	s.ui = startUI(s.ports, options.Codec)
-	return s.awaitReady(ctx)
+	if err := s.awaitReady(ctx); err != nil {
+		return err
+	}
+	// Only links and open pages depend on this, which is no reason not to start.
+	if err := s.recordUI(ctx); err != nil {
+		options.Logger.Warn("Cannot record where the Web UI is", zap.Error(err))
+	}
+	return nil
 }
 
 func (s *Server) awaitReady(ctx context.Context) error {

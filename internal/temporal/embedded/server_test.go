@@ -86,10 +86,13 @@ func TestRunsAndSchedulesGoOnAfterARestartOnOtherPorts(t *testing.T) {
 	})
 	require.NoError(t, err)
 	require.NoError(t, server.Stop())
+	codecPort := server.ports.codec.number
 
 	server = start(t, path)
 	defer func() { assert.NoError(t, server.Stop()) }()
 	conn = dial(t, server, "")
+	assert.Equal(t, server.UIURL, conn.UIAddress(ctx, ""))
+	assert.Equal(t, codecPort, server.ports.codec.number, "pages that are still open use it")
 	defer work(t, conn)()
 	var result string
 	require.NoError(t, conn.Client.GetWorkflow(ctx, "open", "").Get(ctx, &result))

@@ -55,6 +55,7 @@ func (v *vault) forget(ctx workflow.Context) {
 
 func (v *vault) clear(ctx workflow.Context) {
 	v.saved = nil
+	workflow.SetCurrentDetails(ctx, "")
 	flow.UpsertMemo(ctx, map[string]any{model.SavedMemo: nil, model.SpareMemo: nil})
 }
 

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/refit/refit/internal/model"
@@ -18,7 +19,11 @@ func details(p model.Progress) string {
 			fmt.Fprintf(&page, "**%s:** %s\n\n", title, text.Markdown(words))
 		}
 	}
-	paragraph(strings.ToUpper(string(p.Phase[:1]))+string(p.Phase[1:]), describeCounts(p.Counts))
+	// The details outlive a run that is terminated, and a repair after its end, so they are dated and never say that it runs.
+	paragraph("As of "+p.UpdatedAt.UTC().Format(timeLayout), describeCounts(p.Counts))
+	if !slices.Contains([]model.Phase{model.Listing, model.Surveying, model.Rolling, model.Stopping}, p.Phase) {
+		paragraph("Ended as", string(p.Phase))
+	}
 	paragraph("Why", p.Reason)
 	if until := p.Waiting.Until; !until.IsZero() {
 		p.Waiting.Reason += ", until " + until.UTC().Format(timeLayout)
@@ -44,9 +49,13 @@ func details(p model.Progress) string {
 		controls = append(controls, fmt.Sprintf("%s by %s at %s", strings.TrimSpace(c.Action+" "+c.Target), c.By, c.At.UTC().Format(timeLayout)))
 	}
 	writeList(&page, "Waves", waves)
-	writeList(&page, "Changing now", running)
+	writeList(&page, "Changing at that time", running)
 	writeList(&page, "Problems", problems)
 	writeList(&page, "Controls", controls)
+	if p.Briefing != nil {
+		writeList(&page, "Before you approve", p.Briefing.Lines())
+	}
+	paragraph("For how things stand now", "starter status "+p.Name)
 	return page.String()
 }
 
