@@ -85,8 +85,9 @@ func TestAnApproverIsBriefed(t *testing.T) {
 		"There are no check readings, so only the cloud's word vouches for this.",
 		"Next, wave prod: 1 to change",
 		"Will change: istio: update in place 1.10 → 1.11, on west",
+		"Warning: istio: afterwards, restart the meshed workloads and custom gateways for their new sidecars, on west",
 		"Then, with no further approval: 1 cluster of later waves",
-		"To approve, someone other than whoever started the run runs: starter approve test prod",
+		"To approve, someone other than ana runs: starter approve test prod",
 	}, briefing.Lines())
 	assert.Nil(t, report.Progress.Briefing)
 

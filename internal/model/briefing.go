@@ -107,7 +107,7 @@ func (b Briefing) Lines() []string {
 		lines = append(lines, "Then, with no further approval: "+text.Count(b.Later, "cluster")+" of later waves")
 	}
 	if b.SecondPerson {
-		return append(lines, "To approve, someone other than whoever started the run runs: "+b.Command)
+		return append(lines, "To approve, someone other than "+cmp.Or(b.StartedBy, "its starter")+" runs: "+b.Command)
 	}
 	return append(lines, "To approve, run: "+b.Command)
 }

@@ -84,12 +84,15 @@ func tallyPlan(m *member, p model.Plan, planned, warnings *tally) {
 	for _, change := range p.Addons {
 		harmful := change.Route == model.Reinstall || change.Route == model.Remove
 		planned.add(m, entry{subject: change.Wish.Name, text: change.Summary(), urgent: harmful}, "")
+		if change.FollowUp != "" {
+			warnings.add(m, entry{subject: change.Wish.Name, text: "afterwards, " + change.FollowUp}, "")
+		}
 	}
 	for _, change := range p.Pools {
 		planned.add(m, entry{subject: change.Subject(), text: change.Summary()}, "")
 	}
 	for _, warning := range warningsOf(p) {
-		warnings.add(m, entry{subject: warning.Subject, text: warning.Text}, "")
+		warnings.add(m, entry{subject: warning.Subject, text: warning.Text, urgent: true}, "")
 	}
 }
 
