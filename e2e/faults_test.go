@@ -37,6 +37,7 @@ type faultRun struct {
 	clusters map[string][]string // by cloud
 	deck     []mishap
 	aborts   map[string]abort // this round's, by rollout
+	freezes  []judge.Freeze
 	evidence judge.Evidence
 
 	counting                 sync.Mutex
@@ -194,7 +195,7 @@ func running(p *rig.Process) bool {
 
 // note tells the judge of a rollout that has ended.
 func (f *faultRun) note(name string, wished map[string][]judge.Claim, began time.Time, ending rollout) {
-	record := judge.Rollout{Name: name, From: began, Until: time.Now(), Lag: faultLag, Aborted: f.aborts[name].accepted}
+	record := judge.Rollout{Name: name, From: began, Until: time.Now(), Lag: faultLag, Aborted: f.aborts[name].accepted, Freezes: f.freezes}
 	for cloud, wishes := range wished {
 		record.Wishes = append(record.Wishes, wishedOf(f.clusters[cloud], wishes)...)
 	}

@@ -58,7 +58,7 @@ func (s *story) steerOn(cloud, name string, wishes ...judge.Claim) *steered {
 func (r *steered) add(addons ...simulator.Addon) {
 	name := r.of(string(rune('a' + len(r.clusters))))
 	pools := []simulator.Pool{{Name: "edge", Labels: map[string]string{"tier": name}}}
-	r.must(r.sim.AddCluster(r.cloud, simulator.Cluster{Name: name, Addons: addons, Pools: pools}))
+	r.must(r.sim.AddCluster(r.cloud, simulator.Cluster{Name: name, Tags: []string{r.tag()}, Addons: addons, Pools: pools}))
 	r.clusters = append(r.clusters, name)
 }
 

@@ -156,7 +156,7 @@ func (a *app) setFreeze(ctx context.Context, freeze model.Freeze) error {
 			a.console.Say("It replaces %s", earlier)
 		}
 	}
-	return a.answer("freeze", freeze.Name, fmt.Sprintf("No cluster starts a change under %s. `starter freeze end %s` ends it.", freeze, freeze.Name))
+	return a.answer("freeze", freeze.Name, fmt.Sprintf("Set %s. No cluster that it covers starts a change; `starter freeze end %s` ends it.", freeze, freeze.Name))
 }
 
 func (a *app) endFreeze(ctx context.Context, name string) error {

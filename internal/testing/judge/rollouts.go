@@ -20,6 +20,8 @@ type Rollout struct {
 
 	Waves  []Wave
 	Checks []ClusterCheck
+	// Freezes are the shared ones that it has no emergency for.
+	Freezes []Freeze
 	// PutsBack says that its file has onFailure: rollback.
 	PutsBack bool
 	// Passed is when it reported each cluster as a success, by name.
@@ -81,6 +83,7 @@ func checkRollouts(evidence Evidence, byRef map[string][]*trial) (violations []V
 	objections := map[writeID][]Violation{}
 	for _, r := range runs {
 		r.checkAbort()
+		r.checkFreezes()
 		r.checkWaves()
 		r.checkBaselines()
 		r.checkStuck()

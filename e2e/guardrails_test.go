@@ -1,0 +1,106 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/testing/judge"
+)
+
+const guardedWorld = ibmWorld + `
+    - {name: prod, tags: ["env:prod"], ` + hasBoth + `}
+    - {name: dev, ` + hasBoth + `}`
+
+func TestSharedRules(t *testing.T) {
+	t.Parallel()
+	const why = "checkout-5d1f is down"
+	s := newStory(t, guardedWorld)
+	s.Setenv("REFIT_USER=ana", "REFIT_CODEC_KEYS="+codecKey("first"))
+	hears := s.webhook()
+	file := s.fleet("mesh", "targets: [{provider: ibm, select: {names: ['*']}, addons: {istio: '1.11'}}]\nrollout: {waves: [{name: canary, count: 1}]}")
+	s.says(s.starter(0, "plan", "-f", file), "shared rules were not read")
+
+	// Rules are set and read with no worker, and outlive the server.
+	server := s.standalone("--no-worker")
+	s.says(s.starter(0, "freeze", "list"), "No freezes")
+	s.starter(0, "freeze", "set", "incident", "--reason", why, "--tag", "env:prod")
+	s.starter(0, "ban", "add", driver, "3.0.1", "--reason", "it leaks")
+	server.Kill()
+	s.standalone("--no-worker")
+	s.says(s.starter(0, "plan", "-f", file), "freeze incident", "by ana: "+why, "it holds prod")
+	s.says(s.starter(0, "list", "--outdated"), driver+" 3.0.1 is banned (by ana on", "it leaks")
+	s.says(s.starter(1, "upgrade", driver, "--cluster", "dev", "--version", "3.0.1", "--dry-run"), "refused", "is banned")
+	assert.False(t, holds(s.stored(), why), "a reason is stored in the clear")
+
+	// The freeze holds only what it covers.
+	worker := s.worker()
+	s.starter(0, "apply", "--yes", "--detach", "-f", file)
+	s.until("dev is changed", func() bool { return s.progress("mesh").Counts.Changed == 1 })
+	s.awaitSaying("held by freeze incident for clusters tagged env:prod until it is ended (by ana: "+why, "status", "mesh")
+	hears("held by freeze incident")
+	s.editsAtOnce()
+
+	// A terminated workflow means unknown rules, and no edit starts an empty set.
+	s.terminate(model.GuardrailsID)
+	s.says(s.starter(1, "ban", "add", "istio", "1.12", "--reason", "x"), "starter guardrails restore")
+	s.says(s.starter(1, "freeze", "list"), "terminated")
+	s.says(s.starter(0, "plan", "-f", file), "shared rules were not read", "terminated")
+	s.awaitSaying("starter guardrails restore", "status", "mesh")
+	s.says(s.starter(0, "guardrails", "restore"), "9 bans and 1 freeze")
+	s.awaitSaying("held by freeze incident", "status", "mesh")
+	s.wrote("prod")
+
+	// An emergency passes it, and is announced.
+	s.says(s.starter(0, "apply", "--yes", "-f", file, "--emergency", "CVE-1"), "an emergency, by ana")
+	hears("is an emergency, by ana", "CVE-1")
+	s.wrote("prod", "update istio 1.11")
+	s.says(s.starter(1, "upgrade", driver, "--cluster", "prod", "--version", "3.0.1", "--yes", "--emergency", "CVE-1"), "is banned")
+	s.starter(0, "ban", "remove", driver, "3.0.1")
+	s.starter(0, "upgrade", driver, "--cluster", "prod", "--version", "3.0.1", "--yes", "--detach")
+	s.awaitSaying("held by freeze incident", "status", "prod."+driver)
+	s.starter(0, "freeze", "end", "incident")
+	s.awaitWrite("prod", "disable "+driver)
+	s.starter(0, "watch", "prod."+driver)
+	s.judged(judge.Evidence{})
+
+	worker.Kill()
+	s.rulesOutliveTheirKey()
+}
+
+// editsAtOnce has edits meet the workflow as it continues as new.
+func (s *story) editsAtOnce() {
+	var editors sync.WaitGroup
+	for i := range 8 {
+		editors.Go(func() {
+			result, err := s.Starter(s.soon(), "ban", "add", "other", fmt.Sprint(i), "--reason", "at once")
+			assert.NoError(s.t, err)
+			assert.Zero(s.t, result.Code, result.Stderr)
+		})
+	}
+	editors.Wait()
+	assert.Equal(s.t, 8, strings.Count(s.starter(0, "ban", "list").Stdout, "at once"))
+}
+
+func (s *story) rulesOutliveTheirKey() {
+	keys := func(ids ...string) {
+		for i, id := range ids {
+			ids[i] = codecKey(id)
+		}
+		s.Setenv("REFIT_CODEC_KEYS=" + strings.Join(ids, ","))
+	}
+	keys("second")
+	s.says(s.starter(1, "ban", "list"), "cannot be decoded", "--empty")
+	s.says(s.starter(1, "guardrails", "restore"), "nothing was changed")
+	keys("second", "first")
+	s.starter(0, "guardrails", "restore")
+	keys("second")
+	s.says(s.starter(0, "ban", "list"), "at once")
+	keys("third")
+	s.starter(0, "guardrails", "restore", "--empty", "--yes")
+	s.says(s.starter(0, "ban", "list"), "No bans")
+}
