@@ -42,10 +42,10 @@ func mayHaveWritten(p Progress) bool {
 
 func banCommands(report Report) (commands []NextCommand) {
 	for _, cluster := range report.Clusters {
-		for _, change := range blamed(cluster) {
+		for _, blame := range blamed(cluster) {
 			command := nextCommand("keeps that version from being installed, and changes no cluster",
-				"ban", "add", change.Subject, change.Record.Left.Version, "--provider", cluster.Provider, "--reason", "failed in rollout "+report.Progress.Name)
-			if len(commands) < mostBanCommands && !slices.Contains(commands, command) {
+				"ban", "add", blame.Addon, blame.Version, "--provider", cluster.Provider, "--reason", "failed in rollout "+report.Progress.Name)
+			if len(commands) < mostBanCommands && !slices.Contains(commands, command) && !blame.In(report.Progress.PutBacks.Banned, cluster.Provider) {
 				commands = append(commands, command)
 			}
 		}
@@ -54,7 +54,10 @@ func banCommands(report Report) (commands []NextCommand) {
 }
 
 // blamed lists the new versions that a cluster was seen to fail on: those that turned unhealthy, or all if a check or a soak failed.
-func blamed(cluster ClusterReport) (changes []ChangeResult) {
+func blamed(cluster ClusterReport) (versions []Blame) {
+	if cluster.PutBack.State != "" {
+		return cluster.PutBack.Failure.Blamed
+	}
 	ownFailure := slices.ContainsFunc(cluster.Changes, func(c ChangeResult) bool { return c.State == Failed })
 	onlyUnknown := slices.ContainsFunc(cluster.Checks, func(r Reading) bool { return r.Verdict == CheckUnknown }) &&
 		!slices.ContainsFunc(cluster.Checks, func(r Reading) bool { return r.Verdict == CheckFail })
@@ -62,10 +65,10 @@ func blamed(cluster ClusterReport) (changes []ChangeResult) {
 		left := change.Record.Left.Version
 		seen := change.ObservedFailure() || change.State == Changed && !ownFailure && !onlyUnknown
 		if cluster.State == Failed && seen && left != "" && left != change.Record.Found.Version {
-			changes = append(changes, change)
+			versions = append(versions, Blame{Addon: change.Subject, Version: left})
 		}
 	}
-	return changes
+	return versions
 }
 
 var plainWord = regexp.MustCompile(`^[A-Za-z0-9._+/@-]+$`)

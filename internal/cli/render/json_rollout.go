@@ -32,6 +32,7 @@ type rolloutJSON struct {
 	Outages  []string             `json:"outages"`
 	Warnings []string             `json:"warnings"`
 	Next     []model.NextCommand  `json:"next,omitempty"`
+	PutBack  model.PutBacks       `json:"putBack,omitzero"`
 	Briefing *model.Briefing      `json:"briefing,omitempty"`
 }
 
@@ -45,6 +46,7 @@ type outcomeJSON struct {
 	Checks  []readingJSON `json:"checks,omitempty"`
 	Notes   []remarkJSON  `json:"notes,omitempty"`
 	Steps   []stepJSON    `json:"steps,omitempty"`
+	PutBack putBackJSON   `json:"putBack,omitzero"`
 }
 
 type changeJSON struct {
@@ -69,6 +71,14 @@ type stepJSON struct {
 	Disabled bool   `json:"disabled"`
 }
 
+func changeOf(c model.ChangeResult) changeJSON {
+	record := c.Record
+	return changeJSON{
+		c.Subject, c.Summary, c.State, c.Reason, c.Version, c.FollowUp,
+		c.Code, record.BeganAt, record.EndedAt, record.Found, record.Left, record.Edits,
+	}
+}
+
 func summaryOf(r remote.Rollout) summaryJSON {
 	return summaryJSON{r.Name, r.Open, r.Phase, r.Code, r.Reason, r.StartedAt.UTC(), r.ClosedAt, r.Counts, r.Waiting, r.Estimate, r.Link}
 }
@@ -79,13 +89,7 @@ func RolloutJSON(r remote.Rollout) any {
 		outcome := outcomeJSON{
 			clusterJSON: clusterJSON{Provider: c.Provider, Account: c.Account, ID: c.ID, Name: c.Name},
 			Wave:        c.Wave, State: c.State, Reason: c.Reason, RetryAt: c.RetryAt, Notes: each(c.Notes, remarkOf), Checks: each(c.Checks, readingOf),
-			Changes: each(c.Changes, func(c model.ChangeResult) changeJSON {
-				record := c.Record
-				return changeJSON{
-					c.Subject, c.Summary, c.State, c.Reason, c.Version, c.FollowUp,
-					c.Code, record.BeganAt, record.EndedAt, record.Found, record.Left, record.Edits,
-				}
-			}),
+			Changes: each(c.Changes, changeOf), PutBack: putBackOf(c.PutBack),
 		}
 		for _, step := range r.Steps {
 			if step.ClusterWorkflowID == c.WorkflowID {
@@ -101,6 +105,7 @@ func RolloutJSON(r remote.Rollout) any {
 		header: headed("rollout"), summaryJSON: summaryOf(r), RunID: r.RunID, Notice: r.Notice,
 		Waves: append([]model.WaveProgress{}, r.Waves...), Clusters: each(reports(r), outcomeOf),
 		Controls: append([]model.Control{}, r.Controls...), Outages: texts(r.Outages), Warnings: texts(r.Warnings), Next: nextCommandsOf(r),
+		PutBack:  r.PutBacks,
 		Briefing: r.Briefing,
 	}
 }

@@ -35,6 +35,7 @@ func Rollout(r remote.Rollout, now time.Time) console.Page {
 		p.outages(r.Outages)
 		p.line(0, phaseStyle(r.Phase).Bold(true), "%s", headline(r, now))
 		p.circumstances(r, now)
+		p.putBacks(r.PutBacks)
 		if r.Link != "" {
 			p.lines = append(p.lines, "Web UI: "+text.Line(r.Link))
 		}
@@ -200,6 +201,7 @@ func detailsOf(cluster model.ClusterReport) []string {
 	if !explained {
 		details = append(details, cluster.Reason)
 	}
+	details = append(details, putBackDetails(cluster.PutBack)...)
 	for _, note := range cluster.Notes {
 		details = append(details, "note: "+note.String())
 	}

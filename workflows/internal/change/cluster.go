@@ -22,6 +22,8 @@ type cluster struct {
 	results []model.ChangeResult
 	// reordered names the add-ons that the cloud has already sent to the back once.
 	reordered []string
+	// stopPutBack is nil until the cluster is being put back.
+	stopPutBack workflow.CancelFunc
 	// saved holds what admit looked up for findSaved, which takes each entry once.
 	saved map[string]*model.Saved
 }
@@ -30,13 +32,17 @@ type cluster struct {
 // While it is open, no other rollout can start on that cluster.
 func Cluster(ctx workflow.Context, in model.ClusterInput) (model.ClusterResult, error) {
 	var result model.ClusterResult
+	c := newCluster(in)
 	reset := flow.UnlessReset(ctx, func(ctx workflow.Context) {
-		result = newCluster(in).run(ctx)
+		result = c.runOrPutBack(ctx)
 		if result.Ticket = in.Ticket; in.Ticket != "" {
 			flow.TellFinished(ctx, in.Site, result)
 		}
 	})
 	if reset {
+		if c.stopPutBack != nil {
+			c.stopPutBack()
+		}
 		in.ResetRun = flow.RunID(ctx)
 		return model.ClusterResult{}, flow.ContinueAsNew(ctx, in)
 	}
@@ -223,7 +229,9 @@ func (c *cluster) changePools(ctx workflow.Context) {
 
 func (c *cluster) runChild(ctx workflow.Context, i int, options workflow.ChildWorkflowOptions, workflowType string, input any) {
 	var result model.ChangeResult
-	err := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), workflowType, input).Get(ctx, &result)
+	child := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), workflowType, input)
+	err := child.Get(ctx, &result)
+	defer c.noteRun(ctx, i, child)
 	recovered, reported := store.ResultOf[model.ChangeResult](err)
 	switch {
 	case err == nil:

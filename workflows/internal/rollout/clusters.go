@@ -50,7 +50,9 @@ func (r *rollout) start(ctx workflow.Context, i int) {
 }
 
 func (r *rollout) notStarted(ctx workflow.Context, m *member, reason string) {
-	if m.State == model.Running {
+	if m.PutBack.State == model.GoingBack {
+		r.delayPutBack(ctx, m, reason)
+	} else if m.State == model.Running {
 		m.Ticket = ""
 		r.setAside(ctx, m, reason)
 		r.acquit(m)
@@ -66,8 +68,8 @@ func admits(lock model.Lock, planned model.Plan) bool {
 
 // startChild returns once the server has started it, and follows it for as long as this run lasts.
 func (r *rollout) startChild(ctx workflow.Context, m *member, ticket string) {
-	in := r.clusterInput(ctx, m)
-	options := flow.ChildAt(ctx, in.Site, m.workflowID(), describePlan(r.Plans[m.Plan]))
+	in := r.withOnFailure(r.clusterInput(ctx, m), m)
+	options := flow.ChildAt(ctx, in.Site, m.workflowID(), r.describeWork(m))
 	future := workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, options), model.ClusterWorkflow, in)
 	var execution workflow.Execution
 	if err := future.GetChildWorkflowExecution().Get(ctx, &execution); flow.IsLocked(err) {

@@ -74,6 +74,11 @@ func (r *rollout) leaveStuck(ctx workflow.Context) {
 // leave gives a cluster its outcome without waiting for its workflow, which is told to start nothing more.
 func (r *rollout) leave(ctx workflow.Context, m *member, state model.State, reason string) {
 	r.cancel(ctx, m)
+	if m.PutBack.State == model.GoingBack {
+		m.Stuck = nil
+		r.giveUpPutBack(ctx, m, reason)
+		return
+	}
 	m.Touched = m.Touched || m.State == model.Running
 	if m.State == model.Running {
 		m.Changes = changesLeft(r.Plans[m.Plan], m, state)

@@ -31,7 +31,7 @@ func haltMessage(code model.Code, reason string, running int) model.Message {
 }
 
 func endMessage(p model.Progress, next string) model.Message {
-	return model.Message{Event: model.EventEnded, Text: ending(p) + next, Phase: p.Phase, Code: p.Code, Reason: p.Reason}
+	return model.Message{Event: model.EventEnded, Text: ending(p) + whatWasPutBack(p.PutBacks) + next, Phase: p.Phase, Code: p.Code, Reason: p.Reason}
 }
 
 func (r *rollout) waitMessage(h hold) model.Message {

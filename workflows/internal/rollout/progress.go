@@ -66,6 +66,7 @@ func (r *rollout) progress() model.Progress {
 		Outages: r.Outages, Warnings: last(r.Warnings, sampleSize), Controls: last(r.Controls, sampleSize), Events: r.Events,
 	}
 	p.Phase, p.Reason = r.phase(p.Counts)
+	p.PutBacks = r.putBacks()
 	p.Emergency = r.in.Request.Emergency
 	if r.in.Rollback != nil {
 		p.RollsBack = r.in.Rollback.Of
@@ -108,6 +109,7 @@ func (r *rollout) clusterReport(m *member) model.ClusterReport {
 	return model.ClusterReport{
 		Provider: c.Provider, Account: c.Account, ID: c.ID, Name: c.Name, WorkflowID: m.workflowID(),
 		Wave: r.wave(m.Wave).Name, State: m.State, Reason: m.Reason, RetryAt: m.RetryAt,
+		PutBack: model.PutBack{State: m.PutBack.State, Reason: text.Clip(m.PutBack.Reason, sampleReason)},
 	}
 }
 
@@ -159,7 +161,7 @@ func (r *rollout) report(ctx workflow.Context) model.Report {
 	for _, m := range r.Members {
 		cluster := r.clusterReport(m)
 		cluster.Changes, cluster.Notes, cluster.RetryAt = m.Changes, r.Plans[m.Plan].Notes, time.Time{}
-		cluster.Checks = m.Checks
+		cluster.Checks, cluster.PutBack = m.Checks, m.PutBack
 		report.Clusters = append(report.Clusters, cluster)
 	}
 	return report

@@ -20,6 +20,10 @@ func (r *rollout) takeResult(ctx workflow.Context, result model.ClusterResult) {
 		m.Stuck = nil
 	}
 	m.Ticket, m.RunID, m.Cancelled, r.news = "", "", false, true
+	if m.PutBack.State != "" || result.PutBack.State != "" {
+		r.takePutBack(ctx, m, result)
+		return
+	}
 	known, rechecked := len(r.provenBy(m)), m.owesRecheck() && result.Checked.Passed
 	r.takeChecked(m, result)
 	r.learn(ctx, m, result)
@@ -67,7 +71,7 @@ func (r *rollout) learn(ctx workflow.Context, m *member, result model.ClusterRes
 	}
 }
 
-// conclude gives a cluster its outcome, and halts the rollout once the failure budget is overspent.
+// conclude gives a cluster its outcome.
 func (r *rollout) conclude(ctx workflow.Context, m *member, state model.State, reason string) {
 	if state == model.Unchanged && m.Touched {
 		state = model.Changed
@@ -78,10 +82,14 @@ func (r *rollout) conclude(ctx workflow.Context, m *member, state model.State, r
 		r.staged = false
 	}
 	r.tell(ctx, "%s", describeOutcome(m))
-	if state != model.Failed {
-		return
+	if state == model.Failed {
+		r.spendBudget(ctx, m)
 	}
-	if failed := r.counts().Failed; failed > r.Limits.MaxFailures {
+}
+
+// spendBudget follows a cluster's failure, and halts the rollout once the failure budget is overspent.
+func (r *rollout) spendBudget(ctx workflow.Context, m *member) {
+	if failed := len(r.where((*member).failed)); failed > r.Limits.MaxFailures {
 		r.halt(ctx, model.CodeOverBudget, overBudget(failed, r.Limits.MaxFailures, m))
 	}
 }

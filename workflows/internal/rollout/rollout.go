@@ -93,6 +93,7 @@ func (r *rollout) advance(ctx workflow.Context) {
 	r.tendGuardrails(ctx)
 	r.audit(ctx)
 	r.leaveStuck(ctx)
+	r.tendPutBacks(ctx)
 	switch {
 	case r.Stop != "":
 	case !r.Listed:
@@ -115,7 +116,7 @@ func (r *rollout) advance(ctx workflow.Context) {
 
 func (r *rollout) over() bool {
 	counts := r.counts()
-	return counts.Running == 0 && (r.Stop != "" || r.Listed && counts.Open() == 0)
+	return counts.Running == 0 && !r.owesAftermath() && (r.Stop != "" || r.Listed && counts.Open() == 0)
 }
 
 // quiet reports whether closing this run now would lose nothing.
@@ -132,10 +133,14 @@ func (r *rollout) signalled() bool {
 func (r *rollout) listen(ctx workflow.Context) {
 	finished := workflow.GetSignalChannel(ctx, model.FinishedSignal)
 	stuck, back := workflow.GetSignalChannel(ctx, model.StuckSignal), workflow.GetSignalChannel(ctx, model.BackSignal)
-	r.signals = []workflow.ReceiveChannel{finished, stuck, back}
+	failing := workflow.GetSignalChannel(ctx, model.FailingSignal)
+	r.signals = []workflow.ReceiveChannel{failing, finished, stuck, back}
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		// Receiving only what is there leaves no report in limbo for quiet to miss.
 		for workflow.Await(ctx, r.signalled) == nil {
+			if result := (model.ClusterResult{}); failing.ReceiveAsync(&result) {
+				r.takeFailing(ctx, result)
+			}
 			if result := (model.ClusterResult{}); finished.ReceiveAsync(&result) {
 				r.takeResult(ctx, result)
 			}

@@ -63,6 +63,8 @@ type Roster struct {
 	// HaltedBefore says that an abort only cut short what had already halted.
 	HaltedBefore bool `json:"haltedBefore,omitempty"`
 
+	FailedVersions failedVersions `json:"failedVersions,omitzero"`
+
 	Events []model.Event `json:"events,omitempty"`
 	// Unpublished counts the last of Events that have not been in the memo.
 	Unpublished int `json:"unpublished,omitempty"`
@@ -134,6 +136,9 @@ type member struct {
 	Covered map[string]bool `json:"covered,omitempty"`
 	Held    bool            `json:"held,omitempty"`
 
+	// PutBack is set once it has failed under onFailure: rollback.
+	PutBack model.PutBack `json:"putBack,omitzero"`
+
 	// While it runs:
 	Since     time.Time `json:"since,omitzero"`
 	Ticket    string    `json:"ticket,omitempty"`
@@ -172,7 +177,7 @@ func (m *member) placed() bool {
 // vouches reports whether change i was seen to be as asked, on a cluster where nothing failed and no check is owed.
 func (m *member) vouches(i int) bool {
 	change := m.Changes[i]
-	return m.State != model.Failed && !m.Unverified && (change.State == model.Changed || change.State == model.Unchanged && change.Code == "")
+	return !m.failed() && !m.Unverified && (change.State == model.Changed || change.State == model.Unchanged && change.Code == "")
 }
 
 // isEvidence reports whether any of its changes vouches.

@@ -49,9 +49,13 @@ func (r *rollout) fitToCarry(ctx workflow.Context) bool {
 func (r *Roster) shed() {
 	for _, m := range r.Members {
 		m.Reason, m.Checks = text.Clip(m.Reason, shortReason), nil
+		m.PutBack.Changes, m.PutBack.Checks = nil, nil
 		for i, change := range m.Changes {
 			m.Changes[i] = model.ChangeResult{Subject: change.Subject, State: change.State, Code: change.Code, Version: change.Version}
 			m.Changes[i].Record = model.Record{Wrote: change.Record.Wrote, Found: change.Record.Found, Left: change.Record.Left}
+			if change.Run != (model.Execution{}) { // its soak may yet put it back
+				m.Changes[i].Run, m.Changes[i].Record = change.Run, change.Record
+			}
 		}
 	}
 }
@@ -67,6 +71,7 @@ func (r *rollout) fittedReport(ctx workflow.Context) model.Report {
 		return report
 	}
 	for i := range report.Clusters {
+		report.Clusters[i].PutBack = model.PutBack{State: report.Clusters[i].PutBack.State}
 		report.Clusters[i].Reason, report.Clusters[i].Changes, report.Clusters[i].Notes = "", nil, nil
 	}
 	return report

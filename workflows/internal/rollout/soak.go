@@ -152,6 +152,7 @@ func (r *rollout) failInSoak(ctx workflow.Context, m *member, soaked model.Soake
 	r.conclude(ctx, m, model.Failed, "in the soak, "+soaked.Reason)
 	r.doubt(m)
 	m.Unverified = r.Wishes[m.Wishes].Checked()
+	r.putBackAfterSoak(ctx, m, soaked)
 }
 
 func (r *rollout) readSoaking(ctx workflow.Context, s *soak, batch []*member) []model.Soaked {
