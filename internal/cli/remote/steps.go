@@ -37,6 +37,7 @@ var activityWords = map[string]string{
 	"AwaitIdle":        "waiting for another change to end",
 	"AwaitNormal":      "waiting until normal",
 	"SetPool":          "setting labels and taints",
+	"SetPoolKeeping":   "setting labels and taints",
 	"AwaitClosed":      "waiting for another run to end",
 	"AwaitNodes":       "waiting for its nodes",
 	"AwaitCheck":       "waiting until it passes",

@@ -57,9 +57,13 @@ func (p *pool) set(ctx workflow.Context) (asWished bool, err error) {
 	var written model.PoolWritten
 	ref := p.address(ctx)
 	call := p.call(ctx, flow.WritePriority, "check existing, then set labels and taints")
+	setPool := flow.Do.SetPool
+	if model.KeepsApart(ref.Wish) {
+		setPool = flow.Do.SetPoolKeeping
+	}
 	sent, err := p.send(ctx, call, ref.Deadline, func(ctx workflow.Context) (bool, error) {
 		ref.ReadBy = p.readBy(ctx)
-		err := workflow.ExecuteActivity(ctx, flow.Do.SetPool, ref).Get(ctx, &written)
+		err := workflow.ExecuteActivity(ctx, setPool, ref).Get(ctx, &written)
 		return written.Sent, err
 	})
 	// An attempt with a lost reply does not say what it found, so the plan has to.

@@ -111,6 +111,9 @@ func (r *rollout) surveyBatch(ctx workflow.Context, batch []*member, in model.Su
 	first, began := batch[0].Cluster, workflow.Now(ctx)
 	call := r.batchCall(flow.QueueOf(ctx, first), fmt.Sprintf("survey %s, from %s", text.Count(len(batch), "cluster"), first.Name))
 	survey := flow.Do.SurveyClusters
+	if in.KeepsApart() {
+		survey = flow.Do.SurveyKeeping
+	}
 	if saved := r.in.Saved; saved != nil {
 		survey, in.Offered = flow.Do.SurveySaved, saved.Offered[first.Provider]
 	}
