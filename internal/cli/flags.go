@@ -19,7 +19,7 @@ var providerNames = []string{"ibm", "civo", "rancher"}
 // checkFlags holds the rules that every command shares.
 func (a *app) checkFlags(cmd *cobra.Command, _ []string) error {
 	problems := []error{cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()}
-	cmd.Flags().Visit(func(flag *pflag.Flag) { problems = append(problems, checkFlag(flag)) })
+	cmd.Flags().Visit(func(flag *pflag.Flag) { problems = append(problems, checkFlag(flag), checkRepeats(flag)) })
 	err := errors.Join(problems...)
 	a.parsed = err == nil
 	return err

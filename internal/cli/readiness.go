@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -17,6 +18,9 @@ import (
 	"github.com/refit/refit/internal/plan/draft"
 	"github.com/refit/refit/internal/text"
 )
+
+// upgradesName starts the name of the rollout that --out writes.
+const upgradesName = "readiness"
 
 var clusterVersion = regexp.MustCompile(`^[1-9]\d{0,3}(\.(0|[1-9]\d{0,3})){1,2}$`)
 
@@ -63,8 +67,29 @@ func (o *readinessOptions) check() error {
 	}
 	if o.out == stdinPath {
 		problems = append(problems, errors.New("--out takes a file, as the report goes to stdout"))
+	} else if o.out != "" {
+		problems = append(problems, checkReplaceable(o.out))
 	}
 	return errors.Join(problems...)
+}
+
+// checkReplaceable keeps --out from replacing a fleet file of the operator's own.
+func checkReplaceable(path string) error {
+	if _, err := os.Stat(filepath.Dir(path)); err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil //nolint:nilerr // there is nothing to lose
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("--out: %w", err)
+	}
+	defer file.Close()
+	if f, err := fleet.Read(path, file); err == nil && !strings.HasPrefix(f.Name, upgradesName) {
+		return fmt.Errorf("--out would replace %s, the fleet file of rollout %s; name another file", path, f.Name)
+	}
+	return nil
 }
 
 func (a *app) readiness(ctx context.Context, options readinessOptions) error {
@@ -92,7 +117,7 @@ func (a *app) readiness(ctx context.Context, options readinessOptions) error {
 }
 
 func (a *app) writeUpgrades(readiness preview.Readiness, options readinessOptions) error {
-	f, warnings, err := readiness.Fleet(strings.TrimSuffix("readiness-"+options.to, "-"))
+	f, warnings, err := readiness.Fleet(strings.TrimSuffix(upgradesName+"-"+options.to, "-"))
 	a.warn(warnings)
 	if errors.Is(err, draft.ErrNothing) {
 		a.console.Say("No cluster is made ready by an upgrade, so %s was not written.", options.out)

@@ -70,12 +70,12 @@ func newRootCommand(a *app) *cobra.Command {
 		Short: "Change add-ons, labels and taints across a fleet of Kubernetes clusters",
 		Long: `Refit changes add-ons, labels and taints across a fleet of Kubernetes clusters.
 
-list, plan, check and export read the clouds directly. Every write goes through
+list, readiness, plan, check and export only read. Every write goes through
 Temporal and a worker, so a change outlives this command, and the same command
 again attaches to it.
 
 Exit codes: 0 done; 1 bad input, refused or failed; 2 there are changes
-(plan --detailed-exitcode); 3 still running.`,
+(--detailed-exitcode); 3 still running.`,
 		Example: `  starter list --outdated
   starter upgrade vpc-block-csi-driver --cluster shop
   starter plan -f fleet.yaml
@@ -91,12 +91,13 @@ Exit codes: 0 done; 1 bad input, refused or failed; 2 there are changes
 	root.PersistentFlags().StringVarP(&a.output, "output", "o", "text", "`format` of the result: text or json")
 	completeFlag(root, "output", "text", "json")
 
-	addGroup(root, "Look:", newListCommand(a), newValidateCommand(a), newPlanCommand(a), newCheckCommand(a))
+	addGroup(root, "Look:", newListCommand(a), newReadinessCommand(a), newValidateCommand(a), newPlanCommand(a), newCheckCommand(a))
 	addGroup(root, "Change:", newApplyCommand(a), newUpgradeCommand(a), newEnableCommand(a), newDisableCommand(a), newLabelCommand(a), newTaintCommand(a))
 	addGroup(root, "Follow and steer:", append([]*cobra.Command{newStatusCommand(a), newWatchCommand(a)}, newControlCommands(a)...)...)
 	addGroup(root, "Guard a fleet:", newFreezeCommand(a), newBanCommand(a), newGuardrailsCommand(a))
 	addGroup(root, "Account for changes:", newHistoryCommand(a), newReportCommand(a))
 	addGroup(root, "Look after a fleet:", newScheduleCommand(a), newRepairCommand(a), newExportCommand(a), newImportCommand(a))
+	watchRepeats(root)
 	return root
 }
 
