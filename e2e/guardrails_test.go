@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"sync"
@@ -43,6 +44,7 @@ func TestSharedRules(t *testing.T) {
 	s.until("dev is changed", func() bool { return s.progress("mesh").Counts.Changed == 1 })
 	s.awaitSaying("held by freeze incident for clusters tagged env:prod until it is ended (by ana: "+why, "status", "mesh")
 	hears("held by freeze incident")
+	s.waitsForFree("mesh")
 	s.editsAtOnce()
 
 	// A terminated workflow means unknown rules, and no edit starts an empty set.
@@ -70,6 +72,20 @@ func TestSharedRules(t *testing.T) {
 
 	worker.Kill()
 	s.rulesOutliveTheirKey()
+}
+
+// waitsForFree requires a rollout to read the rules again with no event added to its history.
+func (s *story) waitsForFree(name string) {
+	lengths := map[int64]int32{}
+	s.until("a read of the rules costs no history", func() bool {
+		described, err := s.connection().DescribeWorkflowExecution(s.soon(), model.RolloutID(name), "")
+		if err != nil || len(described.GetPendingActivities()) != 1 {
+			return false
+		}
+		length, attempt := described.GetWorkflowExecutionInfo().GetHistoryLength(), described.GetPendingActivities()[0].GetAttempt()
+		lengths[length] = cmp.Or(lengths[length], attempt)
+		return attempt >= lengths[length]+2
+	})
 }
 
 // editsAtOnce has edits meet the workflow as it continues as new.
@@ -103,4 +119,23 @@ func (s *story) rulesOutliveTheirKey() {
 	keys("third")
 	s.starter(0, "guardrails", "restore", "--empty", "--yes")
 	s.says(s.starter(0, "ban", "list"), "No bans")
+}
+
+func releasedRunUnderRules(t *testing.T, old string) {
+	s := newStory(t, guardedWorld)
+	s.standalone("--no-worker")
+	s.Bin = old
+	worker := s.worker()
+	s.starter(0, "apply", "--yes", "--detach", "-f", s.fleet("mesh", upgradeIstio+"rollout: {retryFor: 5s, waves: [{name: all, approval: true}]}"))
+	s.awaitSaying("needs approval", "status", "mesh")
+	worker.Kill()
+
+	s.Bin = *bin
+	s.worker()
+	s.setFreeze("incident", "--tag", "env:prod")
+	s.says(s.starter(1, "resume", "mesh", "--emergency", "CVE-1"), "earlier release", "starter abort mesh")
+	s.starter(0, "approve", "mesh", "all")
+	s.says(s.starter(1, "watch", "mesh"), "held by freeze incident")
+	s.wrote("dev", "update istio 1.11")
+	s.wrote("prod")
 }

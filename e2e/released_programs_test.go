@@ -26,6 +26,7 @@ func TestReleasedPrograms(t *testing.T) {
 	old := buildRelease(t, firstRelease)
 	t.Run("its starter drives today's workers", func(t *testing.T) { releasedStarter(t, old) })
 	t.Run("today's worker takes over from its worker", func(t *testing.T) { releasedWorker(t, old) })
+	t.Run("its open run keeps to the shared rules", func(t *testing.T) { releasedRunUnderRules(t, old) })
 }
 
 // buildRelease returns the folder with a commit's starter and worker.
