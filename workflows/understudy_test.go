@@ -29,6 +29,7 @@ type role struct {
 	state model.State
 	// terminated ends it with no word to the rollout.
 	terminated bool
+	putBack    model.PutBack
 }
 
 type flight struct {
@@ -79,9 +80,10 @@ func (s *fleetStage) understudy(ctx workflow.Context, in model.ClusterInput) (mo
 	if roles := s.roles[name]; len(roles) > 0 {
 		f.role, s.roles[name] = roles[0], roles[1:]
 	}
-	f.result = model.ClusterResult{Ticket: in.Ticket, State: f.state, Reason: "as scripted"}
+	f.result = model.ClusterResult{Ticket: in.Ticket, State: f.state, Reason: "as scripted", PutBack: f.putBack}
 	for _, change := range in.Addons {
 		f.result.Changes = append(f.result.Changes, model.ChangeResult{Subject: change.Wish.Name, State: f.state, Version: change.Wish.Version})
+		f.result.Changes[len(f.result.Changes)-1].Record.Wrote = in.OnFailure != nil
 		if health, wrote := map[model.State]string{model.Changed: simulator.Normal, model.Failed: simulator.Critical}[f.state]; wrote {
 			assert.NoError(s.t, s.sim.SetAddon(name, simulator.Addon{Name: change.Wish.Name, Version: change.Wish.Version, Health: health}))
 		}

@@ -104,7 +104,7 @@ func (w *wayBack) attempt(ctx workflow.Context) (obstacles []string, transient b
 	planned, err := w.plan(ctx)
 	switch {
 	case err != nil:
-		return []string{"it cannot be read: " + store.Message(err)}, outcomeOf(ctx, err).code == model.CodeUnreadable
+		return []string{"no way back could be planned: " + store.Message(err)}, outcomeOf(ctx, err).code == model.CodeUnreadable
 	case planned.Wait != "":
 		return []string{planned.Wait}, true
 	}
