@@ -8,6 +8,7 @@ import (
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/observe"
+	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 )
@@ -50,6 +51,9 @@ func (a *Activities) ListClusters(ctx context.Context, in model.RolloutInput) (m
 	discovered, err := a.DiscoverClusters(ctx, in)
 	if err == nil && model.HasChecks(in.Fleet) {
 		discovered.Unverified, err = store.ReadUnverified(ctx, a.Temporal, in.Fleet.Name, activity.GetInfo(ctx).WorkflowExecution.RunID)
+	}
+	if plan.WantsHeadStart(in.Fleet.Rollout, discovered.Inventory.Selection) {
+		discovered.Unfinished, discovered.HeadStart = a.leftUnfinished(ctx, in.Fleet.Name)
 	}
 	discovered.Settings = model.SettingsTable{}
 	wishes := discovered.Inventory.Selection.Wishes

@@ -16,6 +16,9 @@ type Discovered struct {
 	Stuck []StuckReport `json:"stuck,omitempty"`
 	// Unverified is what the last run of this rollout left so. It is read only for a fleet with checks.
 	Unverified Unverified `json:"unverified,omitempty"`
+	// HeadStart says that one canary may start during the survey, once the clusters whose keys are in Unfinished have been read.
+	HeadStart  bool     `json:"headStart,omitempty"`
+	Unfinished []string `json:"unfinished,omitempty"`
 	// Settings holds what was detached from the selection's wishes.
 	Settings SettingsTable `json:"settings,omitempty"`
 }

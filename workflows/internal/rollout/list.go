@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -63,7 +64,7 @@ func (r *rollout) enlist(ctx workflow.Context, found model.Discovered) {
 	r.Listed, r.staged = true, false
 	r.Sources, r.Outages = found.Inventory.Sources, found.Inventory.Outages
 	r.Wishes, r.Settings, r.Warnings = selection.Wishes, orEmpty(found.Settings), selection.Warnings
-	r.Coverage = selection.Coverage
+	r.Coverage, r.HeadStart = selection.Coverage, found.HeadStart && flow.Format(ctx) >= 3
 
 	consents := map[string]int{}
 	confirmed := r.in.Consents()
@@ -84,6 +85,7 @@ func (r *rollout) enlist(ctx workflow.Context, found model.Discovered) {
 	for _, selected := range selection.Clusters {
 		key := selected.Cluster.Key()
 		m := &member{Selected: selected, State: model.Unread, Consent: consents[key], Abandoned: found.Abandoned[key], Spare: found.Spare[key], Stuck: stuck[key]}
+		m.Unfinished = r.HeadStart && slices.Contains(found.Unfinished, key)
 		if len(m.Stuck) > 0 {
 			m.StuckSince = workflow.Now(ctx)
 		}

@@ -105,6 +105,8 @@ func (r *rollout) advance(ctx workflow.Context) {
 		if r.counts().Unread == 0 {
 			r.banReplaced(ctx)
 			r.roll(ctx)
+		} else {
+			r.giveHeadStart(ctx)
 		}
 	}
 	r.watchGuardrails(ctx)

@@ -17,6 +17,8 @@ type Roster struct {
 	Listed    bool      `json:"listed,omitempty"`
 	// Surveyed says that every cluster has been read, or set aside, once.
 	Surveyed bool `json:"surveyed,omitempty"`
+	// HeadStart says that one canary may yet start during the survey.
+	HeadStart bool `json:"headStart,omitempty"`
 	// ResetRun is the run that a Reset made, until the one that it displaced has been asked.
 	ResetRun string `json:"resetRun,omitempty"`
 	// ListAt is when to try again a listing that failed.
@@ -105,6 +107,8 @@ type member struct {
 	Consent   int      `json:"consent,omitempty"`
 	Abandoned []string `json:"abandoned,omitempty"`
 	Spare     []string `json:"spare,omitempty"`
+	// Unfinished says that the last run did not see it through. It is set only for a HeadStart.
+	Unfinished bool `json:"unfinished,omitempty"`
 	// Plan is a key of Roster.Plans, and empty until the cluster has been read.
 	Plan string `json:"plan,omitempty"`
 	// Suspect says that an earlier run seems to have failed on it, and Needy that its plan has changes.

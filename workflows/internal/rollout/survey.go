@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -43,6 +44,7 @@ func (r *rollout) survey(ctx workflow.Context) {
 			due = append(due, m)
 		}
 	}
+	slices.SortStableFunc(due, unfinishedFirst)
 	r.wakeAt(ctx, next, "read the clusters that were set aside")
 	for len(due) > 0 && r.surveys < mostSurveys && r.maySurvey(ctx) {
 		size := surveyBatch
