@@ -22,7 +22,7 @@ lint: ## Run go vet, golangci-lint and workflowcheck
 	golangci-lint run --build-tags deploy ./...
 	workflowcheck -test=false -config .workflowcheck.yml ./workflows/...
 
-demo: build ## Roll out the example fleet on the simulator, kill a worker, and catch a bad version
+demo: build ## Roll out the example fleet on the simulator, kill a worker, and put a bad version back
 	go run ./scripts/demo
 
 sandbox: build ## Keep the demo's set-up running, to try commands on

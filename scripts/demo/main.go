@@ -1,4 +1,5 @@
-// Demo rolls the example fleet out on the simulator, and kills a worker on the way. Then a check stops a bad version.
+// Demo rolls the example fleet out on the simulator, and kills a worker on the way. Then a check stops
+// a bad version, which is put back, banned and reported.
 // With -sandbox it only starts the programs, and keeps them running.
 package main
 
@@ -27,6 +28,8 @@ prometheus:
 type stage struct {
 	*rig.Rig
 	worker *rig.Process
+	// report is the path of the HTML report, once there is one.
+	report string
 }
 
 func main() {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -18,10 +17,8 @@ import (
 
 const (
 	fleetFile = "examples/fleet.yaml"
-	meshFile  = "examples/mesh.yaml"
 	canary    = "shop-dev"
 	driver    = "vpc-file-csi-driver"
-	badIstio  = "1.28"
 	// timeLimit only ends a demo that hangs, so that a busy machine does not fail it.
 	timeLimit = 5 * time.Minute
 )
@@ -30,12 +27,15 @@ func (s *stage) demo(ctx context.Context) error {
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
-	for _, scene := range []func(context.Context) error{s.showRefusal, s.plan, s.applyThroughACrash, s.planAgain, s.catchABadVersion, s.judge} {
+	for _, scene := range []func(context.Context) error{
+		s.showRefusal, s.plan, s.applyThroughACrash, s.planAgain, s.catchABadVersion, s.showBan, s.writeReport, s.judge,
+	} {
 		if err := scene(ctx); err != nil {
 			return err
 		}
 	}
 	heading("Done in %s. `make sandbox` keeps this set-up running", time.Since(began).Round(time.Second))
+	fmt.Println("The report:", s.report)
 	return nil
 }
 
@@ -73,23 +73,6 @@ func (s *stage) applyThroughACrash(ctx context.Context) error {
 func (s *stage) planAgain(ctx context.Context) error {
 	heading("Nothing is left to do")
 	return s.starter(ctx, 0, "", "plan", "-f", fleetFile, "--detailed-exitcode")
-}
-
-func (s *stage) catchABadVersion(ctx context.Context) error {
-	heading("The next Istio breaks the gateway, which only a check inside the cluster can see")
-	if err := s.starter(ctx, 1, "check gateway fails", "apply", "-f", meshFile, "--yes"); err != nil {
-		return err
-	}
-	var clusters []simulator.Cluster
-	if err := s.ask(ctx, "state", &clusters); err != nil {
-		return err
-	}
-	upgraded := slices.DeleteFunc(clusters, func(c simulator.Cluster) bool { return c.Addon("istio").Version != badIstio })
-	if len(upgraded) != 1 || upgraded[0].Addon("istio").Health != simulator.Normal {
-		return fmt.Errorf("istio %s is on %d clusters, and should be on one that the cloud calls normal", badIstio, len(upgraded))
-	}
-	heading("The cloud calls istio %s on %s normal. The checks did not, so no other cluster got it", badIstio, upgraded[0].Name)
-	return nil
 }
 
 func (s *stage) judge(ctx context.Context) error {
