@@ -80,7 +80,13 @@ func rerunCase(s *story) {
 // applyAndConfirm runs apply on a terminal, and says yes to its plan.
 func (s *story) applyAndConfirm(code int, file string) rig.Result {
 	s.t.Helper()
-	cmd := s.Command("starter", "apply", "-f", file)
+	return s.confirming(code, "apply", "-f", file)
+}
+
+// confirming runs the CLI on a terminal, and says yes to its question.
+func (s *story) confirming(code int, args ...string) rig.Result {
+	s.t.Helper()
+	cmd := s.Command("starter", args...)
 	cmd.Env = append(cmd.Env, "TERM=dumb")
 	terminal, err := pty.Start(cmd)
 	s.must(err)

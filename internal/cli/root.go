@@ -92,7 +92,8 @@ Exit codes: 0 done; 1 bad input, refused or failed; 2 there are changes
 	completeFlag(root, "output", "text", "json")
 
 	addGroup(root, "Look:", newListCommand(a), newReadinessCommand(a), newValidateCommand(a), newPlanCommand(a), newCheckCommand(a))
-	addGroup(root, "Change:", newApplyCommand(a), newUpgradeCommand(a), newEnableCommand(a), newDisableCommand(a), newLabelCommand(a), newTaintCommand(a))
+	addGroup(root, "Change:", newApplyCommand(a), newUpgradeCommand(a), newEnableCommand(a), newDisableCommand(a), newLabelCommand(a), newTaintCommand(a),
+		newRollbackCommand(a))
 	addGroup(root, "Follow and steer:", append([]*cobra.Command{newStatusCommand(a), newWatchCommand(a)}, newControlCommands(a)...)...)
 	addGroup(root, "Guard a fleet:", newFreezeCommand(a), newBanCommand(a), newGuardrailsCommand(a))
 	addGroup(root, "Account for changes:", newHistoryCommand(a), newReportCommand(a))
