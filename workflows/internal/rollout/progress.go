@@ -17,6 +17,8 @@ const (
 	// The memo holds samples, with short reasons. The report has it all.
 	sampleSize   = 10
 	sampleReason = 400
+	// controlsReported keeps an approval in the report of a run with many skips after it.
+	controlsReported = 200
 )
 
 // board is what the rollout shows, and whether that is behind. It goes by a count
@@ -157,7 +159,7 @@ func (r *rollout) estimate(now time.Time, waves []model.WaveProgress) time.Time 
 
 func (r *rollout) report(ctx workflow.Context) model.Report {
 	report := model.Report{Progress: r.progress()}
-	report.Progress.UpdatedAt = workflow.Now(ctx)
+	report.Progress.UpdatedAt, report.Progress.Controls = workflow.Now(ctx), last(r.Controls, controlsReported)
 	for _, m := range r.Members {
 		cluster := r.clusterReport(m)
 		cluster.Changes, cluster.Notes, cluster.RetryAt = m.Changes, r.Plans[m.Plan].Notes, time.Time{}
