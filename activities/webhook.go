@@ -35,9 +35,9 @@ func (a *Activities) PostEvent(ctx context.Context, message model.Message) error
 	}
 	message.Text, message.Details = slackText.Replace(strings.Join(lines, "\n")), nil
 	body, err := json.Marshal(struct {
-		model.Message
+		model.MessageFields
 		Markdown bool `json:"mrkdwn"`
-	}{Message: message})
+	}{MessageFields: model.MessageFields(message)})
 	if err != nil {
 		return err
 	}

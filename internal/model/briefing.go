@@ -14,7 +14,9 @@ type Briefing struct {
 	Command   string `json:"command"`
 	StartedBy string `json:"startedBy,omitempty"`
 	// Reason is the one that the run was started with.
-	Reason       string `json:"reason,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Emergency is the reason for which the run passes windows and freezes, if it does.
+	Emergency    string `json:"emergency,omitempty"`
 	SecondPerson bool   `json:"secondPerson,omitempty"`
 
 	// Earlier has the waves before it that have clusters. Done, Problems and Checks are of all those together.
@@ -83,6 +85,9 @@ func (b Briefing) Lines() []string {
 	var lines []string
 	if b.StartedBy != "" {
 		lines = append(lines, strings.TrimSuffix("Started by "+b.StartedBy+": "+b.Reason, ": "))
+	}
+	if b.Emergency != "" {
+		lines = append(lines, "An emergency, so no window will hold it: "+b.Emergency)
 	}
 	for _, wave := range b.Earlier {
 		line := "Wave " + wave.Name + ": " + wave.Counts.Words()

@@ -40,11 +40,21 @@ const (
 	EventStuck    = "stuck"
 )
 
-// UnmarshalJSON also takes a bare string, which is what the first two releases start a Notify workflow with.
+// MessageFields is a Message whose JSON is always an object.
+type MessageFields Message
+
+// MarshalJSON writes a message with no event as a bare string, which is what the first two releases start a Notify workflow with.
+func (m Message) MarshalJSON() ([]byte, error) {
+	if m.Event == "" {
+		return json.Marshal(m.Text)
+	}
+	return json.Marshal(MessageFields(m))
+}
+
+// UnmarshalJSON takes either form.
 func (m *Message) UnmarshalJSON(data []byte) error {
 	if bytes.HasPrefix(data, []byte(`"`)) {
 		return json.Unmarshal(data, &m.Text)
 	}
-	type fields Message
-	return json.Unmarshal(data, (*fields)(m)) //workflowcheck:ignore it decodes the same way each time
+	return json.Unmarshal(data, (*MessageFields)(m))
 }

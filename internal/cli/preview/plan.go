@@ -93,6 +93,9 @@ func (r *Reader) Plan(ctx context.Context, input model.RolloutInput, past *Past)
 			_, readings[i].Unverified = past.Unverified[readings[i].Cluster.Key()]
 		}
 	}
+	if input.Request.Emergency != "" {
+		inventory.Selection.Coverage = nil // no window bears on the choice of canaries
+	}
 	return Assemble(input.Fleet, inventory, readings, time.Now()), nil
 }
 

@@ -37,27 +37,6 @@ func Gaps(census preview.Census) console.Page {
 	})
 }
 
-// Rollouts is one row for each rollout, and a warning of add-ons that need a person.
-func Rollouts(rollouts []remote.Rollout, stranded []model.Disabled, now time.Time) console.Page {
-	return paged(func(p *page) {
-		rows := [][]string{{"ROLLOUT", "PHASE", "STARTED", "CLUSTERS"}}
-		for _, r := range rollouts {
-			state := cmp.Or(countsOf(r.Counts, r.Open), none)
-			if r.Open && r.Waiting.Reason != "" {
-				state += "; " + r.Waiting.Reason
-			}
-			rows = append(rows, []string{r.Name, string(r.Phase), span(now.Sub(r.StartedAt)) + " ago", state})
-		}
-		p.tableOr(rows, "No rollouts.")
-		for i, d := range stranded {
-			if i == 0 {
-				p.gap()
-			}
-			p.line(0, bad, "%s on %s is disabled and %s; see `starter repair`.", d.Saved.Change.Wish.Name, d.Saved.Site.Cluster.Name, d.State)
-		}
-	})
-}
-
 func (p *page) tableOr(rows [][]string, empty string) {
 	if len(rows) > 1 {
 		p.table(rows)

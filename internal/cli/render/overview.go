@@ -43,6 +43,9 @@ func (p *page) rollouts(rollouts []remote.Rollout, now time.Time, all bool) {
 	rows := [][]string{{"ROLLOUT", "PHASE", "STARTED", "CLUSTERS"}}
 	for _, r := range shown {
 		state := cmp.Or(countsOf(r.Counts, r.Open), none)
+		if r.Open && r.Emergency != "" {
+			state += "; an emergency"
+		}
 		if r.Open && r.Waiting.Reason != "" {
 			state += "; " + waitText(r.Waiting, now)
 		}

@@ -32,6 +32,7 @@ func (r *rollout) briefing(w int) *model.Briefing {
 	b := &model.Briefing{
 		Wave: wave.Name, Command: "starter approve " + r.in.Fleet.Name + " " + wave.Name, SecondPerson: wave.SecondPerson,
 		StartedBy: text.Clip(r.in.Request.By, tallyName), Reason: text.Clip(r.in.Request.Reason, tallyText), Counts: counts[w],
+		Emergency: text.Clip(r.in.Request.Emergency, tallyText),
 	}
 	for earlier := range w {
 		if counts[earlier].Total > 0 {
