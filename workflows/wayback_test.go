@@ -107,6 +107,9 @@ func TestForwardAndBackRestoresTheStart(t *testing.T) {
 
 			planned := a.wayBack(changes, anything)
 			require.Empty(t, planned.Refusals)
+			if c.cloud == "rancher" {
+				assert.Equal(t, []string{"the CRD chart logging-crd stays at 2.0.0, as taking CRDs back can delete them"}, planned.Addons[0].Warnings)
+			}
 			result := a.carryOut(planned)
 			require.Equal(t, model.Changed, result.State, result.Reason)
 			assert.Equal(t, start, a.shop())

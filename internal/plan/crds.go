@@ -116,6 +116,9 @@ func (p *builder) placeCRDs(facts Facts) {
 // addCRDWrite reports whether a CRD chart that the change has to itself needs a write. It is never taken back.
 func addCRDWrite(change *model.AddonChange, need model.CRDChart, now model.Addon, lacksShared bool) bool {
 	switch {
+	case now.Installed() && Downgrades(now.Version, need.Version) && change.Back != nil:
+		change.Warnings = append(change.Warnings, fmt.Sprintf("the CRD chart %s stays at %s, as taking CRDs back can delete them", need.Name, now.Version))
+		return false
 	case now.Installed() && Downgrades(now.Version, need.Version):
 		change.Warnings = append(change.Warnings, fmt.Sprintf("the CRD chart %s stays at %s, though this version names %s; "+
 			"to take it back, list it with `downgrade: allow`", need.Name, now.Version, need.Version))
