@@ -96,6 +96,8 @@ func (a *app) planResult(planned preview.Plan) error {
 	page := render.Plan(planned)
 	if a.wants("markdown") {
 		page = render.PlanMarkdown(planned)
+	} else if a.verbose {
+		page = render.Joined(render.EachPlanned(planned), page)
 	}
 	if err := a.result(page, render.PlanJSON(planned)); err != nil || planned.Clean() {
 		return err

@@ -89,6 +89,7 @@ Exit codes: 0 done; 1 bad input, refused or failed; 2 there are changes
 	root.SetOut(a.console.Out)
 	root.SetErr(a.console.Err)
 	root.PersistentFlags().StringVarP(&a.output, "output", "o", "text", "`format` of the result: text or json")
+	root.PersistentFlags().BoolVar(&a.verbose, "verbose", false, "show every cluster of a plan or a run by name, and follow a run line by line")
 	completeFlag(root, "output", "text", "json")
 
 	addGroup(root, "Look:", newListCommand(a), newReadinessCommand(a), newValidateCommand(a), newPlanCommand(a), newCheckCommand(a))

@@ -24,16 +24,17 @@ type summaryJSON struct {
 type rolloutJSON struct {
 	header
 	summaryJSON
-	RunID    string               `json:"runId"`
-	Notice   string               `json:"notice,omitempty"`
-	Waves    []model.WaveProgress `json:"waves"`
-	Clusters []outcomeJSON        `json:"clusters"`
-	Controls []model.Control      `json:"controls"`
-	Outages  []string             `json:"outages"`
-	Warnings []string             `json:"warnings"`
-	Next     []model.NextCommand  `json:"next,omitempty"`
-	PutBack  model.PutBacks       `json:"putBack,omitzero"`
-	Briefing *model.Briefing      `json:"briefing,omitempty"`
+	RunID     string               `json:"runId"`
+	Notice    string               `json:"notice,omitempty"`
+	Waves     []model.WaveProgress `json:"waves"`
+	Clusters  []outcomeJSON        `json:"clusters"`
+	Controls  []model.Control      `json:"controls"`
+	Outages   []string             `json:"outages"`
+	Warnings  []string             `json:"warnings"`
+	Next      []model.NextCommand  `json:"next,omitempty"`
+	PutBack   model.PutBacks       `json:"putBack,omitzero"`
+	Briefing  *model.Briefing      `json:"briefing,omitempty"`
+	Emergency string               `json:"emergency,omitempty"`
 }
 
 type outcomeJSON struct {
@@ -106,6 +107,6 @@ func RolloutJSON(r remote.Rollout) any {
 		Waves: append([]model.WaveProgress{}, r.Waves...), Clusters: each(reports(r), outcomeOf),
 		Controls: append([]model.Control{}, r.Controls...), Outages: texts(r.Outages), Warnings: texts(r.Warnings), Next: nextCommandsOf(r),
 		PutBack:  r.PutBacks,
-		Briefing: r.Briefing,
+		Briefing: r.Briefing, Emergency: r.Emergency,
 	}
 }

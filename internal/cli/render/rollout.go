@@ -81,6 +81,9 @@ func (p *page) circumstances(r remote.Rollout, now time.Time) {
 	if !r.Open {
 		return
 	}
+	if r.Emergency != "" {
+		p.line(0, caution, "Emergency, which passes windows and the freezes set before it: %s", r.Emergency)
+	}
 	if r.Waiting.Reason != "" {
 		p.line(0, caution, "Waiting: %s%s", r.Waiting.Reason, until(r.Waiting.Until, now))
 	}
