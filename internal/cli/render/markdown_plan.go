@@ -108,12 +108,12 @@ func (c *comment) addGroups(groups []preview.Group) bool {
 	return true
 }
 
-// addClusters names, in the room that is left, the clusters that their groups only count.
+// addClusters names, in the room that is left, the clusters that their groups only count. Those that are as asked need no review.
 func (c *comment) addClusters(groups []preview.Group) {
 	const perLine = 8
 	var lines []string
 	for _, group := range groups {
-		if len(group.Members) > namesShown {
+		if len(group.Members) > namesShown && standing(group) != asAsked {
 			lines = append(lines, fmt.Sprintf("%s (%s), %s:", standing(group), group.Members[0].Cluster.Provider, text.Count(len(group.Members), "cluster")))
 			for names := range slices.Chunk(namesOf(group), perLine) {
 				lines = append(lines, "  "+text.Line(strings.Join(names, ", ")))
@@ -132,18 +132,26 @@ func troubleFirst(groups []preview.Group) []preview.Group {
 	})
 }
 
-var standings = []string{"Refused", "To change", "Unreadable", "Already as asked"}
+// How a group stands, as its fold's title says it.
+const (
+	withRefusals = "Refused"
+	toChange     = "To change"
+	notRead      = "Unreadable"
+	asAsked      = "Already as asked"
+)
+
+var standings = []string{withRefusals, toChange, notRead, asAsked}
 
 func standing(group preview.Group) string {
 	switch {
 	case len(group.Plan.Refusals) > 0:
-		return standings[0]
+		return withRefusals
 	case group.Plan.HasChanges():
-		return standings[1]
+		return toChange
 	case group.Unreadable != "":
-		return standings[2]
+		return notRead
 	}
-	return standings[3]
+	return asAsked
 }
 
 func namesOf(group preview.Group) []string {
