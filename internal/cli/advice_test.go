@@ -38,6 +38,8 @@ func TestARangeAndKeptLabelsReachThePlanner(t *testing.T) {
 	run(t, 0, "upgrade istio --cluster ibm-shop --version 1.x --dry-run", "").says("1.10 → 1.11")
 	run(t, 0, "plan -f - --detailed-exitcode", fleetOf(istioOn("blog", "~1.10"))).says("1.11 is above the range ~1.10")
 
+	run(t, 1, "repair --cluster blog --addon istio --version 1.x -y", "").says("takes an exact version")
+
 	const edge = `{provider: ibm, select: {names: [shop]}, pools: {edge: {labels: {tier: edge}, `
 	run(t, 0, "plan -f - --detailed-exitcode", fleetOf(edge+`keepLabels: [old]}}}`))
 	run(t, 2, "plan -f - --detailed-exitcode", fleetOf(edge+`keepTaints: [old]}}}`)).says("remove label old=x")

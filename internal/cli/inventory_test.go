@@ -73,7 +73,7 @@ func TestListFilters(t *testing.T) {
 	run(t, 0, "list --summary --provider ibm", "").says("driver 5.0 4 3 0 deprecated driver 5.2 1 0 1 scaler 1.0 1 0 0")
 
 	listed := run(t, 0, "list", "").says("1.30 reached its end of service on 2020-01-31 (old)", "end of service for 4.16: soon (shift)")
-	assert.NotContains(t, listed.stdout, "2999")
+	assert.NotContains(t, listed.says("degraded 1.31.4 updating warning: Addon Partially Ready").stdout, "2999")
 }
 
 func TestACloudsTextStaysTextInASheet(t *testing.T) {

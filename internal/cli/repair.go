@@ -17,6 +17,7 @@ import (
 	"github.com/refit/refit/internal/cli/render"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/text/versionrange"
 )
 
 type repairOptions struct {
@@ -65,7 +66,7 @@ func (o repairOptions) check() error {
 		return errors.New("give --version or --release, not both")
 	case (o.cluster == "" || o.addon == "") && (o.cluster+o.addon != "" || o.request != model.Repair{}):
 		return errors.New("a repair needs both --cluster and --addon; a bare `starter repair` lists them")
-	case slices.Contains([]string{fleet.Latest, fleet.Present, fleet.Absent}, strings.ToLower(o.request.Version)):
+	case slices.Contains([]string{fleet.Latest, fleet.Present, fleet.Absent}, strings.ToLower(o.request.Version)), versionrange.Is(o.request.Version):
 		return errors.New("--version takes an exact version here")
 	}
 	return nil

@@ -39,8 +39,12 @@ func (p *page) inventory(inventory preview.Inventory, now time.Time) {
 		}
 		c := reading.Cluster
 		for _, addon := range rowsOf(reading, inventory.Filter) {
-			row := []string{c.Name, accountOf(c), addon.Name, addon.Version, addon.Newest, healthOf(addon.Addon), c.Version, c.State}
-			rows = append(rows, append(each(row, orNone), strings.Join(flagsOf(addon, func(b model.Ban) string { return b.Version + " is banned" }), "; ")))
+			row := []string{c.Name, accountOf(c), addon.Name, addon.Version, addon.Newest, string(addon.Health), c.Version, c.State}
+			notes := flagsOf(addon, func(b model.Ban) string { return b.Version + " is banned" })
+			if addon.Health != model.Healthy {
+				notes = append(notes, addon.Status)
+			}
+			rows = append(rows, append(each(row, orNone), sentences(notes...)))
 		}
 	}
 	if len(rows) == 1 {
@@ -109,13 +113,6 @@ func endsOfService(inventory preview.Inventory, now time.Time) (lines []string) 
 	}
 	slices.Sort(lines)
 	return lines
-}
-
-func healthOf(addon model.Addon) string {
-	if addon.Health == model.Healthy || addon.Status == "" {
-		return string(addon.Health)
-	}
-	return fmt.Sprintf("%s (%s)", addon.Health, addon.Status)
 }
 
 var clusterHeading = []string{"cluster", "provider", "account", "id", "region", "kubeVersion", "state"}
