@@ -23,6 +23,8 @@ import (
 type episode struct {
 	*steered
 	dice *rand.Rand
+	// rolledBackAs counts how a rollback ended, for the run's summary.
+	rolledBackAs func(ending string)
 }
 
 const (
@@ -40,7 +42,7 @@ func (f *faultRun) playEpisodes(more func() bool) {
 			for n := int(begun.Add(1)); n <= len(plots) || more(); n = int(begun.Add(1)) {
 				plot := plots[(n-1)%len(plots)]
 				f.t.Run(plot.name, func(t *testing.T) {
-					e := episode{f.within(t).steer(fmt.Sprintf("e%d", n), 3), rand.New(rand.NewPCG(*seed, uint64(n)))}
+					e := episode{f.within(t).steer(fmt.Sprintf("e%d", n), 3), rand.New(rand.NewPCG(*seed, uint64(n))), func(ending string) { f.count(f.rollbacks, ending) }}
 					e.lag, e.policy = faultLag, "maxFailures: 100%"
 					t.Cleanup(e.heal)
 					plot.play(e)

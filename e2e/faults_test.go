@@ -40,8 +40,8 @@ type faultRun struct {
 	freezes  []judge.Freeze
 	evidence judge.Evidence
 
-	counting                 sync.Mutex
-	dealt, endings, episodes map[string]int
+	counting                            sync.Mutex
+	dealt, endings, episodes, rollbacks map[string]int
 }
 
 // abort is when a rollout was first told to abort, and when it had surely heard.
@@ -62,17 +62,19 @@ func TestFaults(t *testing.T) {
 	}
 	f.judgedOn(slices.Concat(slices.Collect(maps.Values(f.clusters))...), f.evidence)
 	f.says(f.starter(0, "repair"), "No add-on")
+	rows := f.accountedFor(faultLag)
 
 	counts := f.sim.Counts()
 	t.Logf("%d changes under faults in %d rounds, %d claims judged, %d requests", underFaults, rounds, len(f.evidence.Claims), counts.Total)
 	t.Logf("dealt: %s\nstruck requests: %s\nrollouts: %s\nepisodes: %s", tally(f.dealt), tally(counts.ByFault), tally(f.endings), tally(f.episodes))
+	t.Logf("rollbacks: %s\nhistory: %d rows", tally(f.rollbacks), rows)
 }
 
 func newFaultRun(t *testing.T) *faultRun {
 	f := &faultRun{
 		story: newStory(t, faultWorld(*seed, min(max(*leastChanges/50, 3), 20))).encrypted().withPrometheus(),
 		dice:  rand.New(rand.NewPCG(*seed, 0)), clusters: map[string][]string{},
-		dealt: map[string]int{}, endings: map[string]int{}, episodes: map[string]int{},
+		dealt: map[string]int{}, endings: map[string]int{}, episodes: map[string]int{}, rollbacks: map[string]int{},
 		evidence: judge.Evidence{ChangedSettings: []string{"round"}},
 	}
 	for _, cluster := range f.sim.State() {

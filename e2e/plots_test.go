@@ -15,6 +15,11 @@ var plots = []struct {
 	name string
 	play func(episode)
 }{
+	{"failed check put back", episode.failedCheckPutBack},
+	{"rolled back by hand", episode.rolledBack},
+	{"chart put back", episode.chartRolledBack},
+	{"unhealthy put back", episode.unhealthyPutBack},
+	{"unknown not put back", episode.unknownStays},
 	{"stuck add-on", episode.stuck},
 	{"slow requests", episode.slowRequests},
 	{"dead disable and abort", episode.deadDisable},

@@ -137,6 +137,7 @@ func (r *steered) note() {
 	r.handOver()
 	r.evidence.Rollouts = append(r.evidence.Rollouts, judge.Rollout{
 		Name: r.name, Wishes: wishedOf(r.clusters, r.wishes), From: r.sim.Now(), Lag: r.lag, Waves: slices.Clone(r.waves), Skips: map[string]time.Time{},
+		PutsBack: strings.Contains(r.policy, rollsBack),
 	})
 	for _, c := range r.checks {
 		r.record().Checks = append(r.record().Checks, c.ClusterCheck)
