@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
 	"github.com/refit/refit/internal/testing/judge"
 	"github.com/refit/refit/internal/testing/rig"
@@ -19,11 +18,14 @@ func TestAFailedClusterIsPutBack(t *testing.T) {
 	hears := s.webhook()
 	s.standalone("--no-worker")
 	worker := s.worker()
-	t.Cleanup(func() { s.accountedFor(0) })
 
 	// This one goes alone, as it sets a freeze and kills the worker.
 	t.Run("through a freeze, an abort and a restart", func(t *testing.T) { putBackRegardless(s.within(t), worker) })
+	t.Run("side by side", func(t *testing.T) { putBackChapters(s.within(t), hears) })
+	assert.Equal(t, 7, s.accountedFor(0))
+}
 
+func putBackChapters(s *story, hears func(...string)) {
 	s.chapter("after a soak, and a later rollback finds it back", func(s *story) {
 		r := s.steer("soaked", 2).checked(gatewayCheck.within(shortly))
 		wish := r.ownVersion("2")
@@ -44,7 +46,7 @@ func TestAFailedClusterIsPutBack(t *testing.T) {
 		r.inject("a", simulator.Fault{Kind: simulator.BadVersion})
 		assert.Equal(s.t, []string{r.of("a")}, r.start().endPutBack().PutBack.Troubled)
 		s.says(s.starter(1, "status", r.name), "COULD NOT BE PUT BACK", "--allow-reinstall")
-		hears("stranded-a", "COULD NOT BE PUT BACK", model.EventNotBack)
+		hears("stranded-a", "COULD NOT BE PUT BACK", "needs a person")
 		s.wrote(r.of("a"), "update istio 1.11")
 	})
 }
