@@ -24,7 +24,7 @@ func (a *Activities) AddBans(ctx context.Context, bans []model.Ban) error {
 	if err == nil && len(edit.Ban) > 0 {
 		err = store.EditGuardrails(ctx, a.Temporal, a.Payloads, a.TaskQueue, edit)
 	}
-	if errors.Is(err, store.ErrGuardrailsClosed) || errors.Is(err, store.ErrGuardrailsUndecodable) || errors.Is(err, store.ErrGuardrailsFull) {
+	if needsOperator(err) || errors.Is(err, store.ErrGuardrailsFull) {
 		return giveUp(model.Refused, "the shared rules took no ban: "+err.Error())
 	}
 	return err

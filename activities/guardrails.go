@@ -2,11 +2,15 @@ package activities
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"go.temporal.io/sdk/activity"
+
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -15,12 +19,21 @@ func (a *Activities) AwaitGuardrails(ctx context.Context, known string) (model.G
 	rules, err := a.guardrails.Read(ctx, a.Temporal, a.Payloads)
 	read := model.GuardrailsRead{Guardrails: rules, Version: model.Fingerprint(rules)}
 	if err != nil {
+		// One slow answer from Temporal is not worth a message. A caller that knows a version loses nothing by
+		// keeping it, as each cluster asks for itself.
+		if !needsOperator(err) && (known != "" || activity.GetInfo(ctx).Attempt < fewestAttempts) {
+			return model.GuardrailsRead{}, again(err.Error(), 0)
+		}
 		read = model.GuardrailsRead{Version: "unknown", Unknown: text.Clip(err.Error(), longestReason)}
 	}
 	if read.Version == known {
 		return model.GuardrailsRead{}, again("the shared rules are as they were", 0) // the caller's retry policy sets the pace
 	}
 	return read, nil
+}
+
+func needsOperator(err error) bool {
+	return errors.Is(err, store.ErrGuardrailsClosed) || errors.Is(err, store.ErrGuardrailsUndecodable)
 }
 
 // AdmitCluster reads what stands in the way of a cluster's changes, and what earlier runs saved of its add-ons.

@@ -10,6 +10,7 @@ import (
 	commonpb "go.temporal.io/api/common/v1"
 	enumspb "go.temporal.io/api/enums/v1"
 	historypb "go.temporal.io/api/history/v1"
+	"go.temporal.io/api/serviceerror"
 	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
@@ -26,6 +27,8 @@ type keptRules struct {
 	rules      model.Guardrails
 	run        int
 	terminated bool
+	// failures is how many of the next reads fail.
+	failures int
 }
 
 func (s *stage) keepRules() *keptRules {
@@ -72,6 +75,10 @@ func (k *keptRules) DescribeWorkflowExecution(ctx context.Context, id, runID str
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
+	if k.failures > 0 {
+		k.failures--
+		return nil, serviceerror.NewUnavailable("Temporal is busy")
+	}
 	info := &workflowpb.WorkflowExecutionInfo{Execution: &commonpb.WorkflowExecution{RunId: strconv.Itoa(k.run)}, Status: enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING}
 	if k.terminated {
 		info.Status = enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED

@@ -125,6 +125,17 @@ func TestNothingStartsWhileTheRulesAreUnknown(t *testing.T) {
 	})
 }
 
+func TestOnlyALastingFailureToReadTheRulesIsAnnounced(t *testing.T) {
+	for failures, phase := range map[int]model.Phase{2: model.Succeeded, mostAttempts: model.Halted} {
+		s := newStage(t, shopWorld())
+		heard := s.webhook()
+		s.keepRules().failures = failures
+		assert.Equal(t, phase, s.applyToShop("addons: {istio: '1.11'}").Progress.Phase)
+		assert.Equal(t, phase == model.Halted, len(ruleEvents(heard(), model.EventWaiting)) == 1)
+		assert.Equal(t, phase == model.Halted, len(s.writes()) == 0)
+	}
+}
+
 func TestABanBlocksTheClustersThatWait(t *testing.T) {
 	forRule(t, named("a", "b"), func(t *testing.T, s *fleetStage) {
 		s.at(time.Hour, s.keepRules().ban("istio", "1.11"))
