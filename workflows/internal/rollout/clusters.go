@@ -79,7 +79,7 @@ func (r *rollout) startChild(ctx workflow.Context, m *member, ticket string) {
 	if m.Ticket == ticket {
 		m.RunID = execution.RunID
 	}
-	started := child{future, ticket}
+	started := child{future: future, ticket: ticket}
 	if flow.Format(ctx) < 3 {
 		workflow.Go(ctx, func(ctx workflow.Context) { r.takeResult(ctx, started.result(ctx)) })
 		return
@@ -91,6 +91,8 @@ func (r *rollout) startChild(ctx workflow.Context, m *member, ticket string) {
 type child struct {
 	future workflow.Future
 	ticket string
+	// closing says that it has signalled its result, which it does last.
+	closing bool
 }
 
 func (c child) closed() bool { return c.future.IsReady() }
@@ -100,6 +102,17 @@ func (c child) result(ctx workflow.Context) (result model.ClusterResult) {
 	result = store.ClusterOutcome(result, err)
 	result.Ticket = c.ticket
 	return result
+}
+
+func (r *rollout) noteClosing(ticket string) {
+	if at := slices.IndexFunc(r.children, func(c child) bool { return c.ticket == ticket }); at >= 0 {
+		r.children[at].closing = true
+	}
+}
+
+// childIsClosing holds the rollout's own close for a moment. The child's would fail that task, and its lock is not yet free.
+func (r *rollout) childIsClosing() bool {
+	return slices.ContainsFunc(r.children, func(c child) bool { return c.closing })
 }
 
 func (r *rollout) takeClosed(ctx workflow.Context) {

@@ -63,7 +63,7 @@ func Run(ctx workflow.Context, in Input) (model.Report, error) {
 			r.advance(ctx)
 		}
 		switch quiet := r.quiet(ctx); {
-		case quiet && r.over():
+		case quiet && r.over() && !r.childIsClosing():
 			return r.close(ctx)
 		case quiet && moving && r.fitToCarry(ctx):
 			return model.Report{}, r.continueAsNew(ctx)
@@ -144,6 +144,7 @@ func (r *rollout) listen(ctx workflow.Context) {
 				r.takeFailing(ctx, result)
 			}
 			if result := (model.ClusterResult{}); finished.ReceiveAsync(&result) {
+				r.noteClosing(result.Ticket)
 				r.takeResult(ctx, result)
 			}
 			if report := (model.StuckReport{}); stuck.ReceiveAsync(&report) {
