@@ -81,55 +81,65 @@ func (f ChangeFilter) sharedTerms() string {
 // clusterTerms returns nil if it takes every row to find the clusters.
 func (f ChangeFilter) clusterTerms(ctx context.Context, c client.Client) (terms []string, err error) {
 	if plainWord.MatchString(f.ClusterKey) {
-		lock := model.ClusterPrefix + f.ClusterKey
-		return []string{"ParentWorkflowId = '" + lock + "'", "ParentWorkflowId = '" + lock + model.GuestSuffix + "'"}, nil
-	}
-	if len(f.Clusters) == 0 || slices.ContainsFunc(f.Clusters, func(name string) bool { return !plainWord.MatchString(name) }) {
-		return nil, nil
+		return keyTerms(f.ClusterKey), nil
 	}
 	for _, cluster := range f.Clusters {
-		byName := ClusterAttribute.GetName() + " = '" + cluster + "'"
-		named, err := exists(ctx, c, byName)
-		_, unregistered := errors.AsType[*serviceerror.InvalidArgument](err)
-		if err != nil && !unregistered {
-			return nil, err
-		}
-		if named {
-			terms = append(terms, byName, unnamed)
-			continue
-		}
-		byID := f.idTerm(cluster)
-		if byID == "" {
+		if !plainWord.MatchString(cluster) {
 			return nil, nil
 		}
-		switch isID, err := exists(ctx, c, byID); {
-		case err != nil:
+		found, err := f.termsFor(ctx, c, cluster)
+		if found == nil {
 			return nil, err
-		case isID:
-			terms = append(terms, byID)
-		case unregistered:
-			return nil, nil
-		default:
-			terms = append(terms, unnamed)
 		}
+		terms = append(terms, found...)
 	}
 	slices.Sort(terms)
 	return slices.Compact(terms), nil
 }
 
+// termsFor takes the word for a name if some run has it as one, and else for an ID.
+func (f ChangeFilter) termsFor(ctx context.Context, c client.Client, word string) ([]string, error) {
+	byName := ClusterAttribute.GetName() + " = '" + word + "'"
+	named, err := exists(ctx, c, byName)
+	_, unregistered := errors.AsType[*serviceerror.InvalidArgument](err)
+	switch {
+	case err != nil && !unregistered:
+		return nil, err
+	case named:
+		return []string{byName, unnamed}, nil
+	case len(f.Providers) == 0:
+		return nil, nil
+	}
+	for _, terms := range f.idTerms(word) {
+		switch isID, err := exists(ctx, c, terms[0]); {
+		case err != nil:
+			return nil, err
+		case isID:
+			return terms, nil
+		}
+	}
+	if unregistered {
+		return nil, nil
+	}
+	return []string{unnamed}, nil
+}
+
 // unnamed finds the runs that began before the search attributes were registered.
 var unnamed = ClusterAttribute.GetName() + " IS NULL"
 
-func (f ChangeFilter) idTerm(id string) string {
-	var terms []string
+// idTerms lists the ways to find an ID, with the one that no index serves last: a key that goes on with a realm.
+func (f ChangeFilter) idTerms(id string) (ways [][]string) {
+	var inRealms []string
 	for _, provider := range f.Providers {
-		cluster := model.Cluster{Provider: provider, ID: id}
-		terms = append(terms, fmt.Sprintf("ParentWorkflowId IN ('%s', '%s') OR ParentWorkflowId STARTS_WITH '%[1]s@'", model.ClusterID(cluster), model.GuestID(cluster)))
+		key := model.Cluster{Provider: provider, ID: id}.Key()
+		ways, inRealms = append(ways, keyTerms(key)), append(inRealms, "ParentWorkflowId STARTS_WITH '"+model.ClusterPrefix+key+"@'")
 	}
-	if terms == nil {
-		return ""
-	}
-	return "(" + strings.Join(terms, " OR ") + ")"
+	return append(ways, []string{"(" + strings.Join(inRealms, " OR ") + ")"})
+}
+
+func keyTerms(key string) []string {
+	lock := model.ClusterPrefix + key
+	return []string{"ParentWorkflowId = '" + lock + "'", "ParentWorkflowId = '" + lock + model.GuestSuffix + "'"}
 }
 
 func exists(ctx context.Context, c client.Client, query string) (bool, error) {
