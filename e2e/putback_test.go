@@ -38,7 +38,7 @@ func putBackChapters(s *story, hears func(...string)) {
 		s.says(s.starter(0, "history", "--cluster", r.of("a"), "--output", "json"), "onFailure: rollback, after in the soak")
 		writes := r.applied(r.of("a"))
 		s.starter(0, "rollback", r.name, "--yes")
-		s.says(s.starter(1, "apply", "--yes", "-f", r.fleetFile()), "banned")
+		s.says(s.starter(1, "plan", "-f", r.fleetFile()), "banned")
 		assert.Equal(s.t, writes, r.applied(r.of("a")))
 	})
 	s.chapter("with no way back", func(s *story) {

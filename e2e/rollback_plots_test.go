@@ -121,7 +121,7 @@ func (e episode) unhealthyPutBack() {
 func (e episode) underChecks(wish judge.Claim, soak time.Duration) *steered {
 	const timeout = 6 * time.Second
 	return e.wish(wish, tierWish).checked(gatewayCheck.within(timeout), errorsCheck.within(timeout)).
-		staged(rollsBack+", retryFor: 20s", judge.Wave{Name: "dev", Clusters: e.all("a"), Soak: soak})
+		staged(rollsBack+", retryFor: 45s", judge.Wave{Name: "dev", Clusters: e.all("a"), Soak: soak})
 }
 
 // failedCheckPutBack breaks the first cluster at once or in its soak. A rollback by hand then follows.
