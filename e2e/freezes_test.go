@@ -62,6 +62,7 @@ func (e episode) frozenBetweenClusters() {
 }
 
 func (e episode) frozenBeforeAnApproval() {
-	e.wish(istioWish).staged("maxFailures: 100%", judge.Wave{Name: "dev", Clusters: e.all("a")}, guardedProd).start().awaitWaiting("approval")
+	// If another fault fails the first wave, the approval never comes up, and the rollout halts.
+	e.wish(istioWish).staged("maxFailures: 100%, retryFor: 20s", judge.Wave{Name: "dev", Clusters: e.all("a")}, guardedProd).start().awaitWaiting("approval")
 	e.freeze(e.approveProd)
 }
