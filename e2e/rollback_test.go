@@ -40,6 +40,7 @@ ibm:
     - {name: drift, count: 3, addons: [{name: debug-tool, version: "1.0"}]}
     - {name: nightly, addons: [{name: alb-oauth-proxy, version: "1.0"}]}
     - {name: bare}
+    - {name: frozen, tags: ["season:sale"], ` + markedPool + `}
     - {name: pools, ` + markedPool + `}` +
 	civoWorld + `
     - {name: blog}` +
@@ -72,6 +73,17 @@ func TestRollback(t *testing.T) {
 		pool := s.sim.Cluster("pools").Pool("edge")
 		assert.Equal(s.t, map[string]string{"tier": "edge", "owner": "ana"}, pool.Labels)
 		assert.Equal(s.t, []string{"dedicated=edge:NoSchedule"}, pool.Taints)
+	})
+	s.chapter("a shared freeze holds it, short of an emergency", func(s *story) {
+		s.apply(0, s.wish("ibm", "frozen", newTier))
+		s.starter(0, "freeze", "set", "sale", "--tag", "season:sale", "--reason", "the winter sale")
+		s.rollBack(0, "frozen", "--detach")
+		s.until("the rollback waits", func() bool { return strings.Contains(s.progress("frozen.rollback").Waiting.Reason, "the winter sale") })
+		s.wrote("frozen", "pool edge")
+		s.starter(0, "abort", "frozen.rollback", "--yes")
+		s.starter(1, "watch", "frozen.rollback")
+		s.rollBack(0, "frozen", "--emergency", "pods cannot be placed")
+		assert.Equal(s.t, map[string]string{"tier": "edge"}, s.sim.Cluster("frozen").Pool("edge").Labels)
 	})
 	s.chapter("Rancher goes back to its values, and keeps the CRDs", func(s *story) {
 		s.apply(0, s.wish("rancher", "logs", "addons: {logging: {version: 2.0.0, settings: {replicas: 5, debug: true}}}"))
