@@ -73,7 +73,7 @@ func (a *app) change(ctx context.Context, input model.RolloutInput, options chan
 		return err
 	}
 	if options.dryRun {
-		return a.dryRun(ctx, input)
+		return a.showPlan(ctx, input, false)
 	}
 	if err := a.canAsk(options.yes, options.file); err != nil {
 		return err
@@ -117,22 +117,8 @@ func (a *app) change(ctx context.Context, input model.RolloutInput, options chan
 	return a.accompany(ctx, rollout, attached, options)
 }
 
-func (a *app) dryRun(ctx context.Context, input model.RolloutInput) error {
-	if input.Rollback == nil {
-		return a.showPlan(ctx, input, false)
-	}
-	planned, err := a.planRollback(ctx, input)
-	if err != nil {
-		return err
-	}
-	return a.planResult(planned)
-}
-
 // planToConfirm plans as the run will, knowing what earlier runs did and left.
 func (a *app) planToConfirm(ctx context.Context, temporal *remote.Temporal, input model.RolloutInput) (preview.Plan, error) {
-	if input.Rollback != nil {
-		return a.planRollback(ctx, input)
-	}
 	disabled, err := temporal.Kept(ctx)
 	if err != nil {
 		return preview.Plan{}, err

@@ -86,7 +86,7 @@ func (a *app) planVerdict(planned preview.Plan, detailed bool) error {
 
 func (a *app) plan(ctx context.Context, input model.RolloutInput, past *preview.Past) (preview.Plan, error) {
 	return readCloudsWithRules(ctx, a, func(reader *preview.Reader) (preview.Plan, error) {
-		planned, err := reader.Plan(ctx, input, past)
+		planned, err := a.planWith(ctx, reader, input, past)
 		planned.Rules = reader.RulesFor(ctx, planned, input)
 		return planned, err
 	})

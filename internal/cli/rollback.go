@@ -84,19 +84,18 @@ func (a *app) warnOfSchedule(ctx context.Context, asked model.Rollback) error {
 	if errors.Is(err, remote.ErrNoSchedule) {
 		return nil
 	}
-	if err == nil && !schedule.Paused {
+	if err == nil && !schedule.Paused && !schedule.Checks() {
 		a.console.Say("Warning: the next firing of its schedule will make again every change that no ban holds. To stop that: `starter schedule pause %s`.", asked.Of)
 	}
 	return err
 }
 
-func (a *app) planRollback(ctx context.Context, input model.RolloutInput) (preview.Plan, error) {
-	return readCloudsWithRules(ctx, a, func(reader *preview.Reader) (preview.Plan, error) {
-		planner := rollback.Planner{Record: a.temporal.Record(), Asked: *input.Rollback, Bans: reader.Rules.Bans, Now: a.now}
-		planned, err := reader.Rollback(ctx, planner, input)
-		planned.Rules = reader.RulesFor(ctx, planned, input)
-		return planned, err
-	})
+// planWith plans from the record for a rollback, and from the fleet's wishes for any other rollout.
+func (a *app) planWith(ctx context.Context, reader *preview.Reader, input model.RolloutInput, past *preview.Past) (preview.Plan, error) {
+	if input.Rollback == nil {
+		return reader.Plan(ctx, input, past)
+	}
+	return reader.Rollback(ctx, rollback.Planner{Record: a.temporal.Record(), Asked: *input.Rollback, Bans: reader.Rules.Bans, Now: a.now}, input)
 }
 
 func (a *app) completeChangedWaves(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {

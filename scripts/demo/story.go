@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/refit/refit/internal/simulator"
 	"github.com/refit/refit/internal/testing/judge"
 	"github.com/refit/refit/internal/testing/rig"
+	"github.com/refit/refit/internal/text"
 )
 
 const (
@@ -120,7 +122,13 @@ func (s *stage) starter(ctx context.Context, code int, phrase string, args ...st
 }
 
 func (s *stage) begin(args ...string) (*rig.Process, error) {
-	fmt.Println("$ starter", strings.Join(args, " "))
+	words := slices.Clone(args)
+	for i, word := range words {
+		if strings.Contains(word, " ") {
+			words[i] = text.ShellWord(word)
+		}
+	}
+	fmt.Println("$ starter", strings.Join(words, " "))
 	cmd := s.Command("starter", args...)
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stdout
 	return s.Start(cmd)
