@@ -29,12 +29,12 @@ func (t *Temporal) eventsBackTo(ctx context.Context, r Rollout, number int) ([]m
 		Namespace: t.conn.Namespace,
 		Execution: &commonpb.WorkflowExecution{WorkflowId: model.RolloutID(r.Name), RunId: r.latestRunID},
 	}
+	var runBefore string
 	for lacking() && request.Execution.RunId != "" {
 		page, err := t.historyPage(ctx, request)
 		if err != nil {
 			return events, err
 		}
-		var runBefore string
 		for _, entry := range page.GetHistory().GetEvents() {
 			if events, err = t.withEarlier(events, entry); err != nil {
 				return events, err
