@@ -13,6 +13,7 @@ import (
 	"go.temporal.io/api/operatorservice/v1"
 	"go.temporal.io/sdk/client"
 
+	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
 	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/testing/released"
@@ -133,6 +134,8 @@ func approvedOnRecord(s *story) {
 	file := s.fleet("mesh", "targets: [{provider: ibm, select: {names: [mesh-*]}, "+newIstio+", pools: {edge: {labels: {tier: core}}}}]\n"+
 		"rollout: {waves: [{name: canary, count: 1}, {name: prod, count: 1, approval: true}]}")
 	s.as("ana", 0, "apply", "--yes", "--detach", "-f", file, "--reason", hostileReason)
+	s.poll("it waits for an approval", func() bool { return s.progress("mesh").Waiting.Code == model.CodeApproval })
+	s.reset("rollout/mesh", lastTask) // after which it continues as new, and is still the one run
 	s.as("ben", 0, "approve", "mesh", "prod")
 	first := s.rolloutIn(s.starter(0, "watch", "mesh", "--output", "json"))
 	for cluster, approver := range map[string]string{"mesh-00001": "", "mesh-00002": "ben"} {
