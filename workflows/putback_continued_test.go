@@ -62,3 +62,19 @@ func TestASoaksWayBackOutlivesItsRolloutsRun(t *testing.T) {
 		assert.Len(t, s.flights, 2, "it is started back once")
 	})
 }
+
+func TestAWaveThatFailsItsSoakGoesBackAtItsOwnPace(t *testing.T) {
+	forRule(t, named("a", "b", "c", "d"), func(t *testing.T, s *fleetStage) {
+		s.bans()
+		for _, name := range []string{"a", "b", "c"} {
+			s.roles[name] = []role{{takes: time.Minute, state: model.Changed}, {takes: 10 * time.Minute, state: model.Failed, putBack: model.PutBack{State: model.IsBack}}}
+			s.at(5*time.Minute, func() {
+				require.NoError(t, s.sim.SetAddon(name, simulator.Addon{Name: "istio", Version: "1.11", Health: simulator.Critical}))
+			})
+		}
+		report := s.upgrade("{" + rollsBack + ", waves: [{name: first, select: {names: [a, b, c]}, concurrency: 2, soak: 20m}]}")
+		assert.Equal(t, model.PutBacks{Back: 3}, report.Progress.PutBacks)
+		starts := s.starts()
+		assert.Equal(t, []int{0, 10}, []int{starts["b"] - starts["a"], starts["c"] - starts["a"]})
+	})
+}

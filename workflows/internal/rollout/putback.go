@@ -15,7 +15,7 @@ import (
 )
 
 // This file is the rollout's part in onFailure: rollback. A cluster that fails under its own workflow is put
-// back by that workflow. One that fails in a soak gets a workflow for that alone, which no gate holds.
+// back by that workflow. One that fails in a soak gets a workflow for that alone, which only its wave's concurrency holds.
 
 func (r *rollout) putsBack() bool { return r.in.Fleet.Rollout.OnFailure == fleet.OnFailureRollback }
 
@@ -67,6 +67,7 @@ func (r *rollout) tendPutBacks(ctx workflow.Context) {
 		return
 	}
 	r.banFailedVersions(ctx)
+	going := len(r.where(func(m *member) bool { return m.PutBack.State == model.GoingBack && m.State == model.Running }))
 	for i, m := range r.Members {
 		switch {
 		case !m.owesPutBack():
@@ -74,7 +75,8 @@ func (r *rollout) tendPutBacks(ctx workflow.Context) {
 			r.giveUpPutBack(ctx, m, model.AbortedBeforePutBack)
 		case m.RetryAt.After(workflow.Now(ctx)):
 			r.wakeAt(ctx, m.RetryAt, "try again to put back the clusters that are locked")
-		default:
+		case going < r.Limits.Concurrency[m.Wave]: // one check can fail a whole wave, whose add-ons must not all be down at once
+			going++
 			r.startPutBack(ctx, i)
 		}
 	}
