@@ -154,8 +154,10 @@ func rollbackAfterAHalt(s *story, hears func(...string)) {
 	s.starter(0, "approve", "mesh", "all")
 	s.says(s.starter(1, "watch", "mesh"), "starter rollback mesh", "starter ban add istio 1.11 --provider ibm")
 	hears("mesh", "halted", "starter rollback mesh")
-	s.says(s.starter(1, "status", "mesh", "--output", "json"), `"command": "starter rollback mesh"`)
+	halted := s.starter(1, "status", "mesh", "--output", "json")
+	s.says(halted, `"command": "starter rollback mesh"`)
 	s.apply(1, file)
+	assert.NotContains(s.t, s.starter(1, "status", "mesh", "--run", s.rolloutIn(halted).RunID).Stdout, "Next:", "that would be about the later run")
 	s.must(os.Remove(file))
 
 	s.says(s.starter(1, "rollback", "mesh", "--dry-run"), "--allow-reinstall")

@@ -73,21 +73,19 @@ func (a *app) rollBack(ctx context.Context, options rollbackOptions) error {
 	if err != nil {
 		return err
 	}
-	if err := a.warnOfSchedule(ctx, asked); err != nil {
-		return err
-	}
+	a.warnOfSchedule(ctx, asked.Of)
 	return a.change(ctx, input, options.changeOptions)
 }
 
-func (a *app) warnOfSchedule(ctx context.Context, asked model.Rollback) error {
-	schedule, err := a.temporal.Schedule(ctx, asked.Of)
-	if errors.Is(err, remote.ErrNoSchedule) {
-		return nil
+// warnOfSchedule never fails, as a schedule that cannot be read is no reason to stay on a bad version.
+func (a *app) warnOfSchedule(ctx context.Context, name string) {
+	switch schedule, err := a.temporal.Schedule(ctx, name); {
+	case errors.Is(err, remote.ErrNoSchedule):
+	case err != nil:
+		a.console.Say("Warning: a schedule may make the change again, and that could not be found out: %v", err)
+	case !schedule.Paused && !schedule.Checks():
+		a.console.Say("Warning: the next firing of its schedule will make again every change that no ban holds. To stop that: `starter schedule pause %s`.", name)
 	}
-	if err == nil && !schedule.Paused && !schedule.Checks() {
-		a.console.Say("Warning: the next firing of its schedule will make again every change that no ban holds. To stop that: `starter schedule pause %s`.", asked.Of)
-	}
-	return err
 }
 
 // planWith plans from the record for a rollback, and from the fleet's wishes for any other rollout.

@@ -58,7 +58,12 @@ func (t *Temporal) RolloutRun(ctx context.Context, name, id string) (Rollout, er
 	if err != nil {
 		return Rollout{}, err
 	}
+	newest, err := t.FindRun(ctx, name, "")
+	if err != nil {
+		return Rollout{}, err
+	}
 	r, err := t.read(ctx, described)
+	r.Superseded = newest.ID != run.ID
 	if r.Link != "" {
 		r.Link += "/" + run.LastRunID
 	}

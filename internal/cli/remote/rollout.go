@@ -26,6 +26,8 @@ type Rollout struct {
 	RunID    string
 	Open     bool
 	ClosedAt time.Time
+	// Superseded says that the name has a later run.
+	Superseded bool
 	// Clusters is every cluster's outcome, once the run has closed with a report.
 	Clusters []model.ClusterReport
 	Steps    []Step

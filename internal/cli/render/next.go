@@ -5,7 +5,11 @@ import (
 	"github.com/refit/refit/internal/model"
 )
 
+// nextCommandsOf has none for an earlier run, as `starter rollback NAME` would put back a later one.
 func nextCommandsOf(r remote.Rollout) []model.NextCommand {
+	if r.Superseded {
+		return nil
+	}
 	return model.NextCommands(model.Report{Progress: r.Progress, Clusters: r.Clusters}, r.RunID)
 }
 
