@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,6 +21,7 @@ func WayBack(net Net, facts Facts, request model.WayBack) model.Plan {
 		p.putPoolBack(pool, facts)
 	}
 	p.limitPools(facts)
+	p.putPoolsFirst(net.Pools, facts.Cluster)
 	p.Suspect = false // what the run broke is the reason for going back, not one to hold it
 	underway := p.Wait
 	p.heedState(facts.Cluster)
@@ -44,9 +46,28 @@ func (p *builder) putAddonBack(net AddonNet, facts Facts, request model.WayBack)
 		p.refuse(net.Wish.Name, err.Error())
 	case change.Route != "":
 		p.Addons = append(p.Addons, change)
+	case (request.Automatic || r.holdsCRDs()) && r.now.Installed() && r.now.Health != model.Healthy:
+		// With no change to verify, silence would pass for an add-on that works again.
+		p.refuse(net.Wish.Name, fmt.Sprintf("it is not healthy (%s), and %s", r.now.Condition(), cmp.Or(r.note, "it is already as the run found it")))
 	case r.note != "":
 		p.note(net.Wish.Name, r.note)
 	}
+}
+
+// putPoolsFirst leaves the add-ons for later where a pool's change keeps the cluster from being ready.
+// They wait for a ready cluster, so with them in the plan that pool would never go back.
+func (p *builder) putPoolsFirst(nets []PoolNet, cluster model.Cluster) {
+	suspect := slices.ContainsFunc(p.Pools, func(change model.PoolChange) bool {
+		failed := slices.ContainsFunc(nets, func(net PoolNet) bool { return net.Name == change.Wish.Name && net.failed })
+		return change.TakesBack && (failed || cluster.Faltering)
+	})
+	if !suspect || !TakesPools(cluster, p.Pools) {
+		return
+	}
+	for _, change := range p.Addons {
+		p.refuse(change.Wish.Name, fmt.Sprintf("the cluster is not ready (%s), so its pools go back first; run `starter rollback` after that", cmp.Or(cluster.Unfit, cluster.Busy)))
+	}
+	p.Addons, p.Wait = nil, ""
 }
 
 // orderWayBack turns round the order in which the changes were made. What an

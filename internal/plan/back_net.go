@@ -40,6 +40,9 @@ type AddonNet struct {
 	Failed bool
 	// SinceFound and SinceLeft compare today's settings with those of Found and Left. The caller reads them.
 	SinceFound, SinceLeft Difference
+
+	// rolloutRun is the rollout's run that made the newest change.
+	rolloutRun string
 }
 
 // Difference names the settings that differ between two moments, if that is known.
@@ -59,7 +62,9 @@ func Fold(pasts []Past) Net {
 			pools[name] = cmp.Or(pools[name], &PoolNet{Name: name})
 			pools[name].add(past)
 		default:
-			addons[name] = cmp.Or(addons[name], firstNet(past))
+			if fresh := firstNet(past); addons[name] == nil || addons[name].movedBefore(past, fresh.Found) {
+				addons[name] = fresh
+			}
 			addons[name].add(past)
 		}
 	}
@@ -97,6 +102,13 @@ func firstNet(past Past) *AddonNet {
 	return &AddonNet{Run: past.Run, Found: found, FoundInFull: past.Trace.FoundInFull}
 }
 
+// movedBefore reports whether a later run found another version than the earlier ones left.
+// Whoever put that there, by hand or by a rollback, it is what the way back leads to.
+func (n AddonNet) movedBefore(later Past, found model.Addon) bool {
+	known := len(n.Versions) > 0 && !n.mayHaveLeft(fleet.Absent) && found.Installed() && found.Version != ""
+	return known && later.Origin.RunID != n.rolloutRun && !n.mayHaveLeft(found.Version)
+}
+
 func (n *AddonNet) add(past Past) {
 	trace, record := past.Trace, past.Result.Record
 	settings := model.Settings{}
@@ -110,7 +122,7 @@ func (n *AddonNet) add(past Past) {
 	}
 	n.Set = sortedSet(n.Set, record.Settings, seen.UnmetSettings, trace.Found.UnmetSettings)
 	n.After = sortedSet(n.After, trace.Addon.After)
-	n.Left, n.Failed = trace.Left, past.Result.State == model.Failed
+	n.Left, n.Failed, n.rolloutRun = trace.Left, past.Result.State == model.Failed, past.Origin.RunID
 	switch {
 	case trace.Arrived:
 		n.Versions = []string{trace.To}

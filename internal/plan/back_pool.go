@@ -16,8 +16,8 @@ type PoolNet struct {
 	verify  string
 	timeout fleet.Duration
 	keys    []keyNet
-	// unknown says that a change left no record of its edits.
-	unknown bool
+	// unknown says that a change left no record of its edits, and failed that the newest did not end well.
+	unknown, failed bool
 }
 
 // keyNet is one label, or one taint by key and effect. Its texts are those of model.Edit.
@@ -35,11 +35,15 @@ func (n *PoolNet) add(past Past) {
 		n.unknown = n.unknown || past.Trace.Pool.Wish.Name == ""
 	}
 	n.verify, n.timeout = past.Trace.Pool.Wish.Verify, past.Trace.Pool.Wish.Timeout
+	n.failed = past.Result.State != model.Changed
 	for _, edit := range edits {
 		named := splitEdit(edit.Kind, cmp.Or(edit.From, edit.To))
 		at := slices.IndexFunc(n.keys, func(k keyNet) bool { return k.kind == edit.Kind && k.key == named.Key && k.effect == named.Effect })
 		if at < 0 {
 			at, n.keys = len(n.keys), append(n.keys, keyNet{kind: edit.Kind, key: named.Key, effect: named.Effect, found: edit.From})
+		}
+		if edit.From != n.keys[at].left && edit.From != n.keys[at].unwritten {
+			n.keys[at].found = edit.From // someone set it between two changes, and that is what goes back
 		}
 		n.keys[at].left, n.keys[at].unwritten = edit.To, edit.To
 		if past.Result.State != model.Changed {

@@ -40,6 +40,11 @@ func cutShort(past Past) Past {
 	return past
 }
 
+func inRun(id string, past Past) Past {
+	past.Origin.RunID = id
+	return past
+}
+
 func setting(past Past, keys ...string) Past {
 	past.Result.Record.Settings = keys
 	return past
@@ -92,6 +97,10 @@ func TestWayBackOfAddons(t *testing.T) {
 	unwritten.Result.Record.Wrote = false
 	undetermined := with(at("driver", "4.0"), func(a *model.Addon) { a.Health, a.HealthUnknown = model.Degraded, true })
 
+	automatic, brokenCRDs := model.WayBack{Automatic: true}, with(at("mesh", "1.11"), func(a *model.Addon) { a.HoldsCRDs, a.Health = true, model.Broken })
+	neverWell := moved("driver", "3.0.1", "3.0.1")
+	neverWell.Trace.Found.Health = model.Degraded
+
 	for name, c := range map[string]struct {
 		pasts       []Past
 		facts       Facts
@@ -133,6 +142,12 @@ func TestWayBackOfAddons(t *testing.T) {
 		"an immutable cloud":  {pasts: []Past{moved("db", fleet.Absent, "11.6")}, facts: factsOf(installOnly, at("db", "11.6")), request: anything, want: "refused db: it cannot go back: cannot be changed"},
 		"unknown health":      {pasts: []Past{cutShort(upgrade)}, facts: factsOf(stepwise, undetermined), request: model.WayBack{Automatic: true}, want: "refused driver: its health is unknown.*"},
 		"CRDs":                {pasts: []Past{meshed}, facts: factsOf(helm, with(at("mesh", "1.11"), func(a *model.Addon) { a.HoldsCRDs = true })), want: "note mesh: it stays.*"},
+
+		"failed CRDs are not back":     {pasts: []Past{meshed}, facts: factsOf(helm, brokenCRDs), want: "refused mesh: it is not healthy .*taking CRDs back.*"},
+		"nor is what never was well":   {pasts: []Past{neverWell}, facts: factsOf(stepwise, neverWell.Trace.Found), request: automatic, want: "refused driver: it is not healthy .*as the run found it"},
+		"moved between two runs":       {pasts: []Past{inRun("a", moved("driver", "2.0", "3.0.0")), inRun("b", upgrade)}, facts: upgraded, want: "driver: reinstall 4.0 → 3.0.1"},
+		"not moved between two runs":   {pasts: []Past{inRun("a", moved("driver", "3.0.0", "3.0.1")), inRun("b", upgrade)}, facts: upgraded, want: "driver: reinstall 4.0 → 3.0.0"},
+		"disabled by the first of two": {pasts: []Past{inRun("a", cutShort(moved("driver", "3.0.0", fleet.Absent))), inRun("b", upgrade)}, facts: upgraded, want: "driver: reinstall 4.0 → 3.0.0"},
 
 		"the reverse order": {
 			pasts: []Past{upgrade, moved("mesh", "1.10", "1.11", "driver")}, facts: factsOf(stepwise, at("driver", "4.0"), at("mesh", "1.11")), request: anything,
@@ -186,6 +201,7 @@ func TestWayBackOfPools(t *testing.T) {
 		"undone, then changed":  {pasts: []Past{edited(model.Changed, label("", "a=1")), edited(model.Changed, label("a=1", ""))}},
 		"an undo that failed":   {pasts: []Past{edited(model.Changed, label("", "a=2")), edited(model.Failed, label("a=2", ""))}, want: "pool edge: remove label a=2"},
 		"one key changed since": {pasts: []Past{edited(model.Changed, label("", "a=1"), label("", "b=1"))}, want: "pool edge: remove label b=1\nrefused pool edge: .*label a .*left a=1, and now it has a=2"},
+		"set between two runs":  {pasts: []Past{edited(model.Changed, label("", "a=2")), edited(model.Changed, label("a=7", "a=2"))}, want: "pool edge: change label a=2 → a=7"},
 		"half of a lost write":  {pasts: []Past{planned}, want: "pool edge: change label a=2 → a=1"},
 		"no record":             {pasts: []Past{noResult}, want: "refused pool edge: there is no record.*"},
 		"another effect stays":  {pasts: []Past{edited(model.Changed, taint("gpu:NoExecute", ""))}, want: "pool edge: add taint gpu:NoExecute"},
@@ -202,6 +218,31 @@ func TestWayBackOfPools(t *testing.T) {
 			facts.Traits.Pools.OneEffectPerKey = c.oneEffect
 			assert.Regexp(t, "^"+c.want+"$", told(WayBack(Fold(c.pasts), facts, model.WayBack{})))
 		})
+	}
+}
+
+func TestAPoolThatKeepsItsClusterUnreadyGoesBackFirst(t *testing.T) {
+	const (
+		pool     = "pool edge: remove label a=2"
+		both     = "mesh: update in place 1.11 → 1.10\n" + pool
+		poolOnly = pool + "\nrefused mesh: the cluster is not ready .*its pools go back first.*"
+	)
+	updating, erring := model.Cluster{Busy: "updating", Updating: true}, model.Cluster{Unfit: "error", Faltering: true}
+	for name, c := range map[string]struct {
+		cluster model.Cluster
+		ended   model.State
+		want    string
+	}{
+		"its nodes never came back":   {updating, model.Failed, poolOnly},
+		"the cluster fell over later": {erring, model.Changed, poolOnly},
+		"an update by someone else":   {updating, model.Changed, both + "\nwait: updating"},
+		"a ready cluster":             {model.Cluster{}, model.Failed, both},
+	} {
+		facts := factsOf(helm, at("mesh", "1.11"))
+		facts.Cluster.Busy, facts.Cluster.Unfit, facts.Cluster.Updating, facts.Cluster.Faltering = c.cluster.Busy, c.cluster.Unfit, c.cluster.Updating, c.cluster.Faltering
+		facts.Pools = []model.Pool{{Name: "edge", Labels: map[string]string{"a": "2"}}}
+		net := Fold([]Past{moved("mesh", "1.10", "1.11"), edited(c.ended, model.Edit{Kind: "label", To: "a=2"})})
+		assert.Regexp(t, "^"+c.want+"$", told(WayBack(net, facts, model.WayBack{})), name)
 	}
 }
 

@@ -24,6 +24,8 @@ type Touched struct {
 	// Wave is the last one that it was changed in.
 	Wave   string
 	Failed bool
+	// Installed says that an add-on was installed on it.
+	Installed bool
 	// Change is the newest of the workflows that the rollout itself ran on it, if there is one.
 	Change model.Execution
 }
@@ -111,6 +113,18 @@ func RollbackWave(waves []fleet.Wave, t Touched) uint64 {
 	return 1 << at
 }
 
+// RollbackChecks are a cluster's checks from the run, as its rollback reads them.
+func RollbackChecks(checks []fleet.Check, t Touched, allow model.Allowances) []fleet.Check {
+	kept := slices.Clone(checks)
+	if t.Installed && allow.Removal {
+		kept = ChecksBefore(checks) // what only the install made true cannot hold after the removal
+	}
+	for i := range kept {
+		kept[i].Before = "skip" // a cluster that fails them is the one that most needs to go back
+	}
+	return kept
+}
+
 // ProviderPlan is a plan, with the provider of the clusters that have it.
 type ProviderPlan struct {
 	Provider string
@@ -135,7 +149,7 @@ func RollbackBans(plans []ProviderPlan) (bans, spared []model.Ban) {
 	})
 	for _, ban := range slices.Compact(replaced) {
 		if slices.ContainsFunc(restored, func(b model.Ban) bool {
-			return b.Provider == ban.Provider && b.Addon == ban.Addon && SameVersion(b.Version, ban.Version)
+			return concerns(ban, b.Provider, b.Addon) && banCovers(ban.Version, b.Version)
 		}) {
 			spared = append(spared, ban)
 		} else {

@@ -83,8 +83,17 @@ func TestRollbackBans(t *testing.T) {
 		back("rancher", "istio", model.Update, "1.2", "1.1"),
 		back("rancher", "settings-only", model.Update, "2", "2"),
 		back("ibm", "installed", model.Remove, "1", fleet.Absent),
+		back("ibm", "build", model.Reinstall, "5.1.21_506", "5.1"),
 		back("ibm", "removed", model.Install, "", "1"),
 	})
 	assert.Equal(t, []model.Ban{{Provider: "ibm", Addon: "istio", Version: "1.3"}, {Provider: "rancher", Addon: "istio", Version: "1.2"}}, bans)
-	assert.Equal(t, []model.Ban{{Provider: "ibm", Addon: "istio", Version: "1.2"}}, spared)
+	assert.Equal(t, []model.Ban{{Provider: "ibm", Addon: "build", Version: "5.1.21_506"}, {Provider: "ibm", Addon: "istio", Version: "1.2"}}, spared)
+}
+
+func TestARemovalDropsTheChecksThatOnlyTheInstallMadeTrue(t *testing.T) {
+	checks, removal := []fleet.Check{{Name: "always"}, {Name: "new", Before: "skip"}}, model.Allowances{Removal: true}
+	both := []fleet.Check{{Name: "always", Before: "skip"}, {Name: "new", Before: "skip"}}
+	assert.Equal(t, both[:1], RollbackChecks(checks, Touched{Installed: true}, removal))
+	assert.Equal(t, both, RollbackChecks(checks, Touched{Installed: true}, model.Allowances{}))
+	assert.Equal(t, both, RollbackChecks(checks, Touched{}, removal))
 }

@@ -37,7 +37,7 @@ func (r Record) Inventory(ctx context.Context, configured accounts.Set, in model
 	if err != nil {
 		return model.Inventory{}, &Refusal{err}
 	}
-	checks, err := r.checks(ctx, found.newest, touched)
+	checks, err := r.checks(ctx, found.newest, touched, in.Rollback.Allow)
 	if err != nil {
 		return model.Inventory{}, err
 	}
@@ -70,7 +70,7 @@ func (r Record) read(ctx context.Context, asked model.Rollback) (found footprint
 		}
 		for key, t := range touched {
 			earlier := clusters[key]
-			t.Failed, t.Change = t.Failed || earlier.Failed, cmp.Or(t.Change, earlier.Change)
+			t.Failed, t.Installed, t.Change = t.Failed || earlier.Failed, t.Installed || earlier.Installed, cmp.Or(t.Change, earlier.Change)
 			clusters[key] = t
 		}
 	}
@@ -100,7 +100,7 @@ func (r Record) readRun(ctx context.Context, run store.Run, addons map[string]bo
 		t := touched[change.Cluster.Key()]
 		t.Cluster, t.Wave, t.Failed = change.Cluster, cmp.Or(t.Wave, change.Origin.Wave), t.Failed || change.Result.State == model.Failed
 		if !change.Repair {
-			t.Change = cmp.Or(t.Change, change.Run)
+			t.Change, t.Installed = cmp.Or(t.Change, change.Run), t.Installed || change.Planned.Route == model.Install
 		}
 		if touched[change.Cluster.Key()] = t; change.Planned.Route != "" {
 			addons[change.Result.Subject] = true
@@ -123,7 +123,7 @@ func (r Record) addOutcomes(ctx context.Context, run store.Run, touched map[stri
 }
 
 // checks returns the checks that each cluster had in the run. The file's selectors could pick others by now.
-func (r Record) checks(ctx context.Context, run store.Run, touched []plan.Touched) ([][]fleet.Check, error) {
+func (r Record) checks(ctx context.Context, run store.Run, touched []plan.Touched, allow model.Allowances) ([][]fleet.Check, error) {
 	checks := make([][]fleet.Check, len(touched))
 	original, err := store.ReadInput(ctx, r.Client, r.Payloads, run)
 	if err != nil || !model.HasChecks(original.Fleet) {
@@ -136,9 +136,7 @@ func (r Record) checks(ctx context.Context, run store.Run, touched []plan.Touche
 			if t.Change.RunID != "" {
 				checks[i], err = store.ReadChecks(ctx, r.Client, r.Payloads, t.Change)
 			}
-			for c := range checks[i] {
-				checks[i][c].Before = "skip" // a cluster that fails them is the one that most needs to go back
-			}
+			checks[i] = plan.RollbackChecks(checks[i], t, allow)
 			return err
 		})
 	}
