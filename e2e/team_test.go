@@ -28,10 +28,11 @@ func TestATeamSharesOneRefit(t *testing.T) {
 	hears := s.webhook()
 	s.standalone()
 
-	// These two are one chapter, as the webhook's messages come in one row.
+	// These are one chapter, as the webhook's messages come in one row.
 	s.chapter("people are told what they have to decide", func(s *story) {
 		secondPersonApproves(s, hears)
 		unreachableClusterHolds(s, hears)
+		triggerIsNoSecondPerson(s)
 	})
 	s.chapter("regions keep their own nights", regionsKeepTheirNights)
 	s.chapter("a log has every event", logHasEveryEvent)
@@ -85,6 +86,14 @@ func unreachableClusterHolds(s *story, hears func(...string)) {
 	s.wrote("far-00002")
 	s.starter(0, "skip", "far", "far-00001")
 	s.starter(0, "watch", "far")
+}
+
+func triggerIsNoSecondPerson(s *story) {
+	file := s.istioFleet("pair", "absent", "{waves: [{name: prod, secondPerson: true}]}\nschedule: {cron: '@yearly'}")
+	s.by("ana", 0, "schedule", "set", "--yes", "-f", file)
+	s.by("ben", 0, "schedule", "trigger", "pair")
+	s.says(s.by("ben", 1, "approve", "pair", "prod"), "ben set or triggered this schedule")
+	s.starter(0, "abort", "pair", "--yes")
 }
 
 func regionsKeepTheirNights(s *story) {

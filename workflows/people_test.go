@@ -48,7 +48,7 @@ func TestASecondPersonApproves(t *testing.T) {
 	}{
 		"someone else":             {model.RolloutInput{Request: model.Request{By: "ana"}}, "wave prod approved by sre", starts{"a": 0, "b": 10}},
 		"whoever started it":       {model.RolloutInput{Request: model.Request{By: " SRE"}}, "refused: wave prod needs a second person, and SRE started", starts{"a": 0}},
-		"whoever set the schedule": {model.RolloutInput{Request: model.Request{By: "sre"}, Scheduled: true}, "sre set this schedule", starts{"a": 0}},
+		"whoever set the schedule": {model.RolloutInput{Request: model.Request{By: "sre"}, Scheduled: true}, "sre set or triggered this schedule", starts{"a": 0}},
 		"an unknown starter":       {model.RolloutInput{}, "does not say who started it", starts{"a": 0}},
 	} {
 		t.Run(name, func(t *testing.T) {

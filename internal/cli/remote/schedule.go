@@ -178,9 +178,10 @@ func (t *Temporal) TriggerSchedule(ctx context.Context, s Schedule, request mode
 	return false, fmt.Errorf("schedule %s was triggered, but its rollout has not started: check that `worker` is running, then see `starter status`", name)
 }
 
-// fire starts a firing that has a reason of its own by itself, as Temporal's trigger can only send the stored input.
+// fire starts a firing by itself where it matters who asked or why, as Temporal's trigger can only send the stored input.
 func (t *Temporal) fire(ctx context.Context, s Schedule, request model.Request) error {
-	if request.Reason == "" {
+	needsAnother := slices.ContainsFunc(s.Fleet.Rollout.Waves, func(w fleet.Wave) bool { return w.SecondPerson })
+	if request.Reason == "" && !needsAnother {
 		return t.handle(ctx, s.Name).Trigger(ctx, client.ScheduleTriggerOptions{Overlap: enumspb.SCHEDULE_OVERLAP_POLICY_SKIP})
 	}
 	id := model.ScheduleID(s.Name) + "-" + time.Now().UTC().Format(time.RFC3339Nano)

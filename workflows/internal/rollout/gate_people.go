@@ -46,7 +46,7 @@ func (r *rollout) mayApprove(c model.Control) error {
 	case !strings.EqualFold(starter, approver):
 		return nil
 	case r.in.Scheduled:
-		return fmt.Errorf("wave %s needs a second person, and %s set this schedule: ask someone else to approve it", name, starter)
+		return fmt.Errorf("wave %s needs a second person, and %s set or triggered this schedule: ask someone else to approve it", name, starter)
 	default:
 		return fmt.Errorf("wave %s needs a second person, and %s started this run: ask someone else to approve it", name, starter)
 	}
