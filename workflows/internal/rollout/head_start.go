@@ -11,7 +11,7 @@ import (
 // giveHeadStart starts one canary during a long survey: the one that would have gone first after it.
 // Whatever speaks against that ends the head start, and the canary then waits for the survey as usual.
 func (r *rollout) giveHeadStart(ctx workflow.Context) {
-	if !r.HeadStart || slices.ContainsFunc(r.Members, (*member).unfinishedAndUnread) {
+	if !r.HeadStart || r.Surveyed || slices.ContainsFunc(r.Members, (*member).unfinishedAndUnread) {
 		return
 	}
 	i := slices.IndexFunc(r.Members, func(m *member) bool { return m.Waves&1 != 0 && (m.State == model.Unread || m.State == model.Pending) })
