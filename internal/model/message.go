@@ -24,7 +24,8 @@ type Message struct {
 	Code   Code   `json:"code,omitempty"`
 	Reason string `json:"reason,omitempty"`
 	Counts Counts `json:"counts,omitzero"`
-	// HaltsAt is when a wait gives up.
+	// Until is when a freeze ends, and HaltsAt when a wait gives up.
+	Until   time.Time `json:"until,omitzero"`
 	HaltsAt time.Time `json:"haltsAt,omitzero"`
 	// Command is what a person can run about it.
 	Command  string    `json:"command,omitempty"`

@@ -59,7 +59,7 @@ func (p *page) rollouts(rollouts []remote.Rollout, now time.Time, all bool) {
 
 // waitText says on one line what a run waits for, and until when.
 func waitText(wait model.Wait, now time.Time) string {
-	line := wait.Reason + until(wait.Until, now)
+	line := wait.Reason + until(wait, now)
 	if wait.HaltsAt.After(now) {
 		line += "; if nothing changes, it halts at " + moment(wait.HaltsAt, now)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/internal/cli/remote"
+	"github.com/refit/refit/internal/model"
 )
 
 func TestAnOverviewNeverShowsUnknownAsNone(t *testing.T) {
@@ -29,4 +30,13 @@ func TestAnOverviewNeverShowsUnknownAsNone(t *testing.T) {
 	assert.JSONEq(t, `{"version": 1, "kind": "rollouts", "rollouts": [], "disabled": [], "pausedSchedules": [],
 		"workers": [{"identity": "w1", "up": false, "lastSeen": "2026-10-23T11:59:00Z"}],
 		"unread": [{"part": "freezes", "reason": "terminated"}, {"part": "bans", "reason": "terminated"}]}`, string(encoded))
+}
+
+func TestAWaitSaysUntilWhenOnce(t *testing.T) {
+	now := time.Date(2026, time.October, 23, 12, 0, 0, 0, time.UTC)
+	freeze := model.Freeze{Name: "sale", By: "ana", Reason: "peak", Until: now.Add(30 * time.Minute)}
+	assert.Equal(t, "freeze sale until 2026-10-23 12:30 UTC (by ana: peak), for another 30m",
+		waitText(model.Wait{Code: model.CodeFrozen, Reason: freeze.String(), Until: freeze.Until}, now))
+	assert.Contains(t, waitText(model.Wait{Code: model.CodeSoaking, Reason: "soaking", Until: freeze.Until}, now), "soaking, until 12:30")
+	assert.Equal(t, "paused", waitText(model.Wait{Code: model.CodePaused, Reason: "paused"}, now))
 }

@@ -85,7 +85,7 @@ func (p *page) circumstances(r remote.Rollout, now time.Time) {
 		p.line(0, caution, "Emergency, which passes windows and the freezes set before it: %s", r.Emergency)
 	}
 	if r.Waiting.Reason != "" {
-		p.line(0, caution, "Waiting: %s%s", r.Waiting.Reason, until(r.Waiting.Until, now))
+		p.line(0, caution, "Waiting: %s%s", r.Waiting.Reason, until(r.Waiting, now))
 	}
 	if at := r.Waiting.HaltsAt; at.After(now) {
 		p.line(0, caution, "If nothing changes, it halts at %s (%s).", moment(at, now), span(at.Sub(now)))
@@ -98,11 +98,15 @@ func (p *page) circumstances(r remote.Rollout, now time.Time) {
 	}
 }
 
-func until(t, now time.Time) string {
-	if !t.After(now) {
+func until(wait model.Wait, now time.Time) string {
+	switch left := wait.Until.Sub(now); {
+	case left <= 0:
 		return ""
+	case wait.Code == model.CodeFrozen: // its reason has the time
+		return ", for another " + span(left)
+	default:
+		return fmt.Sprintf(", until %s (%s)", moment(wait.Until, now), span(left))
 	}
-	return fmt.Sprintf(", until %s (%s)", moment(t, now), span(t.Sub(now)))
 }
 
 func countsOf(c model.Counts, open bool) string {

@@ -25,7 +25,7 @@ func details(p model.Progress) string {
 		paragraph("Ended as", string(p.Phase))
 	}
 	paragraph("Why", p.Reason)
-	if until := p.Waiting.Until; !until.IsZero() {
+	if until := p.Waiting.Until; !until.IsZero() && p.Waiting.Code != model.CodeFrozen {
 		p.Waiting.Reason += ", until " + until.UTC().Format(timeLayout)
 	}
 	paragraph("Waiting", strings.ReplaceAll(p.Waiting.Reason, "`", ""))

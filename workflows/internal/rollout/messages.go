@@ -46,7 +46,7 @@ func (r *rollout) waitMessage(h hold) model.Message {
 	case model.CodeNoEvidence:
 		message.Reason, message.Command = text.Clip(h.detail, sampleReason), "starter skip "+r.in.Fleet.Name+" "+message.Wave
 	case model.CodeFrozen:
-		message.Event, message.Reason = model.EventFrozen, h.detail
+		message.Event, message.Reason, message.Until = model.EventFrozen, h.detail, h.until
 	default:
 		message.Reason = text.Clip(h.detail, sampleReason)
 	}
