@@ -1,11 +1,17 @@
 package workflows
 
 import (
+	"context"
+	"fmt"
+	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/mock"
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/workflow"
 
@@ -59,7 +65,11 @@ func TestAFreezeBeginsAndEndsByTheClock(t *testing.T) {
 		sale := freezeOf("sale")
 		sale.From, sale.Until = friday.Add(30*time.Second), friday.Add(2*time.Hour)
 		s.keepRules().freeze(sale)()
+		heard := s.notices()
 		s.upgrade("{concurrency: 1, waves: []}")
+		if frozen := eventsOf(*heard, model.EventFrozen); assert.Len(t, frozen, 1) {
+			assert.True(t, sale.Until.Equal(frozen[0].Until))
+		}
 		assert.Equal(t, map[string]int{"a": 0, "b": 120, "c": 121}, s.starts())
 	})
 }
@@ -178,7 +188,10 @@ func TestAClusterAsksBeforeItsFirstWrite(t *testing.T) {
 	t.Run("a freeze of other clusters", func(t *testing.T) {
 		s, rules, upgrade := busyStage(t)
 		s.at(30*time.Second, rules.freeze(freezeOf("prod", "env:prod")))
-		assert.Equal(t, 3, upgrade().Progress.Counts.Changed)
+		progress := upgrade().Progress
+		assert.Equal(t, 3, progress.Counts.Changed)
+		assert.Contains(t, fmt.Sprint(progress.Events), "b: waits for its tags")
+		assert.NotContains(t, fmt.Sprint(progress.Events), "held by")
 		assert.Equal(t, oneSearch, s.sim.Counts().ByOperation[simulator.OpSearch])
 	})
 	t.Run("a ban", func(t *testing.T) {
@@ -193,6 +206,27 @@ func TestAClusterAsksBeforeItsFirstWrite(t *testing.T) {
 		s.assertHalted(upgrade(), model.CodeRulesUnknown)
 		assert.Len(t, s.writes(), 1)
 	})
+}
+
+// What a local activity signals is out even if its workflow task fails, and the next attempt may find no freeze.
+func TestAClusterThatWasHeldSaysSoOnlyThroughItsHistory(t *testing.T) {
+	s, rules, upgrade := busyStage(t)
+	var early atomic.Int32
+	prepare := s.prepare
+	s.prepare = func() {
+		prepare()
+		s.env.SetOnLocalActivityStartedListener(func(info *activity.Info, _ context.Context, _ []any) {
+			if strings.Contains(info.ActivityType.Name, "TellFinished") {
+				early.Add(1)
+			}
+		})
+	}
+	s.at(30*time.Second, rules.freeze(freezeOf("incident")))
+	s.at(time.Hour, rules.end("incident"))
+	progress := upgrade().Progress
+	assert.Contains(t, fmt.Sprint(progress.Events), "b: held by freeze incident")
+	assert.Equal(t, 3, progress.Counts.Changed)
+	assert.EqualValues(t, 3, early.Load())
 }
 
 func TestAnOlderRolloutsClustersKeepToTheRules(t *testing.T) {
@@ -211,6 +245,7 @@ func TestAnOlderRolloutsClustersKeepToTheRules(t *testing.T) {
 			cluster := model.Cluster{Provider: "ibm", Account: "default", ID: s.sim.Cluster("shop").ID, Name: "shop"}
 			change := model.AddonChange{Wish: fleet.Addon{Name: "base", Version: "1.0"}, Route: model.Install, Observed: model.Addon{Name: "base", Health: model.Absent}}
 			s.open(friday, model.ClusterID(cluster))
+			s.env.OnSignalExternalWorkflow(mock.Anything, mock.Anything, mock.Anything, model.FinishedSignal, mock.Anything).Return(nil).Maybe()
 			s.env.ExecuteWorkflow(model.ClusterWorkflow, model.ClusterInput{
 				Site: model.Site{Cluster: cluster, Grace: time.Minute}, Ticket: tc.ticket, PlannedAt: friday, Addons: []model.AddonChange{change},
 			})

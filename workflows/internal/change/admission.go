@@ -32,6 +32,8 @@ func (c *cluster) admit(ctx workflow.Context) *outcome {
 		return &outcome{code: model.CodeRulesUnknown, detail: "the shared rules cannot be read: " + admission.Unknown}
 	case len(admission.Banned) > 0:
 		return &outcome{code: model.CodeBanned, detail: reasonsOf(c.results, model.Blocked)}
+	case len(admission.Freezes) > 0 && c.in.Clearance.Watched && !untagged(admission.Freezes[0]):
+		return &outcome{code: model.CodeFrozen, detail: "waits for its tags, as it may be covered by " + admission.Freezes[0].String()}
 	case len(admission.Freezes) > 0:
 		return &outcome{code: model.CodeFrozen, detail: "held by " + admission.Freezes[0].String()}
 	}

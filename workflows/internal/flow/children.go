@@ -47,11 +47,14 @@ func TellRollout[T any](ctx workflow.Context, site model.Site, signal string, re
 	_ = workflow.SignalExternalWorkflow(ctx, model.RolloutID(site.Rollout), "", signal, report).Get(ctx, nil)
 }
 
-// TellFinished gives the rollout a cluster's result. Sent from a local activity, the signal needs no further workflow task.
+// TellFinished gives the rollout a cluster's result. Sent from a local activity, the signal needs no further workflow task,
+// but goes out even if that task then fails. So only a change, which is in the history by then, is told that way:
+// a cluster that was held could be let through by the task's next attempt, and write with nobody watching.
 func TellFinished(ctx workflow.Context, site model.Site, result model.ClusterResult) {
 	ctx = Uncancellable(ctx)
 	finished := model.Finished{Rollout: site.Rollout, Result: result}
-	if Format(ctx) < 3 || workflow.ExecuteLocalActivity(LookingUp(ctx, "tell the rollout"), Do.TellFinished, finished).Get(ctx, nil) != nil {
+	early := Format(ctx) >= 3 && result.State == model.Changed
+	if !early || workflow.ExecuteLocalActivity(LookingUp(ctx, "tell the rollout"), Do.TellFinished, finished).Get(ctx, nil) != nil {
 		TellRollout(ctx, site, model.FinishedSignal, result)
 	}
 }
