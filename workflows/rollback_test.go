@@ -118,7 +118,9 @@ func TestNoFailureHoldsARollback(t *testing.T) {
 func TestARollbackBansBeforeItChangesAnything(t *testing.T) {
 	forRollback(t, func(t *testing.T, s *rollbackStage) {
 		s.bansFail, s.bansFailFor, s.late = errors.New("away"), 2*time.Minute, []string{"e"}
-		assert.Equal(t, model.Succeeded, s.rollBack("{}").Progress.Phase)
+		progress := s.rollBack("{}").Progress
+		assert.Equal(t, model.Succeeded, progress.Phase)
+		assert.Len(t, progress.Banned, 2)
 		assert.Equal(t, 2, s.starts()["a"])
 		assert.GreaterOrEqual(t, s.starts()["e"], 10)
 		assert.Equal(t, []string{"1.11", "1.12"}, s.banned, "a cluster that is planned late brings its own")

@@ -57,6 +57,9 @@ func (a *app) readReport(ctx context.Context, name, runID string, lost *lostReco
 	if report.Input, err = temporal.ReadInput(ctx, run); err != nil {
 		return report, err
 	}
+	if report.Rollbacks, err = temporal.RollbacksOf(ctx, run); err != nil {
+		return report, err
+	}
 	for row, err := range lost.rows(temporal.Changes(ctx, store.ChangeFilter{Rollout: name, RunID: run.ID, Since: run.Progress.StartedAt})) {
 		if err != nil {
 			return report, err

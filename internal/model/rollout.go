@@ -144,6 +144,8 @@ type Progress struct {
 	Phase Phase  `json:"phase"`
 	// RollsBack names the rollout whose changes this one puts back, if it does.
 	RollsBack string `json:"rollsBack,omitempty"`
+	// Banned holds the versions that a rollback has banned, without who, when and why.
+	Banned []Ban `json:"banned,omitempty"`
 	// Reason says why the rollout stopped or did not succeed, and Code why it halted.
 	Code      Code           `json:"code,omitempty"`
 	Reason    string         `json:"reason,omitempty"`

@@ -91,7 +91,7 @@ type csvHistory struct{ headed bool }
 
 var csvColumns = []string{
 	"at", "cluster", "subject", "from", "to", "state", "rollout", "runId", "by", "approvedBy", "reason", "emergency",
-	"provider", "account", "clusterId", "wave", "route", "settings", "with", "unconfirmed", "repair", "scheduled", "code", "problem",
+	"provider", "account", "clusterId", "wave", "route", "settings", "with", "unconfirmed", "putBack", "repair", "scheduled", "code", "problem",
 }
 
 func (h *csvHistory) Rows(rows []Row) console.Page {
@@ -103,7 +103,7 @@ func (h *csvHistory) Rows(rows []Row) console.Page {
 		records = append(records, []string{
 			r.At.Format(time.RFC3339), r.Cluster.Name, r.Subject, r.From, r.To, string(r.State), r.Rollout, r.RunID, r.By, r.ApprovedBy, r.Reason, r.Emergency,
 			r.Cluster.Provider, r.Cluster.Account, r.Cluster.ID, r.Wave, string(r.Route), strings.Join(r.Settings, " "), r.With,
-			strconv.FormatBool(r.Unconfirmed), strconv.FormatBool(r.Repair), strconv.FormatBool(r.Scheduled), string(r.Code), r.Problem,
+			strconv.FormatBool(r.Unconfirmed), strconv.FormatBool(r.PutBack), strconv.FormatBool(r.Repair), strconv.FormatBool(r.Scheduled), string(r.Code), r.Problem,
 		})
 	}
 	return records.CSV()

@@ -39,7 +39,9 @@ type Row struct {
 	Code    model.Code `json:"code,omitempty"`
 	Problem string     `json:"problem,omitempty"`
 	// With names the chart that took this CRD chart along.
-	With       string         `json:"with,omitempty"`
+	With string `json:"with,omitempty"`
+	// PutBack says that it returns an add-on to what an earlier change found.
+	PutBack    bool           `json:"putBack,omitempty"`
 	Repair     bool           `json:"repair,omitempty"`
 	Repairs    []model.Repair `json:"repairs,omitempty"`
 	Scheduled  bool           `json:"scheduled,omitempty"`
@@ -47,8 +49,6 @@ type Row struct {
 
 	// clusterKey tells apart the clusters of two servers that have the same ID.
 	clusterKey string
-	// back says that it puts back what an earlier change found.
-	back bool
 }
 
 // RowsOf gives a change its row, and one each to the repair that ended it and to its CRD charts.
@@ -58,7 +58,7 @@ func RowsOf(c model.Change) []Row {
 		At: toMilliseconds(c.At), Cluster: clusterOf(c.Cluster), Subject: result.Subject, State: result.State,
 		Rollout: c.Rollout, RunID: origin.RunID, By: origin.By, ApprovedBy: origin.ApprovedBy, Reason: origin.Reason, Emergency: origin.Emergency,
 		BeganAt: toMilliseconds(record.BeganAt), Wave: origin.Wave, Route: c.Planned.Route, Code: result.Code, Problem: result.Reason,
-		Repair: c.Repair, Scheduled: c.Scheduled, WorkflowID: c.Run.WorkflowID, clusterKey: c.Cluster.Key(), back: c.Planned.Back,
+		Repair: c.Repair, Scheduled: c.Scheduled, WorkflowID: c.Run.WorkflowID, clusterKey: c.Cluster.Key(), PutBack: c.Planned.Back,
 	}
 	if row.By == "" && c.Scheduled {
 		row.By = "schedule"
@@ -169,7 +169,7 @@ func (r Row) summary() string {
 // remarks is what a row did besides going from one version to another.
 func (r Row) remarks() string {
 	var remarks []string
-	if r.back {
+	if r.PutBack {
 		remarks = append(remarks, "put back")
 	}
 	if r.Repair {

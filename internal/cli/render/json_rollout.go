@@ -35,6 +35,7 @@ type rolloutJSON struct {
 	PutBack   model.PutBacks       `json:"putBack,omitzero"`
 	Briefing  *model.Briefing      `json:"briefing,omitempty"`
 	Emergency string               `json:"emergency,omitempty"`
+	Banned    []plannedBanJSON     `json:"banned,omitempty"`
 }
 
 type outcomeJSON struct {
@@ -107,6 +108,6 @@ func RolloutJSON(r remote.Rollout) any {
 		Waves: append([]model.WaveProgress{}, r.Waves...), Clusters: each(reports(r), outcomeOf),
 		Controls: append([]model.Control{}, r.Controls...), Outages: texts(r.Outages), Warnings: texts(r.Warnings), Next: nextCommandsOf(r),
 		PutBack:  r.PutBacks,
-		Briefing: r.Briefing, Emergency: r.Emergency,
+		Briefing: r.Briefing, Emergency: r.Emergency, Banned: each(r.Banned, plannedBanOf),
 	}
 }

@@ -16,21 +16,32 @@ type Report struct {
 	Input model.RolloutInput
 	// Rows is the run's changes, newest first.
 	Rows []Row
-	Now  time.Time
+	// Rollbacks holds the later runs that were asked to put this one back, oldest first.
+	Rollbacks []remote.Rollout
+	Now       time.Time
 }
 
 // ReportJSON is the result of `report`.
 func ReportJSON(r Report) any {
 	return struct {
 		header
-		Name      string        `json:"name"`
-		RunID     string        `json:"runId"`
-		Request   model.Request `json:"request"`
-		Scheduled bool          `json:"scheduled"`
-		Asked     []wishJSON    `json:"asked"`
-		Rollout   any           `json:"rollout"`
-		Changes   []Row         `json:"changes"`
-	}{headed("report"), r.Name, r.RunID, r.Input.Request, r.Input.Scheduled, wishesOf(r.Input), RolloutJSON(r.Rollout), append([]Row{}, r.Rows...)}
+		Name      string         `json:"name"`
+		RunID     string         `json:"runId"`
+		Request   model.Request  `json:"request"`
+		Scheduled bool           `json:"scheduled"`
+		Asked     []wishJSON     `json:"asked"`
+		Rollout   any            `json:"rollout"`
+		Changes   []Row          `json:"changes"`
+		Rollbacks []laterRunJSON `json:"rollbacks,omitempty"`
+	}{
+		headed("report"), r.Name, r.RunID, r.Input.Request, r.Input.Scheduled, wishesOf(r.Input), RolloutJSON(r.Rollout), append([]Row{}, r.Rows...),
+		each(r.Rollbacks, func(later remote.Rollout) laterRunJSON { return laterRunJSON{summaryOf(later), later.RunID} }),
+	}
+}
+
+type laterRunJSON struct {
+	summaryJSON
+	RunID string `json:"runId"`
 }
 
 // reported is one cluster of a report, with its rows oldest first.
@@ -140,13 +151,19 @@ func (r Report) facts() []fact {
 func (r Report) circumstances() []string {
 	var lines []string
 	if r.Phase != model.Incomplete && r.Reason != "" { // an incomplete run's is its counts and outages
-		lines = append(lines, "Reason: "+r.Reason)
+		lines = append(lines, "Cause: "+r.Reason)
 	}
 	if r.Open && r.Waiting.Reason != "" {
 		lines = append(lines, "Waiting: "+r.Waiting.Reason)
 	}
 	if putBacks := r.PutBacks.String(); putBacks != "" {
 		lines = append(lines, "onFailure: "+putBacks+".")
+	}
+	if banned := bannedSentence(r.Progress); banned != "" {
+		lines = append(lines, banned)
+	}
+	for _, later := range r.Rollbacks {
+		lines = append(lines, "A rollback of this run began at "+utc(later.StartedAt)+" UTC, as run "+later.RunID+". "+headline(later, r.Now))
 	}
 	for _, outage := range r.Outages {
 		lines = append(lines, "Could not read "+outage)
@@ -161,5 +178,19 @@ func (r Report) circumstances() []string {
 	if slices.ContainsFunc(r.Rows, func(row Row) bool { return row.State == unreadable }) {
 		lines = append(lines, "Some changes of this rollout cannot be decoded. They are listed as unreadable, and may be of a later run.")
 	}
+	if names := r.unlisted(); len(names) > 0 {
+		lines = append(lines, "The writes to "+clusterNames(names)+" are missing below. "+
+			"If the run has only just ended, ask for the report again; otherwise they have passed their retention.")
+	}
 	return lines
+}
+
+// unlisted names the clusters that the run says it wrote to, and that have no row.
+func (r Report) unlisted() (names []string) {
+	for _, c := range r.clusters() {
+		if len(c.rows) == 0 && slices.ContainsFunc(c.Changes, func(change model.ChangeResult) bool { return change.Record.Wrote }) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }

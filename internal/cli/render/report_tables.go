@@ -35,7 +35,7 @@ func (r Report) sections(clusters []*reported) []section {
 		sections[i].shorten()
 		sections[i].dropEmptyColumns()
 	}
-	return slices.DeleteFunc(append(sections, clusterSection(clusters)), func(s section) bool { return len(s.Rows) == 0 && s.Note == "" })
+	return slices.DeleteFunc(append(sections, r.clusterSection(clusters)), func(s section) bool { return len(s.Rows) == 0 && s.Note == "" })
 }
 
 func (s *section) shorten() {
@@ -155,19 +155,23 @@ func (r Report) controlSection() section {
 }
 
 func (r Report) wishSection() section {
-	s := section{Title: "What was asked", Head: []string{"Subject", "Wish", "Clusters"}, Note: safeguardsOf(r.Input.Fleet.Rollout)}
+	s := section{Title: "What was asked", Head: []string{"Subject", "Wish", "Clusters"}}
+	if r.Input.Rollback == nil { // nobody asked for a rollback's policy
+		s.Note = safeguardsOf(r.Input.Fleet.Rollout)
+	}
 	if s.Rows = each(wishesOf(r.Input), func(w wishJSON) []string { return []string{w.Subject, w.Wish, w.Clusters} }); len(s.Rows) == 0 {
 		s.Note = joined(" ", "The part of the run that held its fleet file has passed its retention.", s.Note)
 	}
 	return s
 }
 
-func clusterSection(clusters []*reported) section {
+func (r Report) clusterSection(clusters []*reported) section {
 	const shortest, longestName = 80, 100
 	room := min(max(allSummaries/max(len(clusters), 1), shortest), longestCell)
 	return section{Title: "Every cluster", Head: []string{"Cluster", "Wave", "State", "Began (UTC)", "Took", "Changes"}, Rows: each(clusters, func(c *reported) []string {
 		summary := strings.Join(each(c.rows, func(row Row) string { return joined(" ", row.Subject, row.summary()) }), "; ")
 		took := onlyIf(!c.began.IsZero(), span(c.ended.Sub(c.began)))
-		return []string{text.Clip(cmp.Or(c.Name, c.ID), longestName), c.Wave, stateWord(c.State), utc(c.began), took, text.Clip(summary, room)}
+		state := cmp.Or(onlyIf(c.State == model.Pending && !r.Open, "not started"), stateWord(c.State))
+		return []string{text.Clip(cmp.Or(c.Name, c.ID), longestName), c.Wave, state, utc(c.began), took, text.Clip(summary, room)}
 	})}
 }

@@ -119,3 +119,21 @@ func TestATerminatedRunsReportGoesByItsChanges(t *testing.T) {
 	assert.ElementsMatch(t, []model.State{model.Failed, model.Changed}, states)
 	assert.Contains(t, ReportMarkdown(r)(0), "no final account")
 }
+
+func TestAReportSaysWhatWasBannedAndPutBack(t *testing.T) {
+	r := reportOf(1, "")
+	r.Banned = []model.Ban{{Provider: "ibm", Addon: "istio", Version: "1.28"}}
+	r.Rollbacks = []remote.Rollout{{RunID: "later", Open: true, Progress: model.Progress{Name: "platform.rollback", Phase: model.Rolling, StartedAt: r.ClosedAt}}}
+	for _, page := range []string{ReportMarkdown(r)(0), htmlOf(t, r)} {
+		assert.Contains(t, page, "Banned istio 1.28 on ibm.")
+		assert.Contains(t, page, "as run later. Rollout platform.rollback is running")
+	}
+}
+
+func TestAReportSaysWhenWritesAreMissingFromIt(t *testing.T) {
+	r := reportOf(1, "")
+	r.Clusters[0].Changes = []model.ChangeResult{{Record: model.Record{Wrote: true}}}
+	assert.NotContains(t, ReportMarkdown(r)(0), "missing below")
+	r.Rows = nil
+	assert.Contains(t, ReportMarkdown(r)(0), "missing below")
+}

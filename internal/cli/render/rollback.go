@@ -40,5 +40,12 @@ func rollbackOf(r *preview.Rollback) *rollbackJSON {
 	if r == nil {
 		return nil
 	}
-	return &rollbackJSON{r.Of, r.Runs, each(r.Banned, func(b model.Ban) plannedBanJSON { return plannedBanJSON{b.Provider, b.Addon, b.Version} })}
+	return &rollbackJSON{r.Of, r.Runs, each(r.Banned, plannedBanOf)}
+}
+
+func plannedBanOf(b model.Ban) plannedBanJSON { return plannedBanJSON{b.Provider, b.Addon, b.Version} }
+
+// bannedSentence is empty unless the run is a rollback that has banned something.
+func bannedSentence(p model.Progress) string {
+	return onlyIf(len(p.Banned) > 0, "Banned "+model.BannedVersions(p.Banned)+".")
 }

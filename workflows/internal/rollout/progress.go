@@ -73,6 +73,11 @@ func (r *rollout) progress() model.Progress {
 	if r.in.Rollback != nil {
 		p.RollsBack = r.in.Rollback.Of
 	}
+	if r.Undoing != nil {
+		for _, ban := range r.Undoing.Banned {
+			p.Banned = append(p.Banned, model.Ban{Provider: ban.Provider, Addon: ban.Addon, Version: ban.Version})
+		}
+	}
 	for w, counts := range r.waveCounts() {
 		wave := r.wave(w)
 		p.Waves = append(p.Waves, model.WaveProgress{
