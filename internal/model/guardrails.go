@@ -90,6 +90,11 @@ func (g Guardrails) InForce(now time.Time) []Freeze {
 	return freezes
 }
 
+// String says what is banned, by whom, when and why.
+func (b Ban) String() string {
+	return fmt.Sprintf("%s %s is banned (by %s on %s: %s)", b.Addon, b.Version, b.By, b.At.UTC().Format("2006-01-02 15:04 UTC"), b.Reason)
+}
+
 // SameAs reports whether both name the same version on the same provider.
 func (b Ban) SameAs(other Ban) bool {
 	return b.Provider == other.Provider && b.Addon == other.Addon && b.Version == other.Version

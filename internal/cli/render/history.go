@@ -42,8 +42,6 @@ func NewHistory(format string, reach Reach) History {
 	return &textHistory{reach: reach}
 }
 
-func verbatim(s string) console.Page { return func(int) string { return s } }
-
 type textHistory struct {
 	reach Reach
 	rows  int

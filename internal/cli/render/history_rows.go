@@ -97,11 +97,6 @@ func sidesOf(edits []model.Edit) (from, to string) {
 	return joined(", ", before...), joined(", ", after...)
 }
 
-// joined leaves out the parts that are empty.
-func joined(separator string, parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), separator)
-}
-
 // repairRows has the last repair that an open run was told of. Those before it brought nothing back, and a release writes nothing.
 func repairRows(change Row, repairs []model.Repair) []Row {
 	if len(repairs) == 0 || repairs[len(repairs)-1].GiveUp {

@@ -121,33 +121,6 @@ func Sentence(s string) console.Page {
 	return paged(func(p *page) { p.line(0, plain, "%s", s) })
 }
 
-func clusterNames(names []string) string {
-	if len(names) == 1 {
-		return names[0]
-	}
-	return text.Count(len(names), "cluster") + ": " + text.List(names, namesShown)
-}
-
-// span writes a duration in its two largest units.
-func span(d time.Duration) string {
-	seconds := int(max(d, 0).Round(time.Second).Seconds())
-	two := func(large int, largeUnit string, small int, smallUnit string) string {
-		if small == 0 {
-			return fmt.Sprintf("%d%s", large, largeUnit)
-		}
-		return fmt.Sprintf("%d%s%d%s", large, largeUnit, small, smallUnit)
-	}
-	switch {
-	case seconds < 60:
-		return fmt.Sprintf("%ds", seconds)
-	case seconds < 3600:
-		return two(seconds/60, "m", seconds%60, "s")
-	case seconds < 86400:
-		return two(seconds/3600, "h", seconds%3600/60, "m")
-	}
-	return two(seconds/86400, "d", seconds%86400/3600, "h")
-}
-
 const dayAndTime = "Mon 2006-01-02 15:04 MST"
 
 // moment writes t in now's zone, with the date unless it is today's.
@@ -184,4 +157,11 @@ func (p *page) warnings(warnings []string) {
 	for _, warning := range warnings {
 		p.line(0, caution, "Warning: %s", warning)
 	}
+}
+
+func verbatim(s string) console.Page { return func(int) string { return s } }
+
+// Joined is one page after another.
+func Joined(first, second console.Page) console.Page {
+	return func(width int) string { return first(width) + second(width) }
 }

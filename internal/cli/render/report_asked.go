@@ -44,21 +44,6 @@ func wishesOf(input model.RolloutInput) []wishJSON {
 	return wishes
 }
 
-// labelled is empty where there are no values.
-func labelled(label string, values ...string) string {
-	if list := text.List(values, namesReported); list != "" {
-		return label + " " + list
-	}
-	return ""
-}
-
-func onlyIf(condition bool, words string) string {
-	if condition {
-		return words
-	}
-	return ""
-}
-
 func selectionOf(target fleet.Target) string {
 	s := target.Select
 	return joined("; ", target.Provider, onlyIf(target.Account != fleet.Every, labelled("account", target.Account)),

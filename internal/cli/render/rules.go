@@ -8,15 +8,7 @@ import (
 	"github.com/refit/refit/internal/cli/console"
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/text"
 )
-
-func inUTC(t time.Time, otherwise string) string {
-	if t.IsZero() {
-		return otherwise
-	}
-	return t.UTC().Format("2006-01-02 15:04 UTC")
-}
 
 // Bans is one row for each ban.
 func Bans(bans []model.Ban) console.Page {
@@ -66,10 +58,6 @@ func (p *page) plannedRules(rules preview.PlannedRules) {
 		p.line(0, caution, "Emergency, which passes windows and the freezes set so far: %s", rules.Emergency)
 	}
 	p.rulesUnread(rules.Unread)
-}
-
-func namesOfClusters(clusters []model.Cluster) string {
-	return text.List(each(clusters, func(c model.Cluster) string { return c.Name }), namesShown)
 }
 
 func (p *page) bans(indent int, bans []model.Ban) {

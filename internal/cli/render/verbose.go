@@ -6,11 +6,6 @@ import (
 	"github.com/refit/refit/internal/cli/remote"
 )
 
-// Joined is one page after another.
-func Joined(first, second console.Page) console.Page {
-	return func(width int) string { return first(width) + second(width) }
-}
-
 // EachCluster is what --verbose puts before a run's summary: each cluster by name, with its changes, steps and checks.
 func EachCluster(r remote.Rollout) console.Page {
 	return paged(func(p *page) {
