@@ -97,7 +97,7 @@ func (a *app) planResult(planned preview.Plan) error {
 	if a.wants("markdown") {
 		page = render.PlanMarkdown(planned)
 	} else if a.verbose {
-		page = render.Joined(render.EachPlanned(planned), page)
+		page = render.Concat(render.EachPlanned(planned), page)
 	}
 	if err := a.result(page, render.PlanJSON(planned)); err != nil || planned.Clean() {
 		return err

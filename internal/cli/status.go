@@ -92,7 +92,7 @@ func (a *app) findRollout(ctx context.Context, name string) (remote.Rollout, err
 func (a *app) rolloutResult(rollout remote.Rollout) error {
 	page := render.Rollout(rollout, a.now())
 	if a.verbose {
-		page = render.Joined(render.EachCluster(rollout), page)
+		page = render.Concat(render.EachCluster(rollout), page)
 	}
 	if err := a.result(page, render.RolloutJSON(rollout)); err != nil {
 		return err

@@ -161,7 +161,7 @@ func (p *page) warnings(warnings []string) {
 
 func verbatim(s string) console.Page { return func(int) string { return s } }
 
-// Joined is one page after another.
-func Joined(first, second console.Page) console.Page {
+// Concat is one page after another.
+func Concat(first, second console.Page) console.Page {
 	return func(width int) string { return first(width) + second(width) }
 }

@@ -41,7 +41,7 @@ func (e *UndecodableError) Unwrap() error { return e.Err }
 // model.Running. It goes on after an *UndecodableError, and after no other. Like any listing, it can lag by a moment.
 func Changes(ctx context.Context, c client.Client, payloads converter.DataConverter, filter ChangeFilter) iter.Seq2[model.Change, error] {
 	return func(yield func(model.Change, error) bool) {
-		r := &changeReader{client: c, payloads: payloads, filter: filter, seen: map[string]bool{}, origins: map[string]starter{}}
+		r := &changeReader{client: c, payloads: payloads, filter: filter, seen: map[string]bool{}, origins: map[string]runOrigin{}}
 		if err := r.each(ctx, yield); err != nil {
 			yield(model.Change{}, err)
 		}
@@ -55,7 +55,7 @@ type changeReader struct {
 	// seen holds the first runs of the changes that may be listed again.
 	seen map[string]bool
 	// origins caches, by root run, what older runs did not record themselves.
-	origins map[string]starter
+	origins map[string]runOrigin
 	// open holds the open changes, newest first, until their turn. A listing has them before all others.
 	open []entry
 }
@@ -161,8 +161,8 @@ func (r *changeReader) read(ctx context.Context, run *workflowpb.WorkflowExecuti
 	} else if e.At.IsZero() {
 		e.At = startOf(run)
 	}
-	switch failure, sealed := errors.AsType[*UndecodableError](err); {
-	case sealed:
+	switch failure, undecodable := errors.AsType[*UndecodableError](err); {
+	case undecodable:
 		failure.Run, failure.At = e.Run, e.At
 		return entry{Change: model.Change{Run: e.Run, At: e.At}, err: failure}, nil
 	case IsNotFound(err):

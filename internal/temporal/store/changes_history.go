@@ -19,7 +19,7 @@ import (
 
 // readHistory makes the Change of a run that has no memo: one that is open, was terminated, or is of the first two releases.
 func (r *changeReader) readHistory(ctx context.Context, run model.Execution) (model.Change, error) {
-	told := newTale(r.payloads)
+	builder := newRecordBuilder(r.payloads)
 	history := r.client.GetWorkflowHistory(ctx, run.WorkflowID, run.RunID, false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
 	for history.HasNext() {
 		event, err := history.Next()
@@ -30,15 +30,15 @@ func (r *changeReader) readHistory(ctx context.Context, run model.Execution) (mo
 		if err != nil {
 			return model.Change{}, err
 		}
-		if err := told.take(event); err != nil {
+		if err := builder.take(event); err != nil {
 			return model.Change{}, cannotDecode(err)
 		}
 	}
-	return told.change(), nil
+	return builder.change(), nil
 }
 
-// tale follows an Addon or Pool run through its events, and keeps the record that the run itself would.
-type tale struct {
+// recordBuilder follows an Addon or Pool run through its events, and keeps the record that the run itself would.
+type recordBuilder struct {
 	payloads converter.DataConverter
 	entry    model.Change
 	record   model.Record
@@ -48,71 +48,71 @@ type tale struct {
 	writes map[int64]bool
 }
 
-func newTale(payloads converter.DataConverter) *tale {
-	return &tale{payloads: payloads, writes: map[int64]bool{}}
+func newRecordBuilder(payloads converter.DataConverter) *recordBuilder {
+	return &recordBuilder{payloads: payloads, writes: map[int64]bool{}}
 }
 
 // reads are the verbs of the activities that write nothing. Any other may.
 var reads = []string{"Check", "Await", "Find", "Read"}
 
-func (t *tale) take(event *historypb.HistoryEvent) error {
+func (b *recordBuilder) take(event *historypb.HistoryEvent) error {
 	at := event.GetEventTime().AsTime()
 	switch attributes := event.GetAttributes().(type) {
 	case *historypb.HistoryEvent_WorkflowExecutionStartedEventAttributes:
-		return t.begin(attributes.WorkflowExecutionStartedEventAttributes, at)
+		return b.begin(attributes.WorkflowExecutionStartedEventAttributes, at)
 	case *historypb.HistoryEvent_ActivityTaskScheduledEventAttributes:
 		name := attributes.ActivityTaskScheduledEventAttributes.GetActivityType().GetName()
 		if !slices.ContainsFunc(reads, func(verb string) bool { return strings.HasPrefix(name, verb) }) {
-			t.writes[event.GetEventId()], t.entry.At = true, at
+			b.writes[event.GetEventId()], b.entry.At = true, at
 		}
 	case *historypb.HistoryEvent_ActivityTaskCompletedEventAttributes:
 		completed := attributes.ActivityTaskCompletedEventAttributes
-		return t.answered(completed.GetScheduledEventId(), completed.GetResult())
+		return b.answered(completed.GetScheduledEventId(), completed.GetResult())
 	case *historypb.HistoryEvent_ActivityTaskFailedEventAttributes:
 		failed := attributes.ActivityTaskFailedEventAttributes
-		t.settle(failed.GetScheduledEventId(), failed.GetFailure().GetApplicationFailureInfo().GetType() == model.LostReply)
+		b.settle(failed.GetScheduledEventId(), failed.GetFailure().GetApplicationFailureInfo().GetType() == model.LostReply)
 	case *historypb.HistoryEvent_ActivityTaskTimedOutEventAttributes:
 		timedOut := attributes.ActivityTaskTimedOutEventAttributes
-		t.settle(timedOut.GetScheduledEventId(), timedOut.GetStartedEventId() != 0)
+		b.settle(timedOut.GetScheduledEventId(), timedOut.GetStartedEventId() != 0)
 	case *historypb.HistoryEvent_ActivityTaskCanceledEventAttributes:
-		t.settle(attributes.ActivityTaskCanceledEventAttributes.GetScheduledEventId(), false)
+		b.settle(attributes.ActivityTaskCanceledEventAttributes.GetScheduledEventId(), false)
 	case *historypb.HistoryEvent_WorkflowExecutionSignaledEventAttributes:
-		return t.signalled(attributes.WorkflowExecutionSignaledEventAttributes, at)
+		return b.signalled(attributes.WorkflowExecutionSignaledEventAttributes, at)
 	case *historypb.HistoryEvent_WorkflowExecutionCompletedEventAttributes, *historypb.HistoryEvent_WorkflowExecutionFailedEventAttributes,
 		*historypb.HistoryEvent_WorkflowExecutionCanceledEventAttributes, *historypb.HistoryEvent_WorkflowExecutionTerminatedEventAttributes:
-		return t.end(resultIn(event), at)
+		return b.end(resultIn(event), at)
 	}
 	return nil
 }
 
-func (t *tale) begin(started *historypb.WorkflowExecutionStartedEventAttributes, at time.Time) error {
+func (b *recordBuilder) begin(started *historypb.WorkflowExecutionStartedEventAttributes, at time.Time) error {
 	if started.GetWorkflowType().GetName() == model.PoolWorkflow {
 		var in model.PoolInput
-		if err := t.payloads.FromPayloads(started.GetInput(), &in); err != nil {
+		if err := b.payloads.FromPayloads(started.GetInput(), &in); err != nil {
 			return err
 		}
-		t.entry, t.plannedEdits = in.Entry(), in.Change.Edits
+		b.entry, b.plannedEdits = in.Entry(), in.Change.Edits
 	} else {
 		var in model.AddonInput
-		if err := t.payloads.FromPayloads(started.GetInput(), &in); err != nil {
+		if err := b.payloads.FromPayloads(started.GetInput(), &in); err != nil {
 			return err
 		}
-		t.entry, t.record = in.Entry(), in.Carried.Record
-		if t.record.Found.Health == "" {
-			t.observe(in.Change.Observed)
+		b.entry, b.record = in.Entry(), in.Carried.Record
+		if b.record.Found.Health == "" {
+			b.observe(in.Change.Observed)
 		}
-		if t.record.Wrote = in.Continued; in.Continued {
-			t.record.Left = model.AddonState{}
+		if b.record.Wrote = in.Continued; in.Continued {
+			b.record.Left = model.AddonState{}
 		}
 	}
-	t.record.BeganAt = cmp.Or(t.record.BeganAt, at)
-	t.entry.FirstRunID, t.entry.At, t.entry.Result.State = started.GetFirstExecutionRunId(), at, model.Running
+	b.record.BeganAt = cmp.Or(b.record.BeganAt, at)
+	b.entry.FirstRunID, b.entry.At, b.entry.Result.State = started.GetFirstExecutionRunId(), at, model.Running
 	return nil
 }
 
-func (t *tale) observe(addon model.Addon) {
-	if t.record.Left = addon.State(); !t.record.Wrote {
-		t.record.Found, t.record.Settings = t.record.Left, addon.UnmetSettings
+func (b *recordBuilder) observe(addon model.Addon) {
+	if b.record.Left = addon.State(); !b.record.Wrote {
+		b.record.Found, b.record.Settings = b.record.Left, addon.UnmetSettings
 	}
 }
 
@@ -124,67 +124,67 @@ type answer struct {
 	Edits    []model.Edit `json:"edits"`
 }
 
-func (t *tale) answered(scheduled int64, result *commonpb.Payloads) error {
+func (b *recordBuilder) answered(scheduled int64, result *commonpb.Payloads) error {
 	var a answer
 	// A read may answer with anything.
-	if err := t.payloads.FromPayloads(result, &a); err != nil && t.writes[scheduled] {
+	if err := b.payloads.FromPayloads(result, &a); err != nil && b.writes[scheduled] {
 		return err
 	}
 	for _, addon := range []model.Addon{a.Addon, a.Observed} {
-		if addon.Name == t.entry.Result.Subject && addon.Health != "" {
-			t.observe(addon)
+		if addon.Name == b.entry.Result.Subject && addon.Health != "" {
+			b.observe(addon)
 		}
 	}
-	if a.Sent && len(a.Edits) > 0 && !t.record.Wrote {
-		t.record.Edits = a.Edits
+	if a.Sent && len(a.Edits) > 0 && !b.record.Wrote {
+		b.record.Edits = a.Edits
 	}
-	t.settle(scheduled, a.Sent)
+	b.settle(scheduled, a.Sent)
 	return nil
 }
 
 // settle takes in how an activity ended.
-func (t *tale) settle(scheduled int64, mayHaveLanded bool) {
-	if t.writes[scheduled] && mayHaveLanded {
-		t.wrote()
+func (b *recordBuilder) settle(scheduled int64, mayHaveLanded bool) {
+	if b.writes[scheduled] && mayHaveLanded {
+		b.wrote()
 	}
-	delete(t.writes, scheduled)
+	delete(b.writes, scheduled)
 }
 
-func (t *tale) wrote() {
-	t.record.Wrote, t.record.Left = true, model.AddonState{}
-	if t.record.Edits == nil {
-		t.record.Edits = t.plannedEdits
+func (b *recordBuilder) wrote() {
+	b.record.Wrote, b.record.Left = true, model.AddonState{}
+	if b.record.Edits == nil {
+		b.record.Edits = b.plannedEdits
 	}
 }
 
-func (t *tale) signalled(signal *historypb.WorkflowExecutionSignaledEventAttributes, at time.Time) error {
+func (b *recordBuilder) signalled(signal *historypb.WorkflowExecutionSignaledEventAttributes, at time.Time) error {
 	if signal.GetSignalName() != model.RepairSignal {
 		return nil
 	}
 	var repair model.Repair
-	err := t.payloads.FromPayloads(signal.GetInput(), &repair)
-	t.record.Repairs = repair.Join(t.record.Repairs, at)
+	err := b.payloads.FromPayloads(signal.GetInput(), &repair)
+	b.record.Repairs = repair.Join(b.record.Repairs, at)
 	return err
 }
 
-func (t *tale) end(result *commonpb.Payloads, at time.Time) error {
-	t.entry.At, t.record.EndedAt = at, at
+func (b *recordBuilder) end(result *commonpb.Payloads, at time.Time) error {
+	b.entry.At, b.record.EndedAt = at, at
 	if len(result.GetPayloads()) == 0 {
-		t.entry.Result.State, t.entry.Result.Code, t.entry.Result.Reason = model.Failed, model.CodeTerminated, "its workflow was terminated"
+		b.entry.Result.State, b.entry.Result.Code, b.entry.Result.Reason = model.Failed, model.CodeTerminated, "its workflow was terminated"
 		return nil
 	}
-	return t.payloads.FromPayloads(result, &t.entry.Result)
+	return b.payloads.FromPayloads(result, &b.entry.Result)
 }
 
-func (t *tale) change() model.Change {
-	if len(t.writes) > 0 {
-		t.wrote()
+func (b *recordBuilder) change() model.Change {
+	if len(b.writes) > 0 {
+		b.wrote()
 	}
 	// A result has had a record since the second release, and that has named repairs since the third.
-	if own := &t.entry.Result.Record; own.BeganAt.IsZero() {
-		*own = t.record
+	if own := &b.entry.Result.Record; own.BeganAt.IsZero() {
+		*own = b.record
 	} else if own.Repairs == nil {
-		own.Repairs = t.record.Repairs
+		own.Repairs = b.record.Repairs
 	}
-	return t.entry
+	return b.entry
 }

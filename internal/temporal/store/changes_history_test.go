@@ -15,7 +15,7 @@ import (
 )
 
 // releasedChanges follows each Addon and Pool history of a release to its end.
-func releasedChanges(t *testing.T, release string, check func(name string, told *tale)) {
+func releasedChanges(t *testing.T, release string, check func(name string, told *recordBuilder)) {
 	histories, err := zip.OpenReader("../../../testdata/released/" + release + "/histories.zip")
 	require.NoError(t, err)
 	defer histories.Close()
@@ -27,7 +27,7 @@ func releasedChanges(t *testing.T, release string, check func(name string, told 
 		require.NoError(t, err)
 		history, err := client.HistoryFromJSON(content, client.HistoryJSONOptions{})
 		require.NoError(t, errors.Join(err, content.Close()))
-		told := newTale(converter.GetDefaultDataConverter())
+		told := newRecordBuilder(converter.GetDefaultDataConverter())
 		for _, event := range history.GetEvents() {
 			require.NoError(t, told.take(event), file.Name)
 		}
@@ -38,7 +38,7 @@ func releasedChanges(t *testing.T, release string, check func(name string, told 
 // The second release kept a record of its own, so it can vouch for what is made of a run that left none.
 func TestAHistoryTellsWhatTheRunItselfRecorded(t *testing.T) {
 	compared := 0
-	releasedChanges(t, "2", func(name string, told *tale) {
+	releasedChanges(t, "2", func(name string, told *recordBuilder) {
 		own, made := told.entry.Result.Record, told.record
 		if own.BeganAt.IsZero() || !own.Wrote && !made.Wrote {
 			return
@@ -54,7 +54,7 @@ func TestAHistoryTellsWhatTheRunItselfRecorded(t *testing.T) {
 
 func TestTheFirstReleasesChangesHaveABeforeAndAnAfter(t *testing.T) {
 	changed := 0
-	releasedChanges(t, "1", func(name string, told *tale) {
+	releasedChanges(t, "1", func(name string, told *recordBuilder) {
 		change := told.change()
 		if record := change.Result.Record; change.Result.State != model.Changed || change.Planned.Route == model.Await {
 			return

@@ -16,8 +16,8 @@ import (
 	"github.com/refit/refit/internal/model"
 )
 
-// starter is what is known of the rollout or repair that started some changes.
-type starter struct {
+// runOrigin is what is known of the rollout or repair that started some changes.
+type runOrigin struct {
 	runID, by string
 	// waves and approvers are by cluster workflow ID, and by wave.
 	waves, approvers map[string]string
@@ -33,7 +33,7 @@ func (r *changeReader) addOrigin(ctx context.Context, change *model.Change, run 
 	found, known := r.origins[root.GetRunId()]
 	if !known {
 		var err error
-		if found, err = r.findStarter(ctx, run); err != nil && !IsNotFound(err) && !errors.Is(err, ErrNoRun) {
+		if found, err = r.findOrigin(ctx, run); err != nil && !IsNotFound(err) && !errors.Is(err, ErrNoRun) {
 			return fmt.Errorf("find out who started %s: %w", change.Run.WorkflowID, err)
 		}
 		r.origins[root.GetRunId()] = found
@@ -46,8 +46,8 @@ func (r *changeReader) addOrigin(ctx context.Context, change *model.Change, run 
 	return nil
 }
 
-// findStarter returns what it has learned even with an error, as a run may have passed its retention.
-func (r *changeReader) findStarter(ctx context.Context, change *workflowpb.WorkflowExecutionInfo) (found starter, err error) {
+// findOrigin returns what it has learned even with an error, as a run may have passed its retention.
+func (r *changeReader) findOrigin(ctx context.Context, change *workflowpb.WorkflowExecutionInfo) (found runOrigin, err error) {
 	parent := change.GetParentExecution()
 	if parent == nil {
 		return found, nil
@@ -58,13 +58,13 @@ func (r *changeReader) findStarter(ctx context.Context, change *workflowpb.Workf
 	}
 	parent = cluster.GetWorkflowExecutionInfo().GetParentExecution()
 	if parent == nil {
-		return starter{by: startedBy(r.payloads, cluster)}, nil // a repair
+		return runOrigin{by: startedBy(r.payloads, cluster)}, nil // a repair
 	}
 	run, err := FindRun(ctx, r.client, r.payloads, model.RolloutName(parent.GetWorkflowId()), parent.GetRunId())
 	if err != nil {
 		return found, err
 	}
-	found = starter{runID: run.ID, waves: map[string]string{}, approvers: map[string]string{}}
+	found = runOrigin{runID: run.ID, waves: map[string]string{}, approvers: map[string]string{}}
 	if found.by, err = readStartedBy(ctx, r.client, r.payloads, run); err != nil {
 		return found, err
 	}
