@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/refit/refit/internal/text"
 )
 
 // The workflow that keeps the guardrails. Its input is a Guardrails, and each signal a GuardrailEdit.
@@ -92,7 +94,7 @@ func (g Guardrails) InForce(now time.Time) []Freeze {
 
 // String says what is banned, by whom, when and why.
 func (b Ban) String() string {
-	return fmt.Sprintf("%s %s is banned (by %s on %s: %s)", b.Addon, b.Version, b.By, b.At.UTC().Format("2006-01-02 15:04 UTC"), b.Reason)
+	return fmt.Sprintf("%s %s is banned (by %s on %s: %s)", b.Addon, b.Version, b.By, text.UTC(b.At), b.Reason)
 }
 
 // SameAs reports whether both name the same version on the same provider.
@@ -117,16 +119,15 @@ func (f Freeze) Covers(tags []string) bool {
 
 // String says which freeze, whose, until when and why.
 func (f Freeze) String() string {
-	const moment = "2006-01-02 15:04 UTC"
 	scope, until := "", "it is ended"
 	if len(f.Tags) > 0 {
 		scope = " for clusters tagged " + strings.Join(f.Tags, " and ")
 	}
 	if !f.From.IsZero() {
-		scope += " from " + f.From.UTC().Format(moment)
+		scope += " from " + text.UTC(f.From)
 	}
 	if !f.Until.IsZero() {
-		until = f.Until.UTC().Format(moment)
+		until = text.UTC(f.Until)
 	}
 	return fmt.Sprintf("freeze %s%s until %s (by %s: %s)", f.Name, scope, until, f.By, f.Reason)
 }

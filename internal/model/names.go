@@ -52,6 +52,11 @@ func GuestID(cluster Cluster) string { return ClusterID(cluster) + GuestSuffix }
 // GuestSuffix tells a GuestID from a ClusterID.
 const GuestSuffix = "/guest"
 
+// ClusterKeyOf undoes ClusterID and GuestID.
+func ClusterKeyOf(workflowID string) string {
+	return strings.TrimSuffix(strings.TrimPrefix(workflowID, ClusterPrefix), GuestSuffix)
+}
+
 // AddonID is the workflow ID of any change to that add-on.
 func AddonID(cluster Cluster, name string) string {
 	return "addon/" + cluster.Key() + "/" + name

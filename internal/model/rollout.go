@@ -75,6 +75,9 @@ const (
 	Interrupted Phase = "interrupted" // terminated from outside
 )
 
+// Open reports whether a rollout in this phase has yet to end.
+func (p Phase) Open() bool { return p == Listing || p == Surveying || p == Rolling || p == Stopping }
+
 // State is where a cluster, or one change to it, stands.
 type State string
 

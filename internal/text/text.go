@@ -4,6 +4,7 @@ package text
 import (
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -56,3 +57,6 @@ func Count(n int, noun string) string {
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
+
+// UTC writes a time to the minute, as in "2026-03-31 22:00 UTC".
+func UTC(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }

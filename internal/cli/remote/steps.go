@@ -96,9 +96,9 @@ func (t *Temporal) clusterSteps(ctx context.Context, cluster *description, name 
 
 // subjectOf undoes model.AddonID and model.PoolID.
 func subjectOf(clusterID, childID string) (string, bool) {
-	key := strings.TrimSuffix(strings.TrimPrefix(clusterID, "cluster"), model.GuestSuffix) + "/"
+	key := "/" + model.ClusterKeyOf(clusterID) + "/"
 	if pool, ok := strings.CutPrefix(childID, "pool"+key); ok {
-		return "pool " + pool, true
+		return model.PoolSubject(pool), true
 	}
 	return strings.CutPrefix(childID, "addon"+key)
 }

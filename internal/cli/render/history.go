@@ -28,7 +28,7 @@ func (r Reach) since() time.Time { return r.Now.Add(-r.Retention).UTC().Truncate
 
 func (r Reach) String() string {
 	return fmt.Sprintf("Retention is %s, which reaches back to %s. Each change is kept for the retention that held when it ended.",
-		span(r.Retention), r.since().Format("2006-01-02 15:04 MST"))
+		span(r.Retention), text.UTC(r.since()))
 }
 
 // NewHistory takes "json", "csv" or "text".

@@ -59,8 +59,7 @@ func (r Report) clusters() []*reported {
 	byKey := map[string]*reported{}
 	for _, c := range reports(r.Rollout) {
 		cluster := &reported{ClusterReport: c}
-		key := strings.TrimSuffix(strings.TrimPrefix(c.WorkflowID, model.ClusterPrefix), model.GuestSuffix)
-		clusters, byKey[key] = append(clusters, cluster), cluster
+		clusters, byKey[model.ClusterKeyOf(c.WorkflowID)] = append(clusters, cluster), cluster
 	}
 	for _, row := range slices.Backward(r.Rows) {
 		cluster := byKey[row.clusterKey]

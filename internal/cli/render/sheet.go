@@ -16,7 +16,7 @@ func (s Sheet) CSV() console.Page {
 	var out strings.Builder
 	rows := each(s, func(row []string) []string { return each(row, text.CSVCell) })
 	_ = csv.NewWriter(&out).WriteAll(rows) // a Builder takes every write
-	return func(int) string { return out.String() }
+	return verbatim(out.String())
 }
 
 // Markdown is a table whose cells render as they are.
@@ -28,7 +28,7 @@ func (s Sheet) Markdown() console.Page {
 			out.WriteString(strings.Repeat("|---", len(row)) + "|\n")
 		}
 	}
-	return func(int) string { return out.String() }
+	return verbatim(out.String())
 }
 
 // withoutEmptyEnd drops the last column if no row has anything in it.

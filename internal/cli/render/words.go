@@ -65,5 +65,5 @@ func inUTC(t time.Time, otherwise string) string {
 	if t.IsZero() {
 		return otherwise
 	}
-	return t.UTC().Format("2006-01-02 15:04 UTC")
+	return text.UTC(t)
 }

@@ -118,8 +118,7 @@ func runOf(payloads converter.DataConverter, last *workflowpb.WorkflowExecutionI
 		return run, nil
 	}
 	run.ClosedAt = last.GetCloseTime().AsTime()
-	unfinished := slices.Contains([]model.Phase{model.Listing, model.Surveying, model.Rolling, model.Stopping}, run.Progress.Phase)
-	if unfinished || last.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
+	if run.Progress.Phase.Open() || last.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
 		run.Progress.Phase, run.Progress.Waiting, run.Progress.Estimate = model.Interrupted, model.Wait{}, time.Time{}
 	}
 	return run, nil
