@@ -78,7 +78,7 @@ func (a *app) sendControl(ctx context.Context, rollout remote.Rollout, action st
 	// With nothing to hold it, the run may be over by now.
 	if _, err := a.temporal.Control(ctx, rollout, action, model.Control{By: control.By}); err != nil {
 		if now, _ := a.temporal.Rollout(ctx, rollout.Name); now.RunID == "" || now.Open && now.Phase != model.Stopping {
-			return "", fmt.Errorf("it took the emergency, but not the %s: %w", action, err)
+			return "", fmt.Errorf("the run has the emergency now, but the %s failed: %w", action, err)
 		}
 	}
 	return emergency, nil

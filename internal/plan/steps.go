@@ -176,7 +176,7 @@ func (r *router) stopsTo(target string) (stops []string, err error) {
 		required := minorOf(at).towards(versions)
 		if at = r.newestOf(required, at, target); at == "" {
 			if slices.ContainsFunc(versions, func(v string) bool { return minorOf(v) == required && r.banned(v) }) {
-				return stops, fmt.Errorf("no minor version may be skipped, and a ban closes %s on the way to %s", required, target)
+				return stops, fmt.Errorf("no minor version may be skipped, and %s, on the way to %s, is banned", required, target)
 			}
 			return stops, fmt.Errorf("no minor version may be skipped, and this cluster is offered no %s on the way to %s", required, target)
 		}

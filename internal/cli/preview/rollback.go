@@ -56,7 +56,7 @@ func (r *Reader) Rollback(ctx context.Context, planner rollback.Planner, input m
 	return p, nil
 }
 
-// unlessUnknown keeps a cluster that is still changing from passing for one with nothing to put back.
+// unlessUnknown refuses a cluster that is still changing, which would otherwise look as if it had nothing to put back.
 func unlessUnknown(planned model.Plan) model.Plan {
 	if planned.Wait != "" && !planned.HasChanges() {
 		planned.Refusals = append(planned.Refusals, model.Remark{Subject: "the way back", Text: "it is not known yet (" + planned.Wait + "); run this again later"})

@@ -57,7 +57,7 @@ func (p Plan) Starts() map[string]Start {
 	return starts
 }
 
-// timetable stands for the clusters of a wave that the same windows and shared freezes hold for, with a bit for each of those.
+// timetable says which windows and shared freezes apply to a cluster, with one bit for each. Equal timetables start at the same time.
 type timetable struct{ windows, freezes uint64 }
 
 // timetables lists, by wave, those of the clusters that change.

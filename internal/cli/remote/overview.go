@@ -55,7 +55,7 @@ func (t *Temporal) Overview(ctx context.Context, now time.Time) (o Overview) {
 	return o
 }
 
-// workers goes by the queue that each polls to show itself. A queue with work lists a killed worker for minutes.
+// workers lists the pollers of the presence queue, because a queue with work goes on listing a killed worker for minutes.
 func (t *Temporal) workers(ctx context.Context, now time.Time) (workers []Worker, err error) {
 	queue, err := t.conn.Client.WorkflowService().DescribeTaskQueue(ctx, &workflowservice.DescribeTaskQueueRequest{
 		Namespace: t.conn.Namespace, TaskQueue: connect.PresenceQueue(model.CurrentQueue(t.conn.TaskQueue)), TaskQueueType: enumspb.TASK_QUEUE_TYPE_WORKFLOW,

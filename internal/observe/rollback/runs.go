@@ -100,7 +100,8 @@ func (r Record) latestAttempt(ctx context.Context, newest store.Run) (runs []sto
 	return runs, nil
 }
 
-// finished counts a firing that ended incomplete. Otherwise one cluster that is always blocked would make all of a schedule's firings one attempt.
+// finished reports whether the run ends an attempt: it succeeded, or is a firing that ended incomplete.
+// Without the latter, one cluster that is always blocked would make all of a schedule's firings one attempt.
 func (r Record) finished(ctx context.Context, run store.Run) (bool, error) {
 	if run.Progress.Phase != model.Incomplete {
 		return run.Progress.Phase == model.Succeeded, nil

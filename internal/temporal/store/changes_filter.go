@@ -35,7 +35,7 @@ func (f ChangeFilter) covers(at time.Time) bool {
 	return !at.Before(f.Since) && (f.Until.IsZero() || at.Before(f.Until))
 }
 
-// fits judges all but RunID. The queries only spare it rows.
+// fits applies every filter but RunID. The queries are only a first, coarser cut.
 func (f ChangeFilter) fits(c model.Change) bool {
 	return f.covers(c.At) &&
 		(f.Rollout == "" || f.Rollout == c.Rollout) &&
@@ -44,7 +44,7 @@ func (f ChangeFilter) fits(c model.Change) bool {
 		(len(f.Clusters) == 0 || slices.Contains(f.Clusters, c.Cluster.ID) || glob.MatchAny(f.Clusters, c.Cluster.Name))
 }
 
-// plainWord matches what can stand in a query as it is. Servers differ on escapes, so other text narrows nothing.
+// plainWord matches text that needs no escaping in a query. Servers differ on escapes, so other text is filtered after the listing.
 var plainWord = regexp.MustCompile(`^[\w.:@/ -]+$`)
 
 // queries together list every run that may fit. They are several because SQLite uses no index for an OR.
@@ -127,7 +127,7 @@ func (f ChangeFilter) termsFor(ctx context.Context, c client.Client, word string
 // unnamed finds the runs that began before the search attributes were registered.
 var unnamed = ClusterAttribute.GetName() + " IS NULL"
 
-// idTerms lists the ways to find an ID, with the one that no index serves last: a key that goes on with a realm.
+// idTerms lists the ways to find a cluster by ID. The last is for keys of the form provider/ID@realm, and can use no index.
 func (f ChangeFilter) idTerms(id string) (ways [][]string) {
 	var inRealms []string
 	for _, provider := range f.Providers {

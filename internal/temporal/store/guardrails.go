@@ -18,7 +18,7 @@ import (
 	"github.com/refit/refit/internal/model"
 )
 
-// guardrailsTimeout lets an asker wait out the read before its own, within a local activity's time.
+// guardrailsTimeout is short enough for two reads to fit in a local activity: one that is under way, and the caller's own.
 const guardrailsTimeout = 4 * time.Second
 
 // Why the guardrails are unknown until an operator acts.
@@ -92,7 +92,7 @@ func guardrailsRun(ctx context.Context, c client.Client) (*workflowpb.WorkflowEx
 	return described.GetWorkflowExecutionInfo(), err
 }
 
-// keepsGuardrails counts a run that has continued as new, which it did only after it was asked for.
+// keepsGuardrails reports whether the workflow is open. Its newest run shows as continued only if that happened during the read.
 func keepsGuardrails(run *workflowpb.WorkflowExecutionInfo) bool {
 	return run.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING || run.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW
 }

@@ -110,7 +110,8 @@ func (r *rollout) noteClosing(ticket string) {
 	}
 }
 
-// childIsClosing holds the rollout's own close for a moment. The child's would fail that task, and its lock is not yet free.
+// childIsClosing reports whether a child has sent its result but not yet closed. The rollout waits for it:
+// the child's close would fail the rollout's last workflow task, and the cluster is still locked.
 func (r *rollout) childIsClosing() bool {
 	return slices.ContainsFunc(r.children, func(c child) bool { return c.closing })
 }

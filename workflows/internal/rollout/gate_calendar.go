@@ -42,7 +42,7 @@ func (r *rollout) readCalendar(ctx workflow.Context, h hours) {
 	}
 }
 
-// opensSooner reports whether both wait for their windows, and h for one with a select that opens first.
+// opensSooner reports whether h ends before other, where both wait for windows and at least one for a window with a select.
 func (h hold) opensSooner(other hold) bool {
 	return h.code == model.CodeCalendar && other.code == h.code && h.selected|other.selected != 0 && !h.until.IsZero() && h.until.Before(other.until)
 }

@@ -16,7 +16,7 @@ import (
 type locks struct {
 	// wanted holds the clusters that the gates let through in this look at the roster.
 	wanted []*member
-	// found is good for one look, which asks the gates again: the answer may have been long in coming.
+	// found is used once and then dropped. The gates are asked again first, as the answer may be old.
 	found  map[*member]model.FoundLock
 	asking bool
 }

@@ -14,7 +14,7 @@ func (r *Roster) turns() iter.Seq2[int, *member] {
 	if len(r.Coverage) < 2 {
 		return slices.All(r.Members)
 	}
-	// ahead counts, by coverage, the clusters that run or come earlier, and had those that have had their turn.
+	// By coverage: `ahead` counts the clusters that are running or come earlier, and `had` those that have had their turn.
 	ahead, had := make([]int, len(r.Coverage)), make([]int, len(r.Coverage))
 	for _, m := range r.Members {
 		if m.State == model.Running {
