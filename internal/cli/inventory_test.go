@@ -69,6 +69,7 @@ func TestListFilters(t *testing.T) {
 		assert.Equal(t, want, run(t, 0, "list -o json "+flags, "").byCluster("state"), flags)
 	}
 	assert.Equal(t, map[string]any{"old": "1.30.9", "shift": "4.16.20"}, run(t, 0, "list -o json --cluster old,shift", "").byCluster("kubeVersion"))
+	run(t, 0, "list --tag env=prod", "").says("No cluster has the tags and region asked for")
 	run(t, 0, "list --addon drivr", "").says("No add-on matches on 7 clusters.")
 	run(t, 0, "list --summary --provider ibm", "").says("driver 5.0 4 3 0 deprecated driver 5.2 1 0 1 scaler 1.0 1 0 0")
 
@@ -104,6 +105,8 @@ func TestReadinessOnEachCloud(t *testing.T) {
 	run(t, 0, "readiness --cluster fine --detailed-exitcode", "")
 	run(t, 0, "readiness --cluster stuck --addon driver", "")
 	run(t, 0, "readiness --cluster due --to 1.31", "").says("already at 1.31.4")
+	run(t, 0, "readiness --to 1.3", "").says("every cluster is past 1.3, so nothing was judged")
+	assert.NotContains(t, run(t, 0, "readiness --cluster due --to 1.31", "").stderr, "is past")
 	run(t, 0, "readiness --to 4.18", "").says("6 clusters left out", "1 cluster: 1 ready")
 	run(t, 1, "readiness --to 4.19", "").says("support both 4.16 and 4.19")
 	run(t, 1, "readiness --to 2.0", "").says("not a version of the platform")
@@ -127,6 +130,18 @@ func TestTheFileFromReadinessAsksForNoMoreThanItMust(t *testing.T) {
 	assert.NotContains(t, planned.stdout, "stuck")
 
 	run(t, 0, "readiness --cluster due --out "+path, "").says("upgrades of 1 cluster")
-	require.NoError(t, os.WriteFile(path, []byte(fleetOf(istioOn("due", "1.11"))), 0o600))
-	assert.Empty(t, run(t, 1, "readiness --out "+path, "").says("would replace").stdout)
+	run(t, 0, "readiness --cluster due --to 1.33 --out "+path, "").says("upgrades of 1 cluster")
+	run(t, 0, "readiness --cluster fine --out "+path, "").says("was not written", "is removed")
+	assert.NoFileExists(t, path)
+
+	for _, own := range []string{
+		fleetOf(istioOn("due", "1.11")),
+		strings.Replace(string(file), "name: readiness", "name: readiness-probes", 1),
+		string(file) + "rollout: {waves: []}\n",
+		string(file) + "    checks: [{name: up, kubernetes: {kind: Node}}]\n",
+		string(file) + "schedule: {cron: '@daily'}\n",
+	} {
+		require.NoError(t, os.WriteFile(path, []byte(own), 0o600))
+		assert.Empty(t, run(t, 1, "readiness --out "+path, "").says("would replace").stdout, own)
+	}
 }

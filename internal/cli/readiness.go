@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,6 +30,8 @@ type readinessOptions struct {
 	filter   preview.Filter
 	to, out  string
 	detailed bool
+	// replaces says that out holds the upgrades of an earlier run.
+	replaces bool
 }
 
 func newReadinessCommand(a *app) *cobra.Command {
@@ -68,28 +72,41 @@ func (o *readinessOptions) check() error {
 	if o.out == stdinPath {
 		problems = append(problems, errors.New("--out takes a file, as the report goes to stdout"))
 	} else if o.out != "" {
-		problems = append(problems, checkReplaceable(o.out))
+		var err error
+		o.replaces, err = earlierUpgrades(o.out)
+		problems = append(problems, err)
 	}
 	return errors.Join(problems...)
 }
 
-// checkReplaceable keeps --out from replacing a fleet file of the operator's own.
-func checkReplaceable(path string) error {
+// earlierUpgrades reports whether the path holds a file as --out wrote it. It refuses to replace a fleet file that is an operator's work.
+func earlierUpgrades(path string) (bool, error) {
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return fmt.Errorf("--out: %w", err)
+		return false, fmt.Errorf("--out: %w", err)
 	}
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return nil //nolint:nilerr // there is nothing to lose
+		return false, nil //nolint:nilerr // there is nothing to lose
 	}
 	file, err := os.Open(path)
 	if err != nil {
-		return fmt.Errorf("--out: %w", err)
+		return false, fmt.Errorf("--out: %w", err)
 	}
 	defer file.Close()
-	if f, err := fleet.Read(path, file); err == nil && !strings.HasPrefix(f.Name, upgradesName) {
-		return fmt.Errorf("--out would replace %s, the fleet file of rollout %s; name another file", path, f.Name)
+	f, err := fleet.Read(path, file)
+	switch to, named := strings.CutPrefix(f.Name, upgradesName+"-"); {
+	case err != nil:
+		return false, nil //nolint:nilerr // it is no fleet file
+	case f.Name != upgradesName && (!named || !clusterVersion.MatchString(to)):
+		return false, fmt.Errorf("--out would replace %s, the fleet file of rollout %s; name another file", path, f.Name)
+	case !onlyAddons(f):
+		return false, fmt.Errorf("--out would replace %s, and lose the waves, checks or other keys that were added to it; name another file, or delete that one", path)
 	}
-	return nil
+	return true, nil
+}
+
+func onlyAddons(f fleet.Fleet) bool {
+	more := func(t fleet.Target) bool { return len(t.Pools)+len(t.Checks) > 0 }
+	return reflect.ValueOf(f.Rollout).IsZero() && f.Schedule.Cron == "" && !slices.ContainsFunc(f.Targets, more)
 }
 
 func (a *app) readiness(ctx context.Context, options readinessOptions) error {
@@ -121,7 +138,11 @@ func (a *app) writeUpgrades(readiness preview.Readiness, options readinessOption
 	a.warn(warnings)
 	if errors.Is(err, draft.ErrNothing) {
 		a.console.Say("No cluster is made ready by an upgrade, so %s was not written.", options.out)
-		return nil
+		if !options.replaces {
+			return nil
+		}
+		a.console.Say("The earlier file there is removed, so that it cannot pass for this one.")
+		return os.Remove(options.out)
 	}
 	if err != nil {
 		return err

@@ -59,6 +59,11 @@ func NextMinor(cluster model.Cluster) string {
 	return minorVersion{now.major, now.minor + 1}.String()
 }
 
+// Beyond reports whether the cluster is at a later minor version.
+func Beyond(cluster model.Cluster, version string) bool {
+	return Minor(cluster.Version) != "" && minorOf(version).before(minorOf(cluster.Version))
+}
+
 // MayHoldBack reports whether judging the add-on's readiness takes its offers.
 func MayHoldBack(addon model.Addon, to string) bool {
 	covered, known := cover(addon.Support.Ranges, to)
@@ -173,13 +178,28 @@ func upgradeWishes(addon model.Addon, version string, facts Facts, to string) []
 		wishes[0].Namespace, wishes[0].Release = addon.Namespace, addon.Release // it may be one release of several
 	}
 	for _, name := range needs(model.AddonChange{Wish: wishes[0]}, facts) {
-		if needed := model.FindAddon(facts.Addons, name); !needed.Installed() {
-			if fitting := bridgesTo(to, needed, facts); len(fitting) > 0 {
-				wishes = append(wishes, fleet.Addon{Name: name, Version: fitting[len(fitting)-1]})
+		if _, listed := findWish(wishes, name); !listed && !facts.has(name) {
+			if version := versionToInstall(name, facts, to); version != "" {
+				wishes = append(wishes, fleet.Addon{Name: name, Version: version})
 			}
 		}
 	}
 	return wishes
+}
+
+// versionToInstall is the newest with no ban that supports the cluster's next version, or else that states no range.
+func versionToInstall(name string, facts Facts, to string) (unstated string) {
+	for _, offer := range slices.Backward(Offers(facts.Catalog, facts.Cluster, name)) {
+		_, banned := FindBan(facts.Bans, facts.Cluster.Provider, name, offer.Version)
+		switch covered, known := cover(rangesOf(offer, facts.Cluster), to); {
+		case banned || !stable(offer.Version):
+		case covered:
+			return offer.Version
+		case !known && unstated == "":
+			unstated = offer.Version
+		}
+	}
+	return unstated
 }
 
 // planUpgrade refuses a way through a banned version, which a file that names a later one would otherwise take.

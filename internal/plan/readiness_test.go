@@ -28,6 +28,8 @@ func TestReadiness(t *testing.T) {
 	stating := func(span string) func(*model.Addon) {
 		return func(a *model.Addon) { a.Support.Ranges = []string{span} }
 	}
+	unstated := on(stepwise, at("extras", "1.0", "2.0"))
+	unstated.Catalog = model.Catalog{spanning("extras", "1.0", "<1.32"), spanning("extras", "2.0", "<1.33"), {Name: "mesh", Version: "1.9"}, spanning("mesh", "1.10", "<1.32")}
 	updating := on(helm, at("mesh", "1.10"))
 	updating.Cluster.Unfit = "its state is critical"
 
@@ -54,10 +56,13 @@ func TestReadiness(t *testing.T) {
 			facts: on(stepwise, at("mesh", "1.10")), verdict: UpgradeFirst, wishes: []fleet.Addon{{Name: "mesh", Version: "1.11", Reinstall: fleet.Allow}}},
 		"with what it needs": {
 			facts: on(stepwise, at("extras", "1.0", "2.0")), verdict: UpgradeFirst, wishes: []fleet.Addon{{Name: "extras", Version: "2.0"}, mesh("1.12")}},
-		"past a ban":        {facts: under(on(helm, at("mesh", "1.10")), "mesh", "1.11"), verdict: UpgradeFirst, wishes: []fleet.Addon{mesh("1.12")}},
-		"not through a ban": {facts: under(on(stepwise, at("mesh", "1.10", "1.11")), "mesh", "1.11"), verdict: Blocked, reason: whoWhenWhy},
-		"no route":          {facts: on(installOnly, at("mesh", "1.10")), verdict: Blocked, reason: "1.11 would do, but 1.10 is installed: cannot be changed"},
-		"someone else's":    {facts: on(helm, with(at("mesh", "1.10"), func(a *model.Addon) { a.Manager = "Argo" })), verdict: Blocked, reason: "Argo chooses"},
+		"what it needs is banned at its newest": {
+			facts: under(on(stepwise, at("extras", "1.0", "2.0")), "mesh", "1.12"), verdict: UpgradeFirst, wishes: []fleet.Addon{{Name: "extras", Version: "2.0"}, mesh("1.11")}},
+		"what it needs states no range": {facts: unstated, verdict: UpgradeFirst, wishes: []fleet.Addon{{Name: "extras", Version: "2.0"}, mesh("1.9")}},
+		"past a ban":                    {facts: under(on(helm, at("mesh", "1.10")), "mesh", "1.11"), verdict: UpgradeFirst, wishes: []fleet.Addon{mesh("1.12")}},
+		"not through a ban":             {facts: under(on(stepwise, at("mesh", "1.10", "1.11")), "mesh", "1.11"), verdict: Blocked, reason: whoWhenWhy},
+		"no route":                      {facts: on(installOnly, at("mesh", "1.10")), verdict: Blocked, reason: "1.11 would do, but 1.10 is installed: cannot be changed"},
+		"someone else's":                {facts: on(helm, with(at("mesh", "1.10"), func(a *model.Addon) { a.Manager = "Argo" })), verdict: Blocked, reason: "Argo chooses"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if tc.to == "" {

@@ -33,6 +33,11 @@ func (r *Reader) Readiness(ctx context.Context, filter Filter, to string) (Readi
 	if err := inventory.keepPlatformOf(to); err != nil {
 		return Readiness{}, err
 	}
+	// A slip such as 1.3 for 1.30 makes any fleet ready.
+	notPast := func(r Reading) bool { return !plan.Beyond(r.Cluster, to) }
+	if to != "" && len(inventory.Readings) > 0 && !slices.ContainsFunc(inventory.Readings, notPast) {
+		inventory.Warnings = append(inventory.Warnings, fmt.Sprintf("every cluster is past %s, so nothing was judged; check --to", to))
+	}
 	readiness := Readiness{Inventory: inventory}
 	for _, reading := range inventory.Readings {
 		verdict := plan.ClusterReadiness{To: target(reading.Cluster), Verdict: plan.Unknown}

@@ -78,6 +78,8 @@ func (p *page) nothingListed(inventory preview.Inventory) {
 	filter, clusters := inventory.Filter, text.Count(inventory.Read, "cluster")
 	switch {
 	case !inventory.Complete():
+	case inventory.Read == 0 && len(filter.Tags)+len(filter.Regions) > 0:
+		p.line(0, plain, "No cluster has the tags and region asked for. A tag is written as env:prod, and a cluster needs all that are given.")
 	case inventory.Read == 0:
 		p.line(0, plain, "No clusters.")
 	case filter.Outdated && !filter.Unhealthy && len(filter.Addons) == 0:
