@@ -109,6 +109,12 @@ func ScheduleDifference(stored remote.Schedule, f fleet.Fleet) console.Page {
 			}
 			p.line(2, style, "%s", strings.TrimSuffix(line, "\n"))
 		}
+		switch checks := f.Schedule.Mode == fleet.ModeCheck; {
+		case stored.Checks() && !checks:
+			p.line(0, caution, "Warning: this schedule has only checked for drift, and will now change clusters. `mode: check` keeps it from that.")
+		case checks && !stored.Checks():
+			p.line(0, caution, "Warning: this schedule has applied its file, and will now only check for drift. To have both, give this file another `name`.")
+		}
 	})
 }
 
