@@ -83,14 +83,25 @@ func (a *app) applySaved(ctx context.Context, path string, options changeOptions
 	if err != nil {
 		return err
 	}
-	planned := preview.OfSaved(file.Fleet.Name, file.Plan)
+	if !options.dryRun {
+		if _, err := a.dial(ctx); err != nil {
+			return err
+		}
+	}
+	var rules preview.SharedRules
+	if rules.Guardrails, err = a.guardrails(ctx); err != nil {
+		rules.Unread = err.Error()
+	}
+	input := file.Input()
+	input.Request.Emergency = options.emergency
+	planned := preview.OfSaved(input, rules)
 	a.console.Say("The plan was saved by %s at %s.", file.SavedBy, file.SavedAt.Format(time.RFC3339))
 	if options.dryRun {
 		return a.planResult(planned)
 	}
 	a.console.Show(render.Plan(planned))
 	options.yes = true
-	return a.change(ctx, file.Input(), options)
+	return a.change(ctx, input, options)
 }
 
 // fileOrPlan accepts either -f or one argument.

@@ -60,6 +60,30 @@ func TestARefusedClusterIsLeftOutOfASavedPlanWhole(t *testing.T) {
 	run(t, 1, "plan -f - -o markdown --out "+path, file).says("makes none of these changes", "will end incomplete: shop")
 }
 
+func TestASavedPlanIsShownUnderTheRulesOfToday(t *testing.T) {
+	simulate(t, world)
+	path, content := savedPlan(t, 0, fleetOf(istioOn("shop", "1.11")))
+	run(t, 0, "apply --dry-run "+path, "").says("1 to change", "The shared rules were not read")
+	file, err := planfile.Read(path, strings.NewReader(content))
+	require.NoError(t, err)
+	under := func(rules model.Guardrails) preview.Plan {
+		return preview.OfSaved(file.Input(), preview.SharedRules{Guardrails: rules})
+	}
+
+	ban := model.Ban{Addon: "Istio", Version: "1.11"}
+	banned := under(model.Guardrails{Bans: []model.Ban{{Addon: "other", Version: "1.11"}, ban}})
+	assert.Equal(t, preview.Tally{Total: 1, Refused: 1}, banned.Tally())
+	assert.Equal(t, []model.Ban{ban}, banned.Rules.Bans)
+
+	ban.Provider = "civo"
+	frozen := under(model.Guardrails{Bans: []model.Ban{ban}, Freezes: []model.Freeze{{Name: "all"}, {Name: "some", Tags: []string{"env:prod"}}}})
+	assert.Equal(t, preview.Tally{Total: 1, Changing: 1}, frozen.Tally())
+	assert.Empty(t, frozen.Rules.Bans)
+	require.Len(t, frozen.Rules.Freezes, 2)
+	assert.Len(t, frozen.Rules.Freezes[0].Covered, 1)
+	assert.Empty(t, frozen.Rules.Freezes[1].Covered)
+}
+
 func TestASavedPlanAsPeopleKeepItIsTheSamePlan(t *testing.T) {
 	simulate(t, world)
 	_, content := savedPlan(t, 1, fleetOf(istioOn("shop", "1.11"), `{provider: ibm, select: {names: [blog]}, addons: {istio: {version: "1.11", settings: {ratio: 1.10}}}}`))

@@ -60,7 +60,11 @@ func SelectSaved(f fleet.Fleet, saved model.SavedPlan, listings []Listing) (mode
 		selection.Warnings = append(selection.Warnings, "gone or no longer selected, with nothing to change in the saved plan: "+text.List(missing, namesWarnedOf))
 	}
 	if len(newcomers) > 0 {
-		selection.Warnings = append(selection.Warnings, "new since the plan was saved, and so left out: "+text.List(newcomers, namesWarnedOf))
+		why := "new since the plan was saved"
+		if len(saved.Outages) > 0 {
+			why += " or in an account that it could not list"
+		}
+		selection.Warnings = append(selection.Warnings, why+", and so left out: "+text.List(newcomers, namesWarnedOf))
 	}
 	return selection, nil
 }

@@ -2,6 +2,7 @@ package preview
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,12 +37,7 @@ type PlannedFreeze struct {
 
 // RulesFor picks the rules that bear on a plan. It reads tags only if a freeze has them.
 func (r *Reader) RulesFor(ctx context.Context, p Plan, input model.RolloutInput) PlannedRules {
-	rules := PlannedRules{Unread: r.Rules.Unread, Emergency: input.Request.Emergency}
-	for _, ban := range r.Rules.Bans {
-		if slices.ContainsFunc(p.Groups, func(g Group) bool { return g.touches(ban, input.Fleet) }) {
-			rules.Bans = append(rules.Bans, ban)
-		}
-	}
+	rules := PlannedRules{Bans: p.bansOn(input.Fleet, r.Rules.Bans), Unread: r.Rules.Unread, Emergency: input.Request.Emergency}
 	changing, sources := p.changingClusters()
 	var tags observe.Tags
 	if slices.ContainsFunc(r.Rules.Freezes, func(f model.Freeze) bool { return len(f.Tags) > 0 }) {
@@ -79,25 +75,34 @@ func (p Plan) changingClusters() (clusters []model.Cluster, sources []model.Sour
 	return clusters, sources
 }
 
-// touches reports whether the ban is on an add-on that the file names, or that the group's plan speaks of.
-func (g Group) touches(ban model.Ban, f fleet.Fleet) bool {
-	var names []string
-	for _, change := range g.Plan.Addons {
-		names = append(names, change.Wish.Name)
-	}
-	for _, remark := range slices.Concat(g.Plan.Refusals, g.Plan.Notes) {
-		names = append(names, remark.Subject)
-	}
+// bansOn keeps the bans on the add-ons that the file names, or that the plan speaks of.
+func (p Plan) bansOn(f fleet.Fleet, bans []model.Ban) []model.Ban {
+	named, byProvider := map[string]bool{}, map[string]map[string]bool{}
 	for _, target := range f.Targets {
 		for _, addon := range target.Addons {
-			names = append(names, addon.Name)
+			named[strings.ToLower(addon.Name)] = true
 		}
 	}
-	return banConcerns(ban, g.Members[0].Cluster.Provider, names)
-}
-
-func banConcerns(ban model.Ban, provider string, addons []string) bool {
-	return (ban.Provider == "" || ban.Provider == provider) && slices.ContainsFunc(addons, func(name string) bool { return strings.EqualFold(name, ban.Addon) })
+	for _, group := range p.Groups {
+		provider := group.Members[0].Cluster.Provider
+		if byProvider[provider] == nil {
+			byProvider[provider] = maps.Clone(named)
+		}
+		for _, change := range group.Plan.Addons {
+			byProvider[provider][strings.ToLower(change.Wish.Name)] = true
+		}
+		for _, remark := range slices.Concat(group.Plan.Refusals, group.Plan.Notes) {
+			byProvider[provider][strings.ToLower(remark.Subject)] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(bans), func(ban model.Ban) bool {
+		for provider, names := range byProvider {
+			if (ban.Provider == "" || ban.Provider == provider) && names[strings.ToLower(ban.Addon)] {
+				return false
+			}
+		}
+		return true
+	})
 }
 
 // RulesOn keeps the bans on the add-ons that the clusters have, and no freeze.
@@ -105,7 +110,7 @@ func (r *Reader) RulesOn(readings []Reading) SharedRules {
 	bans := slices.DeleteFunc(slices.Clone(r.Rules.Bans), func(ban model.Ban) bool {
 		return !slices.ContainsFunc(readings, func(reading Reading) bool {
 			return slices.ContainsFunc(reading.Addons, func(addon model.Addon) bool {
-				return addon.Installed() && banConcerns(ban, reading.Cluster.Provider, []string{addon.Name})
+				return addon.Installed() && (ban.Provider == "" || ban.Provider == reading.Cluster.Provider) && strings.EqualFold(addon.Name, ban.Addon)
 			})
 		})
 	})

@@ -76,21 +76,38 @@ func (p *Plan) MarkLeftOut() {
 	}
 }
 
-// OfSaved is as much of a plan as its file holds.
-func OfSaved(name string, saved model.SavedPlan) Plan {
-	p := Plan{Name: name, Outages: saved.Outages}
+// OfSaved is as much of a plan as its file holds, under the shared rules of today.
+func OfSaved(input model.RolloutInput, rules SharedRules) Plan {
+	p := Plan{Name: input.Fleet.Name, Outages: input.Saved.Outages}
 	known := map[string]int{}
-	for _, group := range saved.Groups {
+	for _, group := range input.Saved.Groups {
 		planned, bound := group.Plan(), model.Fingerprint(group.Binding)
 		for _, cluster := range group.Clusters {
 			key := cluster.Provider + bound
 			if _, found := known[key]; !found {
 				known[key] = len(p.Groups)
-				p.Groups = append(p.Groups, Group{Plan: planned})
+				p.Groups = append(p.Groups, Group{Plan: unlessBanned(planned, cluster.Provider, rules.Bans)})
 			}
 			members := &p.Groups[known[key]].Members
 			*members = append(*members, memberOf(cluster.Cluster(), "", planned))
 		}
 	}
+	p.Rules = PlannedRules{Bans: p.bansOn(input.Fleet, rules.Bans), Unread: rules.Unread, Emergency: input.Request.Emergency}
+	changing, _ := p.changingClusters()
+	for _, freeze := range rules.Freezes {
+		planned := PlannedFreeze{Freeze: freeze, Passed: input.Request.Emergency != ""}
+		if len(freeze.Tags) == 0 { // no cloud is read, so no cluster's tags are known
+			planned.Covered = changing
+		}
+		p.Rules.Freezes = append(p.Rules.Freezes, planned)
+	}
 	return p
+}
+
+// unlessBanned refuses a cluster's whole plan, as its run will, if a part leads to a version that was banned since.
+func unlessBanned(planned model.Plan, provider string, bans []model.Ban) model.Plan {
+	if refusals := plan.BannedChanges(planned, provider, bans); len(refusals) > 0 {
+		return model.Plan{Refusals: refusals}
+	}
+	return planned
 }
