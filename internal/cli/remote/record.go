@@ -40,11 +40,6 @@ func (t *Temporal) ReadInput(ctx context.Context, run store.Run) (model.RolloutI
 	return store.ReadInput(ctx, t.conn.Client, t.conn.DataConverter, run)
 }
 
-// ReadReport is store.ReadReport.
-func (t *Temporal) ReadReport(ctx context.Context, run store.Run) (model.Report, error) {
-	return store.ReadReport(ctx, t.conn.Client, t.conn.DataConverter, run)
-}
-
 // RolloutRun is Rollout for any of the name's runs. With no ID it is the newest.
 func (t *Temporal) RolloutRun(ctx context.Context, name, id string) (Rollout, error) {
 	if id == "" {

@@ -22,7 +22,7 @@ func (t *Temporal) RollbacksOf(ctx context.Context, run store.Run) (rollbacks []
 			return nil, err
 		}
 		if input.Rollback != nil && slices.Contains(input.Rollback.Runs, run.ID) {
-			rollbacks = append(rollbacks, Rollout{Progress: later.Progress, RunID: later.ID, Open: later.Open, ClosedAt: later.ClosedAt})
+			rollbacks = append(rollbacks, t.rolloutOf(later))
 		}
 	}
 	slices.Reverse(rollbacks)

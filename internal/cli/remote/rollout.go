@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
 	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/sdk/temporal"
@@ -72,25 +71,19 @@ func (t *Temporal) read(ctx context.Context, described *description) (Rollout, e
 
 // summarise reads what both a listing and a description hold.
 func (t *Temporal) summarise(info *workflowpb.WorkflowExecutionInfo) (Rollout, error) {
-	id := info.GetExecution().GetWorkflowId()
-	r := Rollout{
-		Progress:    model.Progress{Name: model.RolloutName(id), Phase: model.Listing, StartedAt: info.GetStartTime().AsTime()},
-		RunID:       info.GetFirstRunId(),
-		Open:        isOpen(info.GetStatus()),
-		Link:        t.link(id),
-		latestRunID: info.GetExecution().GetRunId(),
-	}
-	err := cmp.Or(t.readMemo(info.GetMemo(), model.DigestMemo, &r.digest), t.readMemo(info.GetMemo(), model.ProgressMemo, &r.Progress))
-	if r.Open {
-		return r, err
-	}
-	r.ClosedAt = info.GetCloseTime().AsTime()
-	unfinished := slices.Contains([]model.Phase{model.Listing, model.Surveying, model.Rolling, model.Stopping}, r.Phase)
-	if unfinished || info.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_TERMINATED {
-		r.Phase, r.Waiting, r.Estimate = model.Interrupted, model.Wait{}, time.Time{}
+	run, err := store.RunOf(t.conn.DataConverter, info)
+	r := t.rolloutOf(run)
+	if !r.Open && r.Phase == model.Interrupted {
 		r.Reason = "its workflow was terminated; clusters that were changing go on by themselves, and the same command does what is left"
 	}
 	return r, err
+}
+
+func (t *Temporal) rolloutOf(run store.Run) Rollout {
+	return Rollout{
+		Progress: run.Progress, RunID: run.ID, Open: run.Open, ClosedAt: run.ClosedAt,
+		Link: t.link(model.RolloutID(run.Name)), digest: run.Digest, latestRunID: run.LastRunID,
+	}
 }
 
 func (t *Temporal) addReport(ctx context.Context, r *Rollout) error {
@@ -130,7 +123,7 @@ func (t *Temporal) Rollouts(ctx context.Context) ([]Rollout, error) {
 	for _, info := range newest {
 		r, err := t.summarise(info)
 		if err != nil {
-			return nil, fmt.Errorf("rollout %s: %w", r.Name, err)
+			return nil, err
 		}
 		rollouts = append(rollouts, r)
 	}

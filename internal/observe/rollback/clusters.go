@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -113,7 +112,7 @@ func (r Record) readRun(ctx context.Context, run store.Run, addons map[string]bo
 func (r Record) addOutcomes(ctx context.Context, run store.Run, touched map[string]plan.Touched) error {
 	report, err := store.ReadReport(ctx, r.Client, r.Payloads, run)
 	for _, cluster := range slices.Concat(report.Clusters, run.Progress.Problems, run.Progress.Running) {
-		key := strings.TrimSuffix(strings.TrimPrefix(cluster.WorkflowID, model.ClusterPrefix), model.GuestSuffix)
+		key := model.ClusterKeyOf(cluster.WorkflowID)
 		if t, found := touched[key]; found {
 			t.Wave, t.Failed = cmp.Or(t.Wave, cluster.Wave), t.Failed || cluster.State == model.Failed
 			touched[key] = t

@@ -41,7 +41,7 @@ func Runs(ctx context.Context, c client.Client, payloads converter.DataConverter
 		for last, err := range chainEnds(ctx, c, name) {
 			var run Run
 			if err == nil {
-				run, err = runOf(payloads, last)
+				run, err = RunOf(payloads, last)
 			}
 			if !yield(run, err) || err != nil {
 				return
@@ -66,7 +66,7 @@ func FindRun(ctx context.Context, c client.Client, payloads converter.DataConver
 			return Run{}, err
 		}
 		if id == "" || id == last.GetFirstRunId() {
-			return runOf(payloads, last)
+			return RunOf(payloads, last)
 		}
 	}
 	return Run{}, ErrNoRun
@@ -104,7 +104,8 @@ func chainEnds(ctx context.Context, c client.Client, name string) iter.Seq2[*wor
 	}
 }
 
-func runOf(payloads converter.DataConverter, last *workflowpb.WorkflowExecutionInfo) (Run, error) {
+// RunOf reads a chain from its last run, as a listing or a description has it. A listing may leave ID empty.
+func RunOf(payloads converter.DataConverter, last *workflowpb.WorkflowExecutionInfo) (Run, error) {
 	name, memo := model.RolloutName(last.GetExecution().GetWorkflowId()), last.GetMemo().GetFields()
 	run := Run{
 		Name: name, ID: last.GetFirstRunId(), LastRunID: last.GetExecution().GetRunId(),
@@ -112,7 +113,7 @@ func runOf(payloads converter.DataConverter, last *workflowpb.WorkflowExecutionI
 		Progress: model.Progress{Name: name, Phase: model.Listing, StartedAt: startOf(last)},
 	}
 	if err := cmp.Or(payloads.FromPayload(memo[model.DigestMemo], &run.Digest), payloads.FromPayload(memo[model.ProgressMemo], &run.Progress)); err != nil {
-		return run, fmt.Errorf("read run %s of rollout %s: %w", run.ID, name, err)
+		return run, fmt.Errorf("read rollout %s, run %s: %w", name, run.LastRunID, err)
 	}
 	if run.Open {
 		return run, nil

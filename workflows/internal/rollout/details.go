@@ -2,7 +2,6 @@ package rollout
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/refit/refit/internal/model"
@@ -21,7 +20,7 @@ func details(p model.Progress) string {
 	}
 	// The details outlive a run that is terminated, and a repair after its end, so they are dated and never say that it runs.
 	paragraph("As of "+p.UpdatedAt.UTC().Format(timeLayout), describeCounts(p.Counts))
-	if !slices.Contains([]model.Phase{model.Listing, model.Surveying, model.Rolling, model.Stopping}, p.Phase) {
+	if !p.Phase.Open() {
 		paragraph("Ended as", string(p.Phase))
 	}
 	paragraph("Why", p.Reason)
