@@ -178,6 +178,8 @@ func rollbackAfterAHalt(s *story, hears func(...string)) {
 	assert.True(s.t, after[0].At.After(writes[len(writes)-1].At), "and only after the change")
 	assert.Equal(s.t, []string{"ibm 1.11"}, s.bansOf("istio"))
 	s.says(s.starter(0, "ban", "list"), "broken gateway")
+	s.says(s.starter(0, "report", "mesh.rollback"), "Banned istio 1.11 on ibm.")
+	s.says(s.starter(0, "report", "mesh", "--run", s.rolloutIn(halted).RunID), "A rollback of this run began")
 
 	assert.Equal(s.t, clusters[:2], s.rolloutIn(s.rollBack(0, "mesh", "--allow-reinstall", "--output", "json")).named("unchanged"))
 	assert.Len(s.t, s.sim.Writes(clusters[1]), len(writes), "twice does no more than once")

@@ -137,3 +137,11 @@ func TestAReportSaysWhenWritesAreMissingFromIt(t *testing.T) {
 	r.Rows = nil
 	assert.Contains(t, ReportMarkdown(r)(0), "missing below")
 }
+
+func TestAClosedRunsStatusKeepsItsEmergencyAndBans(t *testing.T) {
+	r := reportOf(1, "")
+	r.Emergency, r.Superseded, r.Banned = "CVE-1", true, []model.Ban{{Provider: "ibm", Addon: "istio", Version: "1.28"}}
+	for _, want := range []string{"It ran as an emergency: CVE-1", "Banned istio 1.28 on ibm.", "an earlier run, started 2026-10-24 22:00 UTC"} {
+		assert.Contains(t, Rollout(r.Rollout, r.Now)(0), want)
+	}
+}

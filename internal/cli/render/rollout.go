@@ -36,6 +36,15 @@ func Rollout(r remote.Rollout, now time.Time) console.Page {
 		p.line(0, phaseStyle(r.Phase).Bold(true), "%s", headline(r, now))
 		p.circumstances(r, now)
 		p.putBacks(r.PutBacks)
+		if banned := bannedSentence(r.Progress); banned != "" {
+			p.line(0, caution, "%s", banned)
+		}
+		if r.Emergency != "" && !r.Open {
+			p.line(0, caution, "It ran as an emergency: %s", r.Emergency)
+		}
+		if r.Superseded {
+			p.line(0, plain, "This is an earlier run, started %s. `starter status %s` shows the newest.", text.UTC(r.StartedAt), r.Name)
+		}
 		if r.Link != "" {
 			p.lines = append(p.lines, "Web UI: "+text.Line(r.Link))
 		}
