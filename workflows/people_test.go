@@ -82,7 +82,7 @@ func TestAnApproverIsBriefed(t *testing.T) {
 		"Started by ana: CHG-7",
 		"Wave canary: 1 changed; its soak passed",
 		"Done: istio: update in place 1.10 → 1.11, on shop",
-		"There are no check readings, so only the cloud's word vouches for this.",
+		"No check has been read, so this rests on the cloud's own health status alone.",
 		"Next, wave prod: 1 to change",
 		"Will change: istio: update in place 1.10 → 1.11, on west",
 		"Warning: istio: afterwards, restart the meshed workloads and custom gateways for their new sidecars, on west",

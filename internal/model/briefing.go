@@ -103,7 +103,7 @@ func (b Briefing) Lines() []string {
 	case len(b.Done.Items) == 0:
 		lines = append(lines, "No earlier wave has changed a cluster in this run.")
 	case len(b.Checks.Items) == 0:
-		lines = append(lines, "There are no check readings, so only the cloud's word vouches for this.")
+		lines = append(lines, "No check has been read, so this rests on the cloud's own health status alone.")
 	}
 	lines = append(lines, "Next, wave "+b.Wave+": "+b.Counts.Words())
 	lines = append(lines, b.Planned.lines("Will change: ")...)

@@ -55,7 +55,7 @@ func (r *retreat) choose() error {
 		r.note = "it stays as it is: taking CRDs back can delete them, with all their objects"
 		return nil
 	case r.request.Automatic && r.net.Failed && r.now.HealthUnknown:
-		return errors.New("its health is unknown, which undoes nothing: " + r.now.Condition())
+		return errors.New("its health is unknown, so it is not undone: " + r.now.Condition())
 	case r.wasLeftAsFound():
 		r.note = "the run left it as it found it, and what has changed since stays"
 		return nil
