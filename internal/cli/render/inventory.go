@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/refit/refit/internal/cli/console"
@@ -44,7 +43,7 @@ func (p *page) inventory(inventory preview.Inventory, now time.Time) {
 			if addon.Health != model.Healthy {
 				notes = append(notes, addon.Status)
 			}
-			rows = append(rows, append(each(row, orNone), sentences(notes...)))
+			rows = append(rows, append(each(row, orNone), joined("; ", notes...)))
 		}
 	}
 	if len(rows) == 1 {
@@ -130,15 +129,11 @@ func errorOf(reading preview.Reading) string {
 	return reading.Err.Error()
 }
 
-func sentences(parts ...string) string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), "; ")
-}
-
 func inventorySheet(inventory preview.Inventory, now time.Time) Sheet {
 	rows := Sheet{slices.Concat(clusterHeading, []string{"addon", "version", "newest", "outdated", "health", "status", "notes", "error"})}
 	for _, reading := range inventory.Readings {
 		for _, a := range rowsOf(reading, inventory.Filter) {
-			outdated, notes := "", sentences(append(flagsOf(a, model.Ban.String), plan.EndOfService(reading.Cluster, now))...)
+			outdated, notes := "", joined("; ", append(flagsOf(a, model.Ban.String), plan.EndOfService(reading.Cluster, now))...)
 			if a.Name != "" {
 				outdated = strconv.FormatBool(a.Outdated())
 			}
@@ -154,7 +149,7 @@ func Summary(inventory preview.Inventory, now time.Time) Forms {
 	sheet := func(heading ...string) Sheet {
 		rows := Sheet{heading}
 		for _, s := range spreads {
-			note := sentences(flagsOf(preview.Installed{Deprecated: s.Deprecated}, nil)...)
+			note := joined("; ", flagsOf(preview.Installed{Deprecated: s.Deprecated}, nil)...)
 			rows = append(rows, []string{s.Name, s.Version, strconv.Itoa(s.Clusters), strconv.Itoa(s.Outdated), strconv.Itoa(s.Unhealthy), note})
 		}
 		return rows

@@ -95,7 +95,7 @@ func remarkOnReadiness(addon plan.AddonReadiness, reading preview.Reading) strin
 	if plan.Deprecated(addon.Addon, reading.Traits) {
 		parts = append(parts, "deprecated")
 	}
-	return sentences(parts...)
+	return joined("; ", parts...)
 }
 
 // upgradeOf is empty unless the add-on has to be upgraded first.
@@ -119,7 +119,7 @@ func readinessSheet(readiness preview.Readiness, now time.Time) Sheet {
 			addons = []plan.AddonReadiness{{}}
 		}
 		for _, a := range addons {
-			notes := sentences(verdict.Reason, remarkOnReadiness(a, reading), plan.EndOfService(reading.Cluster, now))
+			notes := joined("; ", verdict.Reason, remarkOnReadiness(a, reading), plan.EndOfService(reading.Cluster, now))
 			rows = append(rows, append(clusterCells(reading.Cluster),
 				verdict.To, string(verdict.Verdict), a.Addon.Name, a.Addon.Version, string(a.Verdict), a.Range, a.Change.Wish.Version, notes, errorOf(reading)))
 		}
