@@ -50,7 +50,7 @@ func (a *Activities) surveyWayBack(ctx context.Context, in model.Survey, c model
 	rules, err := a.guardrails.Read(ctx, a.Temporal, a.Payloads)
 	if err != nil {
 		found.finding.Stale = "the bans cannot be read: " + err.Error()
-		return found, nil
+		return found, nil //nolint:nilerr // the cluster is set aside, and read again
 	}
 	planner := rollback.Planner{Record: a.record(), Asked: *in.Rollback, Bans: rules.Bans, Now: a.Now}
 	planned, err := planner.Plan(ctx, account, c.Cluster, in.Catalog)

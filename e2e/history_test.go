@@ -57,13 +57,13 @@ func (s *story) onRecord(cluster string, want ...string) (entries []entry) {
 }
 
 // as runs the CLI for another operator.
-func (s *story) as(user string, code int, args ...string) {
+func (s *story) as(user string, args ...string) {
 	s.t.Helper()
 	cmd := s.Command("starter", args...)
 	cmd.Env = append(cmd.Env, "REFIT_USER="+user)
 	p, err := s.Start(cmd)
 	s.must(err)
-	s.exits(code, p)
+	s.exits(0, p)
 }
 
 const (
@@ -133,10 +133,10 @@ func TestTheRecord(t *testing.T) {
 func approvedOnRecord(s *story) {
 	file := s.fleet("mesh", "targets: [{provider: ibm, select: {names: [mesh-*]}, "+newIstio+", pools: {edge: {labels: {tier: core}}}}]\n"+
 		"rollout: {waves: [{name: canary, count: 1}, {name: prod, count: 1, approval: true}]}")
-	s.as("ana", 0, "apply", "--yes", "--detach", "-f", file, "--reason", hostileReason)
+	s.as("ana", "apply", "--yes", "--detach", "-f", file, "--reason", hostileReason)
 	s.poll("it waits for an approval", func() bool { return s.progress("mesh").Waiting.Code == model.CodeApproval })
 	s.reset("rollout/mesh", lastTask) // after which it continues as new, and is still the one run
-	s.as("ben", 0, "approve", "mesh", "prod")
+	s.as("ben", "approve", "mesh", "prod")
 	first := s.rolloutIn(s.starter(0, "watch", "mesh", "--output", "json"))
 	for cluster, approver := range map[string]string{"mesh-00001": "", "mesh-00002": "ben"} {
 		for _, e := range s.onRecord(cluster, "pool edge|tier=edge|tier=core|changed|ana|"+hostileReason, "istio|1.10|1.11|changed|ana|"+hostileReason) {
@@ -173,7 +173,7 @@ func terminationOnRecord(s *story) {
 	s.abandon("abandoned")
 	const terminated = driver + "|3.0.0|absent|failed|operator|"
 	assert.Equal(s.t, "terminated", s.onRecord("abandoned", terminated)[0].Code)
-	s.as("cleo", 0, "repair", "--yes", "--cluster", "abandoned", "--addon", driver, "--reason", "INC-7")
+	s.as("cleo", "repair", "--yes", "--cluster", "abandoned", "--addon", driver, "--reason", "INC-7")
 	entries := s.onRecord("abandoned", driver+"|absent|3.0.0|changed|cleo|INC-7", terminated)
 	assert.True(s.t, entries[0].Repair)
 	assert.Equal(s.t, entries, s.entries(0, "--rollout", "abandoned"))
@@ -183,7 +183,7 @@ func terminationOnRecord(s *story) {
 func stuckOnRecord(s *story) {
 	s.getStuck("stuck")
 	assert.True(s.t, s.onRecord("stuck", driver+"|3.0.0|3.0.1|running|operator|")[0].Unconfirmed)
-	s.as("cleo", 0, "repair", "--yes", "--cluster", "stuck", "--addon", driver, "--version", "4.0", "--reason", "INC-8")
+	s.as("cleo", "repair", "--yes", "--cluster", "stuck", "--addon", driver, "--version", "4.0", "--reason", "INC-8")
 	s.onRecord("stuck", driver+"|absent|4.0|changed|cleo|INC-8", driver+"|3.0.0|4.0|failed|operator|")
 }
 
@@ -223,11 +223,11 @@ func chartsOnRecord(s *story) {
 
 func scheduleOnRecord(s *story) {
 	file := s.fleet("weekly", "schedule: {cron: '0 0 29 2 *'}\ntargets: [{provider: ibm, select: {names: [weekly]}, "+newIstio+"}]")
-	s.as("dana", 0, "schedule", "set", "--yes", "-f", file, "--reason", "patch policy")
+	s.as("dana", "schedule", "set", "--yes", "-f", file, "--reason", "patch policy")
 	s.starter(0, "schedule", "trigger", "weekly")
 	s.starter(0, "watch", "weekly")
 	s.must(s.sim.SetAddon("weekly", simulator.Addon{Name: "istio", Version: "1.10"}))
-	s.as("eli", 0, "schedule", "trigger", "weekly", "--reason", "CVE-1")
+	s.as("eli", "schedule", "trigger", "weekly", "--reason", "CVE-1")
 	s.starter(0, "watch", "weekly")
 	entries := s.onRecord("weekly", "istio|1.10|1.11|changed|eli|CVE-1", "istio|1.10|1.11|changed|dana|patch policy")
 	assert.True(s.t, entries[0].Scheduled && entries[1].Scheduled)

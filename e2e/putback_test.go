@@ -31,7 +31,7 @@ func putBackChapters(s *story, hears func(...string)) {
 		wish := r.ownVersion("2")
 		r.wishes = []judge.Claim{wish, tierWish}
 		r.staged(rollsBack, judge.Wave{Name: "canary", Count: 1, Soak: time.Minute}).start().awaitWaiting("soak")
-		r.breakGateway("a", wish, 0)
+		r.breakGateway(wish, 0)
 		assert.Equal(s.t, 1, r.endPutBack().PutBack.Back)
 		s.says(s.starter(1, "status", r.name), "in the soak, check gateway fails", "1 failed cluster put back", "banned "+driver+" 3.0.2 on ibm")
 		s.says(s.starter(0, "ban", "list"), "3.0.2", "failed on soaked-a")
@@ -55,7 +55,7 @@ func putBackRegardless(s *story, worker *rig.Process) {
 	r := s.steer("regardless", 2).checked(gatewayCheck.within(shortly))
 	wish := r.ownVersion("3")
 	r.wishes = []judge.Claim{wish}
-	r.breakGateway("a", wish, 0)
+	r.breakGateway(wish, 0)
 	held := r.inject("a", simulator.Fault{Kind: simulator.Refuse, Code: "E7b85", Operation: simulator.OpDisable, Skip: 1})
 	r.staged(rollsBack, oneCanary).start().awaitSent("a", simulator.OpDisable)
 	s.starter(0, "freeze", "set", "incident", "--reason", "an outage")

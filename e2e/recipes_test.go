@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,7 +100,7 @@ func (s *story) follow(language, block string) {
 			code = 1
 		}
 		cmd := exec.CommandContext(s.soon(), "sh", "-c", line)
-		cmd.Dir, cmd.Env = s.Dir, append(s.Command("starter").Env, "PATH="+s.Bin)
+		cmd.Dir, cmd.Env = s.Dir, slices.Concat(s.Command("starter").Env, []string{"PATH=" + s.Bin})
 		p, err := s.Start(cmd)
 		s.must(err)
 		s.exits(code, p)

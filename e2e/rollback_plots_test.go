@@ -23,12 +23,12 @@ func (r *steered) ownVersion(patch string) judge.Claim {
 	return wish
 }
 
-// breakGateway has the wished version break the cluster's gateway after that long, while the cloud calls it normal.
-func (r *steered) breakGateway(letter string, wish judge.Claim, after time.Duration) {
+// breakGateway has the wished version break the first cluster's gateway after that long, while the cloud calls it normal.
+func (r *steered) breakGateway(wish judge.Claim, after time.Duration) {
 	r.t.Helper()
 	broken := gateway
 	broken.Addon, broken.BrokenBy, broken.BreaksAfter = wish.Addon, []string{wish.Version}, after
-	r.must(r.sim.SetWorkload(r.of(letter), broken))
+	r.must(r.sim.SetWorkload(r.of("a"), broken))
 }
 
 // putBackEnding is what `status` says of onFailure: rollback.
@@ -128,7 +128,7 @@ func (e episode) underChecks(wish judge.Claim, soak time.Duration) *steered {
 func (e episode) failedCheckPutBack() {
 	wish := e.ownDriver()
 	e.underChecks(wish, 20*time.Second)
-	e.breakGateway("a", wish, time.Duration(e.dice.IntN(2))*12*time.Second)
+	e.breakGateway(wish, time.Duration(e.dice.IntN(2))*12*time.Second)
 	e.countPutBacks(e.start().endPutBack())
 	e.rollBackByHand()
 }
@@ -143,7 +143,7 @@ func (e episode) unknownStays() {
 	}[e.dice.IntN(2)] {
 		e.inject("a", fault)
 	}
-	e.breakGateway("a", wish, 0)
+	e.breakGateway(wish, 0)
 	e.countPutBacks(e.endPutBack())
 }
 

@@ -20,7 +20,9 @@ func TestWayBackWithOldOptions(t *testing.T) {
 	}
 	s := newStory(t, world).encrypted()
 	s.standalone()
-	t.Cleanup(func() { assert.False(t, holds(append(s.stored(), s.said()...), savedOption), "an option is in the clear") })
+	t.Cleanup(func() {
+		assert.False(t, holds(append(s.stored(), s.said()...), savedOption), "an option is in the clear")
+	})
 
 	s.chapter("the plan says what a way back takes", func(s *story) {
 		file := s.wish("ibm", "planned", "addons: {istio: '1.11'}, pools: {edge: {labels: {}}}")

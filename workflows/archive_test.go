@@ -57,7 +57,9 @@ func newArchived(t *testing.T, world simulator.World) *archived {
 		register()
 		a.env.SetOnChildWorkflowStartedListener(a.childStarted)
 		a.env.SetOnChildWorkflowCompletedListener(a.childClosed)
-		a.env.SetOnActivityStartedListener(a.activityStarted)
+		a.env.SetOnActivityStartedListener(func(info *activity.Info, _ context.Context, input converter.EncodedValues) {
+			a.activityStarted(info, input)
+		})
 		a.env.SetOnActivityCompletedListener(a.activityClosed)
 	}
 	return a
@@ -107,7 +109,7 @@ func (a *archived) childClosed(info *workflow.Info, result converter.EncodedValu
 	}
 }
 
-func (a *archived) activityStarted(info *activity.Info, _ context.Context, input converter.EncodedValues) {
+func (a *archived) activityStarted(info *activity.Info, input converter.EncodedValues) {
 	a.syncSimulator()
 	a.keep(info.WorkflowExecution.ID, &historypb.HistoryEvent{EventType: enumspb.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED, Attributes: &historypb.HistoryEvent_ActivityTaskScheduledEventAttributes{
 		ActivityTaskScheduledEventAttributes: &historypb.ActivityTaskScheduledEventAttributes{

@@ -57,8 +57,8 @@ func (k *keptRules) end(name string) func() {
 	return k.edit(model.GuardrailEdit{EndFreeze: []string{name}})
 }
 
-func (k *keptRules) ban(addon, version string) func() {
-	return k.edit(model.GuardrailEdit{Ban: []model.Ban{{Addon: addon, Version: version, Reason: "it leaks", By: "ana", At: friday}}})
+func (k *keptRules) banIstio(version string) func() {
+	return k.edit(model.GuardrailEdit{Ban: []model.Ban{{Addon: "istio", Version: version, Reason: "it leaks", By: "ana", At: friday}}})
 }
 
 func (k *keptRules) terminate(terminated bool) func() {

@@ -148,7 +148,7 @@ func TestOnlyALastingFailureToReadTheRulesIsAnnounced(t *testing.T) {
 
 func TestABanBlocksTheClustersThatWait(t *testing.T) {
 	forRule(t, named("a", "b"), func(t *testing.T, s *fleetStage) {
-		s.at(time.Hour, s.keepRules().ban("istio", "1.11"))
+		s.at(time.Hour, s.keepRules().banIstio("1.11"))
 		report := s.upgrade("{waves: [{name: canary, count: 1}, {name: prod, approval: true}]}")
 		assert.Equal(t, map[string]model.State{"a": model.Changed, "b": model.Blocked}, statesOf(report))
 		assert.Contains(t, report.Clusters[1].Reason, "istio 1.11 is banned (by ana on 2026-10-23 12:00 UTC: it leaks)")
@@ -157,7 +157,7 @@ func TestABanBlocksTheClustersThatWait(t *testing.T) {
 
 func TestTheSurveyPlansUnderTheBans(t *testing.T) {
 	s := newStage(t, shopWorld())
-	s.keepRules().ban("istio", "1.12")()
+	s.keepRules().banIstio("1.12")()
 	s.applyToShop("addons: {istio: '<1.13'}")
 	assert.Equal(t, []string{"update 1.11"}, s.writes())
 }
@@ -196,7 +196,7 @@ func TestAClusterAsksBeforeItsFirstWrite(t *testing.T) {
 	})
 	t.Run("a ban", func(t *testing.T) {
 		s, rules, upgrade := busyStage(t)
-		s.at(30*time.Second, rules.ban("istio", "1.11"))
+		s.at(30*time.Second, rules.banIstio("1.11"))
 		assert.Equal(t, map[string]model.State{"a": model.Changed, "b": model.Blocked, "c": model.Blocked}, statesOf(upgrade()))
 		assert.Len(t, s.writes(), 1)
 	})
@@ -299,7 +299,7 @@ func TestAnEmergencyPassesNoBan(t *testing.T) {
 	s := newStage(t, shopWorld())
 	rules := s.keepRules()
 	rules.freeze(freezeOf("incident"))()
-	rules.ban("istio", "1.11")()
+	rules.banIstio("1.11")()
 	report := s.apply(model.RolloutInput{
 		Fleet:   readFleet(t, "targets: [{provider: ibm, select: {names: [shop]}, addons: {istio: '1.11', base: '1.0'}}]"),
 		Request: model.Request{By: "sre", Emergency: "CVE-1"}, Passes: []string{freezeOf("incident").Key()},

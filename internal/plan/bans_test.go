@@ -28,10 +28,10 @@ func under(facts Facts, addon string, banned ...string) Facts {
 	return facts
 }
 
-func offering(facts Facts, addon string, versions ...string) Facts {
+func offering(facts Facts, versions ...string) Facts {
 	facts.Catalog = nil
 	for _, version := range versions {
-		facts.Catalog = append(facts.Catalog, model.Offer{Name: addon, Version: version})
+		facts.Catalog = append(facts.Catalog, model.Offer{Name: "mesh", Version: version})
 	}
 	return facts
 }
@@ -41,8 +41,8 @@ func stepping(traits model.Traits, steps model.StepRules) model.Traits {
 	return traits
 }
 
-func pinning(facts Facts, addon, version string) Facts {
-	facts.Pins = map[string]string{addon: version}
+func pinning(facts Facts, version string) Facts {
+	facts.Pins = map[string]string{"mesh": version}
 	return facts
 }
 
@@ -114,9 +114,9 @@ func TestBans(t *testing.T) {
 		"a minor that may not be skipped": {
 			wish: mesh("latest"), facts: under(factsOf(everyMinor, at("mesh", "1.9")), "mesh", "1.11"), summary: "update in place 1.9 → 1.10", note: whoWhenWhy},
 		"the last minor of a major": {
-			wish: mesh("latest"), facts: under(offering(factsOf(everyMinor, at("mesh", "1.9")), "mesh", "1.10", "2.0"), "mesh", "1.10"), note: whoWhenWhy},
+			wish: mesh("latest"), facts: under(offering(factsOf(everyMinor, at("mesh", "1.9")), "1.10", "2.0"), "mesh", "1.10"), note: whoWhenWhy},
 		"another patch of that minor": {
-			wish: mesh("1.11.0"), facts: under(offering(factsOf(everyMinor, at("mesh", "1.9")), "mesh", "1.10.0", "1.10.1", "1.11.0"), "mesh", "1.10.1"),
+			wish: mesh("1.11.0"), facts: under(offering(factsOf(everyMinor, at("mesh", "1.9")), "1.10.0", "1.10.1", "1.11.0"), "mesh", "1.10.1"),
 			summary: "update in place 1.9 → 1.11.0 through 1.10.0"},
 		"an attended step": {wish: mesh("latest"), facts: under(factsOf(attended, at("mesh", "1.10", "1.11")), "mesh", "1.11"), note: "held back at 1.10: mesh 1.11"},
 		"its CRD chart":    {wish: mesh("latest"), facts: withCRDs, note: "mesh-crd 1.10 " + whoWhenWhy},
@@ -126,20 +126,20 @@ func TestBans(t *testing.T) {
 
 		"already on it":      {wish: mesh("1.10"), facts: under(at10, "mesh", "1.10"), note: "warning: it is on 1.10, and mesh 1.10 " + whoWhenWhy},
 		"unhealthy on it":    {wish: mesh("1.10"), facts: under(factsOf(stepwise, with(at("mesh", "1.10"), sick(model.Degraded))), "mesh", "1.10"), note: "not healthy"},
-		"failed on it":       {wish: mesh("latest"), facts: under(offering(factsOf(helm, failed), "mesh", "1.9", "1.10"), "mesh", "1.10"), note: whoWhenWhy},
-		"on the only one":    {wish: mesh("latest"), facts: under(offering(at10, "mesh", "1.10"), "mesh", "1.10"), note: whoWhenWhy},
+		"failed on it":       {wish: mesh("latest"), facts: under(offering(factsOf(helm, failed), "1.9", "1.10"), "mesh", "1.10"), note: whoWhenWhy},
+		"on the only one":    {wish: mesh("latest"), facts: under(offering(at10, "1.10"), "mesh", "1.10"), note: whoWhenWhy},
 		"off it":             {wish: mesh("1.11"), facts: under(at10, "mesh", "1.10"), summary: "update in place 1.10 → 1.11"},
 		"removing it":        {wish: mesh("absent"), facts: under(at10, "mesh", "1.10"), summary: "remove 1.10"},
 		"install another":    {wish: mesh("latest"), facts: under(factsOf(stepwise), "mesh", "1.12"), summary: "install 1.11", note: whoWhenWhy},
 		"not the default":    {wish: fleet.Addon{Name: "driver", Version: "present"}, facts: under(factsOf(stepwise), "driver", "3.0.1"), summary: "install 4.0", note: whoWhenWhy},
-		"nor a pre-release":  {wish: mesh("latest"), facts: under(offering(factsOf(helm), "mesh", "1.0", "1.1.0-rc1"), "mesh", "1.0"), refusal: whoWhenWhy},
+		"nor a pre-release":  {wish: mesh("latest"), facts: under(offering(factsOf(helm), "1.0", "1.1.0-rc1"), "mesh", "1.0"), refusal: whoWhenWhy},
 		"left disabled":      {wish: mesh("1.12"), facts: disabled, refusal: "starter repair"},
 		"the cloud's choice": {wish: mesh("present"), facts: under(factsOf(installOnly), "mesh", "1.11"), refusal: whoWhenWhy},
-		"not its choice now": {wish: mesh("present"), facts: under(offering(factsOf(installOnly), "mesh", "1.0"), "mesh", "1.1"), summary: "install 1.0", warning: whoWhenWhy},
+		"not its choice now": {wish: mesh("present"), facts: under(offering(factsOf(installOnly), "1.0"), "mesh", "1.1"), summary: "install 1.0", warning: whoWhenWhy},
 
-		"confirmed, then banned":   {wish: every, facts: pinning(under(at10, "mesh", "1.12"), "mesh", "1.12"), refusal: whoWhenWhy},
-		"confirmed, then cut off":  {wish: mesh("latest"), facts: pinning(under(at10, "mesh", "1.11"), "mesh", "1.12"), refusal: whoWhenWhy},
-		"confirmed short of a ban": {wish: mesh("latest"), facts: pinning(under(at10, "mesh", "1.12"), "mesh", "1.11"), summary: "update in place 1.10 → 1.11"},
+		"confirmed, then banned":   {wish: every, facts: pinning(under(at10, "mesh", "1.12"), "1.12"), refusal: whoWhenWhy},
+		"confirmed, then cut off":  {wish: mesh("latest"), facts: pinning(under(at10, "mesh", "1.11"), "1.12"), refusal: whoWhenWhy},
+		"confirmed short of a ban": {wish: mesh("latest"), facts: pinning(under(at10, "mesh", "1.12"), "1.11"), summary: "update in place 1.10 → 1.11"},
 	})
 }
 
@@ -154,7 +154,7 @@ func TestARunningChangeStopsBeforeABan(t *testing.T) {
 
 func TestABanOvertakesAPlan(t *testing.T) {
 	at10 := factsOf(stepwise, at("mesh", "1.10", "1.11"))
-	onlyOne := offering(factsOf(installOnly), "mesh", "1.10")
+	onlyOne := offering(factsOf(installOnly), "1.10")
 	for name, tc := range map[string]struct {
 		wished, banned string
 		facts          Facts
@@ -182,7 +182,7 @@ var ladder = []string{"1.8.0", "1.9.0", "1.9.1", "1.10.0", "1.11.0", "1.11.1", "
 func drawLadder(t *rapid.T) (Facts, func(version string) model.Addon) {
 	some := rapid.SliceOfDistinct(rapid.SampledFrom(ladder), rapid.ID)
 	steps := rapid.SampledFrom([]model.StepRules{{}, {EveryMinor: true}, {EveryMinor: true, Attended: true}}).Draw(t, "steps")
-	facts := offering(factsOf(stepping(rapid.SampledFrom([]model.Traits{stepwise, helm}).Draw(t, "traits"), steps)), "mesh", some.Draw(t, "offered")...)
+	facts := offering(factsOf(stepping(rapid.SampledFrom([]model.Traits{stepwise, helm}).Draw(t, "traits"), steps)), some.Draw(t, "offered")...)
 	upgrades := map[string][]string{}
 	for _, version := range ladder {
 		upgrades[version] = some.Draw(t, "upgrades")
@@ -230,7 +230,7 @@ func TestWhatThePlannerChoosesIsNeverBanned(t *testing.T) {
 			requireNoneBanned(earlier)
 		}
 		if len(earlier.Addons) > 0 {
-			requireNoneBanned(For(wishes, pinning(facts, "mesh", earlier.Addons[0].Wish.Version)))
+			requireNoneBanned(For(wishes, pinning(facts, earlier.Addons[0].Wish.Version)))
 			if p.Addons == nil || p.Addons[0].Wish.Version != earlier.Addons[0].Wish.Version {
 				require.Contains(t, fmt.Sprint(p), whoWhenWhy, "a ban changed the plan without a word")
 			}

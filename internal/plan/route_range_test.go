@@ -15,7 +15,7 @@ import (
 func TestRanges(t *testing.T) {
 	on := func(version string) Facts { return factsOf(helm, at("mesh", version)) }
 	attended := factsOf(stepping(helm, model.StepRules{EveryMinor: true, Attended: true}), at("mesh", "1.9"))
-	charts := offering(on("103.0.0+up1.5.0"), "mesh", "103.1.0+up1.6.0", "104.0.0+up1.7.0")
+	charts := offering(on("103.0.0+up1.5.0"), "103.1.0+up1.6.0", "104.0.0+up1.7.0")
 
 	checkRoutes(t, map[string]routeCase{
 		"tilde":                   {wish: mesh("~1.11"), facts: on("1.9"), summary: "update in place 1.9 → 1.11"},
@@ -30,12 +30,12 @@ func TestRanges(t *testing.T) {
 		"above it, none offered":  {wish: mesh("0.x"), facts: on("1.11"), note: "above the range"},
 		"below it, none offered":  {wish: mesh("2.x"), facts: on("1.11"), refusal: "a stable version in the range 2.x is not offered for this cluster; choose from"},
 		"only a pre-release":      {wish: mesh("~1.13"), facts: factsOf(helm), refusal: "not offered"},
-		"only an older product":   {wish: mesh("104.x"), facts: offering(on("103.4.0+up1.7.1"), "mesh", "104.1.1+up1.6.3"), note: "outside the range"},
+		"only an older product":   {wish: mesh("104.x"), facts: offering(on("103.4.0+up1.7.1"), "104.1.1+up1.6.3"), note: "outside the range"},
 		"one attended step":       {wish: mesh("~1.11"), facts: attended, summary: "update in place 1.9 → 1.10", note: "short of 1.11;"},
 		"all of it banned":        {wish: mesh("~1.11"), facts: under(on("1.9"), "mesh", "1.11"), note: whoWhenWhy},
-		"the cloud's own text":    {wish: mesh("2.x"), facts: offering(factsOf(installOnly), "mesh", "2.x"), summary: "install 2.x"},
+		"the cloud's own text":    {wish: mesh("2.x"), facts: offering(factsOf(installOnly), "2.x"), summary: "install 2.x"},
 		"the cloud chooses":       {wish: mesh("~1.10"), facts: factsOf(installOnly), refusal: "the cloud chooses the version"},
-		"what was confirmed":      {wish: mesh("1.x"), facts: pinning(on("1.9"), "mesh", "1.11"), summary: "update in place 1.9 → 1.11"},
+		"what was confirmed":      {wish: mesh("1.x"), facts: pinning(on("1.9"), "1.11"), summary: "update in place 1.9 → 1.11"},
 		"no range":                {wish: mesh("~one"), facts: on("1.9"), refusal: "is not a range"},
 	})
 }

@@ -70,7 +70,7 @@ func (c *client) blankerFor(ctx context.Context, cluster model.Cluster, installe
 			return nil, valuesError(installed.release(), err)
 		}
 		if err != nil {
-			break // what cannot be read was not sent either
+			return blanker(values...), nil //nolint:nilerr // what cannot be read was not sent either
 		}
 		values = append(values, found.Values)
 	}

@@ -119,7 +119,7 @@ func (r *changeReader) take(ctx context.Context, runs []*workflowpb.WorkflowExec
 // admit reports whether the entry is one to yield, and completes it if so.
 func (r *changeReader) admit(ctx context.Context, e *entry, run *workflowpb.WorkflowExecutionInfo) (bool, error) {
 	if e.err != nil {
-		return r.filter.covers(e.At), nil
+		return r.filter.covers(e.At), nil //nolint:nilerr // the entry is yielded with its error
 	}
 	if !e.Result.Record.Wrote || r.seen[e.FirstRunID] {
 		return false, nil

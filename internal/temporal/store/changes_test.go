@@ -101,7 +101,8 @@ func TestTheNewestChangeCostsOnePage(t *testing.T) {
 	for i := range 3 * firstPageSize {
 		server.runs[everyChange] = append(server.runs[everyChange], closedRun(t, strconv.Itoa(i), strconv.Itoa(i), i))
 	}
-	for range Changes(t.Context(), server, converter.GetDefaultDataConverter(), ChangeFilter{}) {
+	for _, err := range Changes(t.Context(), server, converter.GetDefaultDataConverter(), ChangeFilter{}) {
+		require.NoError(t, err)
 		break
 	}
 	assert.Equal(t, 1, server.pages)

@@ -52,7 +52,7 @@ func (c *cluster) bringBackDisabled(ctx workflow.Context) {
 
 // holdWrites follows a baseline that did not pass. Only a disabled add-on is brought back.
 func (c *cluster) holdWrites(ctx workflow.Context, unmet []model.Reading) model.ClusterResult {
-	c.admit(ctx) // which blocks a banned version
+	_ = c.admit(ctx) // it blocks a banned version, and no freeze holds the return of a disabled add-on
 	c.bringBackDisabled(ctx)
 	result := c.conclude(ctx)
 	if result.Checked.Readings = unmet; result.State != model.Failed && result.State != model.Stopped {

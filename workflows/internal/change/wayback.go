@@ -46,10 +46,10 @@ func (a *addon) read(ctx workflow.Context) workflow.Future {
 
 // compare comes before each step that restores settings, and after the last, as no other read knows of the old ones.
 func (a *addon) compare(ctx workflow.Context) error {
-	if !a.change.Back.RestoresSettings() || ctx.Err() != nil {
-		return nil
+	if a.change.Back.RestoresSettings() && ctx.Err() == nil {
+		return a.check(ctx)
 	}
-	return a.check(ctx)
+	return nil
 }
 
 // execute runs a write's activity, with the old settings where it is to restore them.
