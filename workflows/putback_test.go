@@ -129,7 +129,10 @@ func TestWhatIsPutBackAndWhatIsBanned(t *testing.T) {
 			writes: slices.Concat(thereAndBack, []string{"disable", "enable 3.0.1", "disable", "enable 3.0.0"}), state: model.IsBack, banned: istioBanned},
 		"a slow change stays": {
 			wishes: newIstio, faults: []simulator.Fault{{Kind: simulator.SlowChange, Delay: 5 * time.Hour}}, writes: []string{"update 1.11"}, state: model.LeftAsIs},
-		"and does so beside one that failed": {
+		"so does an add-on beside a pool that does not show its change": {
+			wishes: newIstio + ", pools: {edge: {labels: {}}}", faults: []simulator.Fault{{Kind: simulator.Dropped, Operation: simulator.OpPool}},
+			writes: []string{"update 1.11", "pool edge!"}, state: model.LeftAsIs},
+		"a slow change stays beside one that failed": {
 			wishes: newBoth, faults: []simulator.Fault{badIstio, {Kind: simulator.SlowChange, Version: "3.0.1", Delay: 5 * time.Hour}},
 			writes: slices.Concat(thereAndBack, []string{"disable", "enable 3.0.1"}), state: model.NotBack, says: driver + ": the outcome of its change is unknown", banned: istioBanned},
 		"an unknown check undoes nothing": {
