@@ -39,8 +39,8 @@ type server struct {
 	heartbeat error
 }
 
-func (s *server) DescribeWorkflowExecution(context.Context, string, string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
-	if s.lock == nil {
+func (s *server) DescribeWorkflowExecution(_ context.Context, id, _ string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
+	if s.lock == nil || id == model.GuardrailsID {
 		return nil, serviceerror.NewNotFound("no such workflow")
 	}
 	return s.lock, nil

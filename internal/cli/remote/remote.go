@@ -65,7 +65,7 @@ func (t *Temporal) RequireWorker(ctx context.Context) error {
 		}
 	}
 	return fmt.Errorf("no worker polls the task queue %q at %s, or only one that is older than this starter: "+
-		"start or upgrade `worker` or `standalone`, or check REFIT_TASK_QUEUE and TEMPORAL_NAMESPACE", t.conn.TaskQueue, t.conn.Address)
+		"start `worker` or `standalone`, upgrade it, or check REFIT_TASK_QUEUE and TEMPORAL_NAMESPACE", t.conn.TaskQueue, t.conn.Address)
 }
 
 // link is the workflow's page in the Web UI, or "" if nobody knows where that is.
