@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	commonpb "go.temporal.io/api/common/v1"
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"github.com/refit/refit/internal/model"
@@ -204,7 +206,10 @@ func (s *story) continueAsNew(name string) {
 			_, err := c.UpdateWorkflow(s.t.Context(), client.UpdateWorkflowOptions{
 				WorkflowID: id, UpdateName: action, Args: []any{model.Control{By: "operator"}}, WaitForStage: client.WorkflowUpdateStageCompleted,
 			})
-			s.must(err)
+			// The server throws away the task that holds an update if news arrives while the run continues as new.
+			if _, thrownAway := errors.AsType[*serviceerror.WorkflowNotReady](err); !thrownAway {
+				s.must(err)
+			}
 		}
 	}
 }
