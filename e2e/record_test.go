@@ -43,6 +43,12 @@ func TestRecord(t *testing.T) {
 			s.deafWebhook()
 			s.recordHistories(in("checks/histories.zip"), checkRoutes)
 		},
+		"team": func(t *testing.T) {
+			s := newRecordingStory(t).withPrometheus()
+			s.deafWebhook()
+			s.recordHistories(in("team/histories.zip"), sharedRoutes)
+		},
+		"shared": func(t *testing.T) { newStory(t, sharedWorld).recordShared(in("shared")) },
 		"limited": func(t *testing.T) {
 			s := newRecordingStory(t)
 			s.must(s.UseAccounts("accounts: [{name: default, provider: ibm, rate: 2, settle: 1s, grace: 6s}]"))
@@ -72,7 +78,7 @@ func TestRecord(t *testing.T) {
 }
 
 func recordFleetFiles(t *testing.T, release string) {
-	for _, path := range []string{"../examples/fleet.yaml", "../examples/mesh.yaml", "../examples/weekly.yaml", "../fleet/testdata/full.yaml"} {
+	for _, path := range []string{"../examples/fleet.yaml", "../examples/mesh.yaml", "../examples/weekly.yaml", "../examples/drift.yaml", "../fleet/testdata/full.yaml"} {
 		content, err := os.ReadFile(path)
 		require.NoError(t, err)
 		f, err := fleet.Read(path, bytes.NewReader(content))

@@ -23,7 +23,7 @@ func TestRecordedRunsOutliveThePlannerAndTheWording(t *testing.T) {
 	t.Parallel()
 	o := overlay{t: t, dir: t.TempDir(), Replace: map[string]string{}}
 	require.Greater(t, o.rewrite(breakFunctions, "../internal/plan", "../internal/plan/calendar"), 50)
-	require.Greater(t, o.rewrite(flattenSentences, "internal/change", "internal/rollout", "internal/flow", "../internal/model"), 100)
+	require.Greater(t, o.rewrite(flattenSentences, "internal/change", "internal/rollout", "internal/flow", "internal/drift", "../internal/model"), 100)
 
 	listing, err := json.Marshal(o)
 	require.NoError(t, err)

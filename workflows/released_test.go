@@ -76,15 +76,19 @@ func (f functionTypes) RegisterWorkflowWithOptions(w any, options workflow.Regis
 }
 
 var namedTypes = map[string]reflect.Type{
-	model.DigestMemo:     reflect.TypeFor[string](),
-	model.ProgressMemo:   reflect.TypeFor[model.Progress](),
-	model.SavedMemo:      reflect.TypeFor[*model.Saved](),
-	model.SpareMemo:      reflect.TypeFor[*model.Saved](),
-	model.BackSignal:     reflect.TypeFor[model.StuckReport](),
-	model.UnverifiedMemo: reflect.TypeFor[model.Unverified](),
-	model.RepairSignal:   reflect.TypeFor[model.Repair](),
-	model.FinishedSignal: reflect.TypeFor[model.ClusterResult](),
-	model.StuckSignal:    reflect.TypeFor[model.StuckReport](),
+	model.DigestMemo:      reflect.TypeFor[string](),
+	model.ProgressMemo:    reflect.TypeFor[model.Progress](),
+	model.SavedMemo:       reflect.TypeFor[*model.Saved](),
+	model.SpareMemo:       reflect.TypeFor[*model.Saved](),
+	model.BackSignal:      reflect.TypeFor[model.StuckReport](),
+	model.UnverifiedMemo:  reflect.TypeFor[model.Unverified](),
+	model.RepairSignal:    reflect.TypeFor[model.Repair](),
+	model.FinishedSignal:  reflect.TypeFor[model.ClusterResult](),
+	model.FailingSignal:   reflect.TypeFor[model.ClusterResult](),
+	model.GuardrailSignal: reflect.TypeFor[model.GuardrailEdit](),
+	model.ChangeMemo:      reflect.TypeFor[model.Change](),
+	model.DriftMemo:       reflect.TypeFor[model.Drift](),
+	model.StuckSignal:     reflect.TypeFor[model.StuckReport](),
 }
 
 // stored checks that today's types hold all of a history's data. A replay alone would pass over a field that is dropped.
