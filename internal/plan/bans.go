@@ -108,7 +108,8 @@ func (e bannedError) Error() string {
 
 // avoidedAhead describes a ban that lies between the version and the change's target, if one does.
 func avoidedAhead(c model.AddonChange, version string) string {
-	for _, avoided := range slices.SortedFunc(maps.Keys(c.Avoids), CompareVersions) { //workflowcheck:ignore they are sorted
+	versions := slices.SortedFunc(maps.Keys(c.Avoids), CompareVersions) //workflowcheck:ignore they are sorted
+	for _, avoided := range versions {
 		if between(version, avoided, c.Wish.Version) {
 			return c.Avoids[avoided]
 		}
