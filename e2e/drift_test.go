@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.temporal.io/sdk/client"
+	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
@@ -87,13 +87,14 @@ func TestAScheduleChecksAndThenApplies(t *testing.T) {
 
 // editedInTemporal looks at a halted schedule as the Web UI does, and changes its time zone there.
 func (s *story) editedInTemporal(name string) {
-	handle := s.connection().ScheduleClient().GetHandle(s.soon(), model.ScheduleID(name))
-	s.must(handle.Update(s.soon(), client.ScheduleUpdateOptions{DoUpdate: func(in client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
-		schedule := in.Description.Schedule
-		assert.Equal(s.t, model.NoteOfHalt(s.status(name).RunID), schedule.State.Note)
-		schedule.Spec.TimeZoneName = "Asia/Tokyo"
-		return &client.ScheduleUpdate{Schedule: &schedule}, nil
-	}}))
+	service, id := s.connection().WorkflowService(), model.ScheduleID(name)
+	described, err := service.DescribeSchedule(s.soon(), &workflowservice.DescribeScheduleRequest{Namespace: "default", ScheduleId: id})
+	s.must(err)
+	schedule := described.GetSchedule()
+	assert.Equal(s.t, model.NoteOfHalt(s.status(name).RunID), schedule.GetState().GetNotes())
+	schedule.Spec.TimezoneName = "Asia/Tokyo"
+	_, err = service.UpdateSchedule(s.soon(), &workflowservice.UpdateScheduleRequest{Namespace: "default", ScheduleId: id, Schedule: schedule, RequestId: "edit"})
+	s.must(err)
 	s.awaitSaying("changed in Temporal to Asia/Tokyo", "schedule", "show", name)
 	shown := s.schedule(name)
 	require.Nil(s.t, shown.Check)
