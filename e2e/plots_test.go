@@ -147,9 +147,9 @@ func (e episode) deadDisable() {
 	e.await("the cloud recovers", func() bool { return time.Now().After(recovery) })
 }
 
-// lateDisable lands within the shortest time that a reinstall and its watch can take.
+// lateDisable lands at the end of the grace of the story's accounts, the latest that Refit watches for.
 func (e episode) lateDisable() {
-	const delay = 10 * time.Second
+	const delay = 6 * time.Second
 	for _, letter := range []string{"a", "b", "c"} {
 		e.inject(letter, simulator.Fault{Kind: simulator.LateWrite, Operation: simulator.OpDisable, Times: 1, Delay: delay})
 	}
