@@ -53,8 +53,8 @@ func (k *keptRules) freeze(f model.Freeze) func() {
 	return k.edit(model.GuardrailEdit{Freeze: []model.Freeze{f}})
 }
 
-func (k *keptRules) end(name string) func() {
-	return k.edit(model.GuardrailEdit{EndFreeze: []string{name}})
+func (k *keptRules) endIncident() func() {
+	return k.edit(model.GuardrailEdit{EndFreeze: []string{"incident"}})
 }
 
 func (k *keptRules) banIstio(version string) func() {

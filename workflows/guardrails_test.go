@@ -51,7 +51,7 @@ func TestAFreezeNeverTimesOut(t *testing.T) {
 	forRule(t, named("a", "b"), func(t *testing.T, s *fleetStage) {
 		rules, heard := s.keepRules(), s.notices()
 		rules.freeze(freezeOf("incident"))()
-		s.at(3*day, rules.end("incident"))
+		s.at(3*day, rules.endIncident())
 		assert.Equal(t, model.Succeeded, s.upgrade("{retryFor: 10m}").Progress.Phase)
 		assert.GreaterOrEqual(t, s.starts()["a"], 3*24*60)
 		assert.Less(t, s.runs, 20, "the wait cost history")
@@ -181,7 +181,7 @@ func TestAClusterAsksBeforeItsFirstWrite(t *testing.T) {
 		s.at(30*time.Second, rules.freeze(freezeOf("incident")))
 		s.at(day, func() {
 			assert.Len(t, s.writes(), 1)
-			rules.end("incident")()
+			rules.endIncident()()
 		})
 		assert.Equal(t, 3, upgrade().Progress.Counts.Changed)
 	})
@@ -222,7 +222,7 @@ func TestAClusterThatWasHeldSaysSoOnlyThroughItsHistory(t *testing.T) {
 		})
 	}
 	s.at(30*time.Second, rules.freeze(freezeOf("incident")))
-	s.at(time.Hour, rules.end("incident"))
+	s.at(time.Hour, rules.endIncident())
 	progress := upgrade().Progress
 	assert.Contains(t, fmt.Sprint(progress.Events), "b: held by freeze incident")
 	assert.Equal(t, 3, progress.Counts.Changed)
@@ -271,7 +271,7 @@ func TestNoFreezeHoldsTheReturnOfADisabledAddon(t *testing.T) {
 	rules.freeze(freezeOf("incident"))()
 	s.at(time.Hour, func() {
 		assert.Equal(t, []string{"enable 3.0.1"}, s.writes())
-		rules.end("incident")()
+		rules.endIncident()()
 	})
 	assert.Equal(t, model.Succeeded, s.applyToShop("addons: {istio: '1.11', "+driver+": 3.0.1}").Progress.Phase)
 	assert.Equal(t, []string{"enable 3.0.1", "update 1.11"}, s.writes())
