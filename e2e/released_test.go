@@ -53,8 +53,8 @@ func TestReleasedDataFoldersOpen(t *testing.T) {
 				s.must(err)
 				now, err := s.Starter(s.soon(), command...)
 				s.must(err)
-				// Prose and links may change.
-				assert.Empty(t, released.Losses(then, []byte(now.Stdout), "url", "next", "notice", "steps", "message", "summary", "followUp", "warnings"), name)
+				// Prose, links and times to come may change.
+				assert.Empty(t, released.Losses(then, []byte(now.Stdout), "url", "next", "earliestStart", "notice", "steps", "message", "summary", "followUp", "warnings"), name)
 			}
 
 			s.says(s.starter(0, "schedule", "show", "weekly"), "applies its file", "name: weekly", "It is paused")
