@@ -52,6 +52,9 @@ func (w *Witness) nextCallLacks(activity string, then []byte) []string {
 	}
 	now := w.calls[at].input
 	w.calls = slices.Delete(w.calls, at, at+1)
+	if activity == "AddBans" {
+		return Losses(then, now, "reason", "by") // the words of a ban that a rollout sets
+	}
 	return Losses(then, now, "readBy", "deadline", "doubtUntil", "note")
 }
 
