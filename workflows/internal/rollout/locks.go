@@ -45,7 +45,7 @@ func (r *rollout) lookUpLocks(ctx workflow.Context) {
 	})
 }
 
-// lookUpLock is how a run of format 2 asks: for one cluster, once that counts as started.
+// lookUpLock asks about one cluster that already counts as started: in a run of format 2, and to put one back after its soak.
 func lookUpLock(ctx workflow.Context, cluster model.Cluster) (found model.FoundLock) {
 	if err := workflow.ExecuteLocalActivity(flow.LookingUp(ctx, "see who holds "+cluster.Name), flow.Do.FindLock, cluster).Get(ctx, &found.Lock); err != nil {
 		found.Problem = store.Message(err)
