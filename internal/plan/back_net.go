@@ -157,7 +157,3 @@ func (n AddonNet) strangeSettings(now model.Addon) []string {
 		return slices.Contains(n.Set, key) && !slices.Contains(now.UnmetSettings, key)
 	})
 }
-
-func sortedSet(lists ...[]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
-}

@@ -125,29 +125,3 @@ func outcomeUnknown(result model.ChangeResult) bool {
 	known := []model.Code{"", model.CodeLeftAlone, model.CodeRefused, model.CodeRejected, model.CodeFellBack}
 	return !result.ObservedFailure() && !slices.Contains(known, result.Code)
 }
-
-// Drifted reports whether a soaking cluster differs from how it was left in more than its health.
-func Drifted(changed model.Wishes, facts Facts) bool {
-	facts.Addons = slices.Clone(facts.Addons)
-	for i, addon := range facts.Addons {
-		if addon.Health == model.Degraded || addon.Health == model.Broken {
-			facts.Addons[i].Health = model.Healthy
-		}
-	}
-	verdict, _ := Vouch(changed, facts)
-	return verdict == model.Lost
-}
-
-// Unhealthy names the changed add-ons of a soaking cluster that the cloud calls so.
-func Unhealthy(changed model.Wishes, facts Facts) (names []string) {
-	for _, wish := range changed.Addons {
-		if isUnhealthy(model.FindAddon(facts.Addons, wish.Name)) {
-			names = append(names, wish.Name)
-		}
-	}
-	return names
-}
-
-func isUnhealthy(addon model.Addon) bool {
-	return (addon.Health == model.Degraded || addon.Health == model.Broken) && !addon.HealthUnknown
-}

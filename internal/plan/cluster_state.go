@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/refit/refit/internal/model"
 )
@@ -33,13 +31,4 @@ func TakesPools(cluster model.Cluster, changes []model.PoolChange) bool {
 	adds := slices.ContainsFunc(changes, func(c model.PoolChange) bool { return len(c.Edits) > 0 && !c.TakesBack })
 	takesBack := slices.ContainsFunc(changes, func(c model.PoolChange) bool { return c.TakesBack })
 	return !adds && (cluster.Updating || cluster.Faltering && takesBack)
-}
-
-// checkInfrastructure comes before any enable. An update in place needs none, as the add-on evidently runs there.
-func (r *router) checkInfrastructure() error {
-	runsOn, here := r.vendor.RunsOn, r.Cluster.Infrastructure
-	if len(runsOn) == 0 || here == "" || slices.Contains(runsOn, here) {
-		return nil
-	}
-	return fmt.Errorf("it runs only on %s infrastructure, and this cluster is on %s", strings.Join(runsOn, " and "), here)
 }

@@ -72,3 +72,8 @@ func (s nameSet) unused(clusters []model.Cluster) []string {
 	}
 	return slices.DeleteFunc(slices.Clone(s.entries), func(entry string) bool { return used[entry] })
 }
+
+// Matches reports whether a selector takes a cluster that was listed with its tags.
+func Matches(selector fleet.Selector, cluster model.Cluster) bool {
+	return newMatcher(selector).matches(cluster)
+}

@@ -97,16 +97,6 @@ func (p *builder) predecessors(change model.AddonChange, facts Facts) []string {
 	return slices.Compact(names)
 }
 
-// addon finds a change by name. One that is not there has no route.
-func (p *builder) addon(name string) model.AddonChange {
-	for _, change := range p.Addons {
-		if change.Wish.Name == name {
-			return change
-		}
-	}
-	return model.AddonChange{}
-}
-
 func needs(change model.AddonChange, facts Facts) []string {
 	if change.Route == model.Remove || change.Route == model.Await {
 		return nil

@@ -4,6 +4,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/refit/refit/internal/model"
 )
 
@@ -53,4 +55,22 @@ func (p *builder) refuse(subject, reason string) {
 
 func (p *builder) note(subject, text string) {
 	p.Notes = append(p.Notes, model.Remark{Subject: subject, Text: text})
+}
+
+func sortedSet(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
+
+func subset[T comparable](some, all []T) bool {
+	return !slices.ContainsFunc(some, func(item T) bool { return !slices.Contains(all, item) })
+}
+
+// addon finds a change by name. One that is not there has no route.
+func (p *builder) addon(name string) model.AddonChange {
+	for _, change := range p.Addons {
+		if change.Wish.Name == name {
+			return change
+		}
+	}
+	return model.AddonChange{}
 }

@@ -296,3 +296,12 @@ func (r *router) warn(warning string) {
 		r.change.Warnings = append(r.change.Warnings, warning)
 	}
 }
+
+// checkInfrastructure comes before any enable. An update in place needs none, as the add-on evidently runs there.
+func (r *router) checkInfrastructure() error {
+	runsOn, here := r.vendor.RunsOn, r.Cluster.Infrastructure
+	if len(runsOn) == 0 || here == "" || slices.Contains(runsOn, here) {
+		return nil
+	}
+	return fmt.Errorf("it runs only on %s infrastructure, and this cluster is on %s", strings.Join(runsOn, " and "), here)
+}

@@ -144,7 +144,3 @@ func noteOn(p model.Plan, subject string) string {
 	}
 	return ""
 }
-
-func subset[T comparable](some, all []T) bool {
-	return !slices.ContainsFunc(some, func(item T) bool { return !slices.Contains(all, item) })
-}

@@ -63,3 +63,63 @@ func WithChecks(cloud model.Soaked, checks []fleet.Check, readings []model.Readi
 	}
 	return soaked
 }
+
+// JudgeSoak says whether what was changed on a cluster, given as wishes, still holds.
+func JudgeSoak(changed model.Wishes, facts Facts) (model.Verdict, string) {
+	unsettled := cmp.Or(facts.Cluster.Unfit, facts.Cluster.Busy)
+	for _, wish := range changed.Addons {
+		switch now := model.FindAddon(facts.Addons, wish.Name); {
+		case now.Health == model.Healthy:
+		case now.Health == model.Progressing:
+			unsettled = wish.Name + " is changing: " + now.Condition()
+		case now.HealthUnknown:
+			unsettled = "the health of " + wish.Name + " is unknown: " + now.Condition()
+		default:
+			return model.Lost, wish.Name + " turned unhealthy: " + now.Condition()
+		}
+	}
+	for _, wish := range changed.Pools {
+		pool, found := FindPool(facts.Pools, wish.Name)
+		diff := DiffPool(wish, pool, facts.Traits.Pools)
+		switch {
+		case !found:
+			return model.Lost, model.PoolSubject(wish.Name) + " is gone"
+		case len(diff.Edits) > 0:
+			return model.Lost, model.PoolSubject(wish.Name) + " was changed back, and needs: " + model.PoolChange{Edits: diff.Edits}.Summary()
+		case diff.Write.Current.Applying != "":
+			unsettled = cmp.Or(unsettled, model.PoolSubject(wish.Name)+": "+diff.Write.Current.Applying)
+		case len(diff.Nodes) > 0:
+			unsettled = cmp.Or(unsettled, "nodes differ from "+model.PoolSubject(wish.Name)+": "+diff.NodeList())
+		}
+	}
+	if unsettled != "" {
+		return model.Underway, unsettled
+	}
+	return model.Reached, ""
+}
+
+// Drifted reports whether a soaking cluster differs from how it was left in more than its health.
+func Drifted(changed model.Wishes, facts Facts) bool {
+	facts.Addons = slices.Clone(facts.Addons)
+	for i, addon := range facts.Addons {
+		if addon.Health == model.Degraded || addon.Health == model.Broken {
+			facts.Addons[i].Health = model.Healthy
+		}
+	}
+	verdict, _ := Vouch(changed, facts)
+	return verdict == model.Lost
+}
+
+// Unhealthy names the changed add-ons of a soaking cluster that the cloud calls so.
+func Unhealthy(changed model.Wishes, facts Facts) (names []string) {
+	for _, wish := range changed.Addons {
+		if isUnhealthy(model.FindAddon(facts.Addons, wish.Name)) {
+			names = append(names, wish.Name)
+		}
+	}
+	return names
+}
+
+func isUnhealthy(addon model.Addon) bool {
+	return (addon.Health == model.Degraded || addon.Health == model.Broken) && !addon.HealthUnknown
+}

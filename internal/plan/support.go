@@ -8,7 +8,6 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
-	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
 )
 
@@ -23,11 +22,6 @@ func Minor(version string) string {
 		return ""
 	}
 	return minorOf(version).String()
-}
-
-// Matches reports whether a selector takes a cluster that was listed with its tags.
-func Matches(selector fleet.Selector, cluster model.Cluster) bool {
-	return newMatcher(selector).matches(cluster)
 }
 
 // EndOfService warns of a cluster whose version is near or past its end of service.

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 
@@ -47,40 +46,6 @@ func JudgePool(diff PoolDiff) (model.Verdict, string) {
 		return model.Doubtful, "the write was accepted, but the pool still needs: " + model.PoolChange{Edits: diff.Edits}.Summary()
 	case len(diff.Nodes) > 0:
 		return model.Doubtful, "these nodes still differ from the pool: " + diff.NodeList()
-	}
-	return model.Reached, ""
-}
-
-// JudgeSoak says whether what was changed on a cluster, given as wishes, still holds.
-func JudgeSoak(changed model.Wishes, facts Facts) (model.Verdict, string) {
-	unsettled := cmp.Or(facts.Cluster.Unfit, facts.Cluster.Busy)
-	for _, wish := range changed.Addons {
-		switch now := model.FindAddon(facts.Addons, wish.Name); {
-		case now.Health == model.Healthy:
-		case now.Health == model.Progressing:
-			unsettled = wish.Name + " is changing: " + now.Condition()
-		case now.HealthUnknown:
-			unsettled = "the health of " + wish.Name + " is unknown: " + now.Condition()
-		default:
-			return model.Lost, wish.Name + " turned unhealthy: " + now.Condition()
-		}
-	}
-	for _, wish := range changed.Pools {
-		pool, found := FindPool(facts.Pools, wish.Name)
-		diff := DiffPool(wish, pool, facts.Traits.Pools)
-		switch {
-		case !found:
-			return model.Lost, model.PoolSubject(wish.Name) + " is gone"
-		case len(diff.Edits) > 0:
-			return model.Lost, model.PoolSubject(wish.Name) + " was changed back, and needs: " + model.PoolChange{Edits: diff.Edits}.Summary()
-		case diff.Write.Current.Applying != "":
-			unsettled = cmp.Or(unsettled, model.PoolSubject(wish.Name)+": "+diff.Write.Current.Applying)
-		case len(diff.Nodes) > 0:
-			unsettled = cmp.Or(unsettled, "nodes differ from "+model.PoolSubject(wish.Name)+": "+diff.NodeList())
-		}
-	}
-	if unsettled != "" {
-		return model.Underway, unsettled
 	}
 	return model.Reached, ""
 }

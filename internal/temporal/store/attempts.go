@@ -108,5 +108,3 @@ func (a *Attempts) finished(ctx context.Context, run *workflowpb.WorkflowExecuti
 	}
 	return run.GetStatus() == enumspb.WORKFLOW_EXECUTION_STATUS_COMPLETED, nil
 }
-
-func startOf(run *workflowpb.WorkflowExecutionInfo) time.Time { return run.GetStartTime().AsTime() }

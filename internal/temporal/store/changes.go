@@ -192,7 +192,3 @@ func mendReset(c *model.Change) {
 		record.Found = c.Planned.From // the displaced run had already disabled it
 	}
 }
-
-func executionOf(run *workflowpb.WorkflowExecutionInfo) model.Execution {
-	return model.Execution{WorkflowID: run.GetExecution().GetWorkflowId(), RunID: run.GetExecution().GetRunId()}
-}

@@ -2,13 +2,11 @@ package store
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	enumspb "go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 
 	"github.com/refit/refit/internal/model"
@@ -85,10 +83,4 @@ func ReadSaved(ctx context.Context, c client.Client, run model.Execution) (saved
 		}
 	}
 	return nil, open, nil
-}
-
-// IsNotFound reports whether Temporal has no such workflow or schedule.
-func IsNotFound(err error) bool {
-	missing := new(serviceerror.NotFound)
-	return errors.As(err, &missing)
 }

@@ -5,10 +5,13 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
 	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+
+	"github.com/refit/refit/internal/model"
 )
 
 // listing pages through several queries as if they were one, in Temporal's order: open runs, then the last to close.
@@ -72,4 +75,25 @@ func listOrder(a, b *workflowpb.WorkflowExecutionInfo) int {
 		return run.GetCloseTime().AsTime().UnixNano()
 	}
 	return cmp.Or(cmp.Compare(closed(b), closed(a)), startOf(b).Compare(startOf(a)), cmp.Compare(a.GetExecution().GetRunId(), b.GetExecution().GetRunId()))
+}
+
+// List returns every page of the runs that a visibility query finds.
+func List(ctx context.Context, c client.Client, query string) (runs []*workflowpb.WorkflowExecutionInfo, err error) {
+	request := &workflowservice.ListWorkflowExecutionsRequest{Query: query}
+	for {
+		page, err := c.ListWorkflow(ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, page.GetExecutions()...)
+		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
+			return runs, nil
+		}
+	}
+}
+
+func startOf(run *workflowpb.WorkflowExecutionInfo) time.Time { return run.GetStartTime().AsTime() }
+
+func executionOf(run *workflowpb.WorkflowExecutionInfo) model.Execution {
+	return model.Execution{WorkflowID: run.GetExecution().GetWorkflowId(), RunID: run.GetExecution().GetRunId()}
 }

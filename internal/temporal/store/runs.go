@@ -9,9 +9,7 @@ import (
 	"slices"
 	"time"
 
-	commonpb "go.temporal.io/api/common/v1"
 	enumspb "go.temporal.io/api/enums/v1"
-	historypb "go.temporal.io/api/history/v1"
 	"go.temporal.io/api/serviceerror"
 	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/sdk/client"
@@ -158,21 +156,4 @@ func ReadReport(ctx context.Context, c client.Client, payloads converter.DataCon
 		return report, fmt.Errorf("read the result of run %s: %w", run.ID, err)
 	}
 	return report, nil
-}
-
-// resultIn is a workflow's result, however it closed. Other events have none.
-func resultIn(event *historypb.HistoryEvent) *commonpb.Payloads {
-	return cmp.Or(
-		event.GetWorkflowExecutionCompletedEventAttributes().GetResult(),
-		event.GetWorkflowExecutionFailedEventAttributes().GetFailure().GetApplicationFailureInfo().GetDetails(),
-		event.GetWorkflowExecutionCanceledEventAttributes().GetDetails(),
-	)
-}
-
-func firstEvent(ctx context.Context, c client.Client, workflowID, runID string, filter enumspb.HistoryEventFilterType) (*historypb.HistoryEvent, error) {
-	history := c.GetWorkflowHistory(ctx, workflowID, runID, false, filter)
-	if !history.HasNext() {
-		return nil, fmt.Errorf("%s has no history", workflowID)
-	}
-	return history.Next()
 }

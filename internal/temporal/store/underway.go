@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	enumspb "go.temporal.io/api/enums/v1"
-	historypb "go.temporal.io/api/history/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
@@ -61,9 +59,4 @@ func ReadChecks(ctx context.Context, c client.Client, payloads converter.DataCon
 		return nil, fmt.Errorf("read the checks that went with %s: %w", run.WorkflowID, err)
 	}
 	return input.Checking.Checks, nil
-}
-
-func startEvent(ctx context.Context, c client.Client, run model.Execution) (*historypb.WorkflowExecutionStartedEventAttributes, error) {
-	event, err := firstEvent(ctx, c, run.WorkflowID, run.RunID, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
-	return event.GetWorkflowExecutionStartedEventAttributes(), err
 }
