@@ -28,9 +28,7 @@ func Observe(ctx context.Context, client provider.Provider, wishes model.Wishes,
 	}
 	wanted := slices.DeleteFunc(plan.Expand(wishes.Addons, facts.Addons), func(w fleet.Addon) bool { return w.Version == fleet.Absent })
 	if len(wanted) > 0 {
-		facts.Catalog, err = persist(ctx, func(ctx context.Context) (model.Catalog, error) {
-			return client.Catalog(ctx, facts.Cluster, wanted)
-		})
+		facts.Catalog, err = readCatalog(ctx, client, facts.Cluster, wanted)
 	}
 	return facts, blameState(facts.Cluster, err)
 }
@@ -38,6 +36,10 @@ func Observe(ctx context.Context, client provider.Provider, wishes model.Wishes,
 // Refresh reads a cluster's present version and state.
 func Refresh(ctx context.Context, client provider.Provider, cluster model.Cluster) (model.Cluster, error) {
 	return persist(ctx, func(ctx context.Context) (model.Cluster, error) { return client.Refresh(ctx, cluster) })
+}
+
+func readCatalog(ctx context.Context, client provider.Provider, cluster model.Cluster, wanted []fleet.Addon) (model.Catalog, error) {
+	return persist(ctx, func(ctx context.Context) (model.Catalog, error) { return client.Catalog(ctx, cluster, wanted) })
 }
 
 // blameState explains a failed read by the cluster's state, where that is not

@@ -41,8 +41,13 @@ func listAccounts(ctx context.Context, configured accounts.Set, f fleet.Fleet) (
 	if misfits := unknownSources(f, configured[0].Prometheus); misfits != nil {
 		return model.Inventory{}, nil, misfits
 	}
+	inventory, listings := listEach(ctx, configured, namedAccounts(configured, f), f)
+	return inventory, listings, nil
+}
+
+// listEach lists the named accounts at once, and returns a listing for each. One that fails is an outage.
+func listEach(ctx context.Context, configured accounts.Set, named []accountName, f fleet.Fleet) (model.Inventory, []plan.Listing) {
 	var (
-		named    = namedAccounts(configured, f)
 		listings = make([]plan.Listing, len(named))
 		sources  = make([]model.Source, len(named))
 		failures = make([]error, len(named))
@@ -58,7 +63,7 @@ func listAccounts(ctx context.Context, configured accounts.Set, f fleet.Fleet) (
 		failures[i] = err
 	})
 
-	var inventory model.Inventory
+	inventory := model.Inventory{Transient: slices.ContainsFunc(failures, isTransient)}
 	for i, name := range named {
 		if failures[i] != nil {
 			inventory.Outages = append(inventory.Outages, fmt.Sprintf("%s account %s: %v", name.provider, name.account, failures[i]))
@@ -67,12 +72,11 @@ func listAccounts(ctx context.Context, configured accounts.Set, f fleet.Fleet) (
 			inventory.Sources = append(inventory.Sources, sources[i])
 		}
 	}
-	inventory.Transient = slices.ContainsFunc(failures, mayPass)
-	return inventory, listings, nil
+	return inventory, listings
 }
 
-// mayPass counts an account that is not configured, since another worker may have it.
-func mayPass(failure error) bool {
+// isTransient is true for an account that is not configured too, since another worker may have it.
+func isTransient(failure error) bool {
 	return failure != nil && provider.Classify(failure).Kind.Transient()
 }
 
@@ -147,9 +151,7 @@ func list(ctx context.Context, account accounts.Account, f fleet.Fleet) (model.S
 		Settle: account.Settle, Grace: account.Grace,
 	}
 	if len(wished) > 0 && len(clusters) > 0 && !traits.CatalogPerCluster {
-		catalog, err := persist(ctx, func(ctx context.Context) (model.Catalog, error) {
-			return account.Client.Catalog(ctx, clusters[0], nil)
-		})
+		catalog, err := readCatalog(ctx, account.Client, clusters[0], nil)
 		if err != nil {
 			return model.Source{}, nil, fmt.Errorf("read the catalog: %w", err)
 		}

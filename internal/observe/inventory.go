@@ -22,7 +22,7 @@ func Installed(ctx context.Context, client provider.Provider, facts plan.Facts, 
 		}
 	}
 	if err == nil && len(wanted) > 0 {
-		facts.Catalog, err = persist(ctx, func(ctx context.Context) (model.Catalog, error) { return client.Catalog(ctx, facts.Cluster, wanted) })
+		facts.Catalog, err = readCatalog(ctx, client, facts.Cluster, wanted)
 	}
 	return facts, blameState(facts.Cluster, err)
 }

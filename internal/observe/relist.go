@@ -2,7 +2,6 @@ package observe
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/refit/refit/fleet"
@@ -24,26 +23,12 @@ func Relist(ctx context.Context, configured accounts.Set, known []model.Selected
 	for _, name := range addons {
 		everywhere.Addons = append(everywhere.Addons, fleet.Addon{Name: name})
 	}
-	sources, listings, failures := make([]model.Source, len(named)), make([][]model.Cluster, len(named)), make([]error, len(named))
-	Each(len(named), len(named), func(i int) {
-		account, err := configured.Get(named[i].provider, named[i].account)
-		if err == nil {
-			sources[i], listings[i], err = list(ctx, account, fleet.Fleet{Targets: []fleet.Target{everywhere}})
-		}
-		failures[i] = err
-	})
-
-	inventory, listed := model.Inventory{Transient: slices.ContainsFunc(failures, mayPass)}, map[string]model.Cluster{}
-	for i, name := range named {
-		if failures[i] != nil {
-			inventory.Outages = append(inventory.Outages, fmt.Sprintf("%s account %s: %v", name.provider, name.account, failures[i]))
-		}
-		if len(listings[i]) > 0 {
-			inventory.Sources = append(inventory.Sources, sources[i])
-		}
-		for _, cluster := range listings[i] {
+	inventory, listings := listEach(ctx, configured, named, fleet.Fleet{Targets: []fleet.Target{everywhere}})
+	listed := map[string]model.Cluster{}
+	for _, listing := range listings {
+		for _, cluster := range listing.Clusters {
 			cluster.Tags = nil
-			listed[name.account+" "+cluster.Key()] = cluster
+			listed[listing.Account+" "+cluster.Key()] = cluster
 		}
 	}
 	var gone []string
@@ -52,7 +37,7 @@ func Relist(ctx context.Context, configured accounts.Set, known []model.Selected
 		if now, found := listed[was.Account+" "+was.Key()]; found {
 			selected.Cluster = now
 			inventory.Selection.Clusters = append(inventory.Selection.Clusters, selected)
-		} else if failures[slices.Index(named, accountName{was.Provider, was.Account})] == nil {
+		} else if !listings[slices.Index(named, accountName{was.Provider, was.Account})].Unreadable {
 			gone = append(gone, was.Name)
 		}
 	}

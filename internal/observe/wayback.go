@@ -29,7 +29,7 @@ func WayBack(ctx context.Context, client provider.Provider, archive Archive, req
 	net := plan.Fold(pasts)
 	facts, err := Observe(ctx, client, net.Wishes(), plan.Facts{Cluster: request.Cluster, Catalog: catalog})
 	if err == nil && catalog == nil && len(net.Addons) > 0 && !facts.Traits.CatalogPerCluster {
-		facts.Catalog, err = persist(ctx, func(ctx context.Context) (model.Catalog, error) { return client.Catalog(ctx, facts.Cluster, nil) })
+		facts.Catalog, err = readCatalog(ctx, client, facts.Cluster, nil)
 	}
 	if err != nil {
 		return model.Plan{}, err

@@ -22,7 +22,7 @@ func WayBack(net Net, facts Facts, request model.WayBack) model.Plan {
 	}
 	p.limitPools(facts)
 	p.putPoolsFirst(net.Pools, facts.Cluster)
-	p.Suspect = false // what the run broke is the reason for going back, not one to hold it
+	p.Suspect = false // an add-on that the run left unhealthy must not hold up its own rollback
 	underway := p.Wait
 	p.heedState(facts.Cluster)
 	if p.Wait == "" && facts.Cluster.Unfit == "" {
@@ -47,7 +47,7 @@ func (p *builder) putAddonBack(net AddonNet, facts Facts, request model.WayBack)
 	case change.Route != "":
 		p.Addons = append(p.Addons, change)
 	case (request.Automatic || r.holdsCRDs()) && r.now.Installed() && r.now.Health != model.Healthy:
-		// With no change to verify, silence would pass for an add-on that works again.
+		// With no change to verify, only a refusal shows that the add-on is still unhealthy.
 		p.refuse(net.Wish.Name, fmt.Sprintf("it is not healthy (%s), and %s", r.now.Condition(), cmp.Or(r.note, "it is already as the run found it")))
 	case r.note != "":
 		p.note(net.Wish.Name, r.note)

@@ -38,9 +38,7 @@ func (r *retreat) stillMoving() bool {
 		SameVersion(r.now.Version, versions[0]) && !SameVersion(r.now.Version, versions[1])
 }
 
-func (r *retreat) disabledByRun() bool {
-	return slices.Contains(r.Abandoned, r.now.Name) || slices.Contains(r.Disabled, r.now.Name)
-}
+func (r *retreat) disabledByRun() bool { return r.leftDisabled(r.now.Name) }
 
 // choose leaves the change with no route when there is nothing to do, and gives the reason for a refusal as its error.
 func (r *retreat) choose() error {
@@ -88,7 +86,7 @@ func (r *retreat) isBack() bool {
 	return !r.now.Installed() || len(r.net.Set) == 0
 }
 
-// stayBack still sees an add-on turn healthy, unless it was not so before either.
+// stayBack plans for an add-on that is already back: it waits for it to turn healthy, if it was healthy before the run.
 func (r *retreat) stayBack() {
 	switch {
 	case !r.now.Installed():

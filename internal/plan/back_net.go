@@ -36,7 +36,7 @@ type AddonNet struct {
 	Versions []string
 	// Set names the settings that the changes set out to change, and After the add-ons that went before.
 	Set, After []string
-	// Failed says that the newest change did.
+	// Failed says that the newest change failed.
 	Failed bool
 	// SinceFound and SinceLeft compare today's settings with those of Found and Left. The caller reads them.
 	SinceFound, SinceLeft Difference
@@ -89,7 +89,7 @@ func (n Net) Wishes() (wishes model.Wishes) {
 	return wishes
 }
 
-// mayHaveWritten believes only a record that was finished. The first release kept none.
+// mayHaveWritten is false only if a finished record shows no write. The first release kept no record.
 func (p Past) mayHaveWritten() bool {
 	return p.Result.Record.Wrote || p.Result.Record.EndedAt.IsZero()
 }

@@ -41,7 +41,7 @@ func isBuildOf(build, release string) bool {
 }
 
 // BannedChanges refuses each change of a plan that could install a version which has been banned since.
-// It has no quarrel with a plan that For made under the same bans.
+// It refuses nothing in a plan that For made under the same bans.
 func BannedChanges(p model.Plan, provider string, bans []model.Ban) (refusals []model.Remark) {
 	for _, change := range p.Addons {
 		if ban, banned := banAgainst(change, provider, bans); banned {
@@ -73,7 +73,7 @@ func banAgainst(c model.AddonChange, provider string, bans []model.Ban) (model.B
 	return model.Ban{}, false
 }
 
-// newVersions lists what a change may install, but for what a version asked for by name passes through.
+// newVersions lists the versions that a change may install. Those on the way to an exact version are left out, as no ban holds them.
 func newVersions(c model.AddonChange) (versions []string) {
 	if !slices.Contains([]model.Route{model.Install, model.Update, model.Reinstall}, c.Route) {
 		return nil

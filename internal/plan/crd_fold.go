@@ -101,7 +101,7 @@ func (p *builder) lendSetting(chart model.AddonChange, crds, key string) bool {
 	maps.Copy(settings, own.Wish.Settings)
 	settings[key] = mergeJSON(chart.Wish.Settings[key], settings[key])
 	own.Wish.Settings = settings
-	own.Observed.UnmetSettings = slices.Compact(slices.Sorted(slices.Values(slices.Concat(own.Observed.UnmetSettings, []string{key}))))
+	own.Observed.UnmetSettings = sortedSet(own.Observed.UnmetSettings, []string{key})
 	return true
 }
 

@@ -34,11 +34,7 @@ func (p *builder) checkCRDs(wishes []fleet.Addon, facts Facts) {
 			continue
 		}
 		p.Addons = slices.Delete(p.Addons, at, at+1)
-		if change.Optional {
-			p.note(change.Wish.Name, "held back: "+err.Error())
-		} else {
-			p.refuse(change.Wish.Name, err.Error())
-		}
+		p.turnDown(change, err.Error())
 	}
 }
 
@@ -106,14 +102,12 @@ func (p *builder) placeCRDs(facts Facts) {
 				writers[need.Name] = change.Wish.Name
 			}
 		}
-		change.After = slices.DeleteFunc(change.After, func(name string) bool { return slices.Contains(folded, name) })
-		slices.Sort(change.After)
-		change.After = slices.Compact(change.After)
+		change.After = sortedSet(slices.DeleteFunc(change.After, func(name string) bool { return slices.Contains(folded, name) }))
 	}
 	p.Addons = slices.DeleteFunc(p.Addons, func(c model.AddonChange) bool { return slices.Contains(folded, c.Wish.Name) })
 }
 
-// addCRDWrite reports whether a CRD chart that the change has to itself needs a write. It is never taken back.
+// addCRDWrite adds a write of the CRD chart to the change if one is needed, and reports whether it did. It never downgrades one.
 func addCRDWrite(change *model.AddonChange, need model.CRDChart, now model.Addon, lacksShared bool) bool {
 	switch {
 	case now.Installed() && Downgrades(now.Version, need.Version) && change.Back != nil:

@@ -43,11 +43,7 @@ func (p *builder) dropObstructed(facts Facts) bool {
 			continue
 		}
 		p.Addons = slices.Delete(p.Addons, i, i+1)
-		if change.Optional {
-			p.note(change.Wish.Name, "held back: "+reason)
-		} else {
-			p.refuse(change.Wish.Name, reason)
-		}
+		p.turnDown(change, reason)
 		return true
 	}
 	return false
@@ -76,7 +72,7 @@ func (p *builder) obstruction(change model.AddonChange, facts Facts) string {
 	return p.aheadOfItsChart(change, facts)
 }
 
-// has ignores letter case: a cloud may list what nothing wishes for in another case than its catalog.
+// has reports whether the add-on is installed. It ignores letter case, in which a cloud's listing may differ from its catalog.
 func (f Facts) has(name string) bool {
 	return slices.ContainsFunc(f.Addons, func(a model.Addon) bool { return a.Installed() && strings.EqualFold(a.Name, name) })
 }
@@ -92,17 +88,14 @@ func (p *builder) predecessors(change model.AddonChange, facts Facts) []string {
 	if change.Route == model.Remove || change.Route == model.Reinstall {
 		names = append(names, dependents(change.Wish.Name, facts)...)
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return name == change.Wish.Name || p.addon(name).Route == "" })
-	slices.Sort(names)
-	return slices.Compact(names)
+	return sortedSet(slices.DeleteFunc(names, func(name string) bool { return name == change.Wish.Name || p.addon(name).Route == "" }))
 }
 
 func needs(change model.AddonChange, facts Facts) []string {
 	if change.Route == model.Remove || change.Route == model.Await {
 		return nil
 	}
-	offer, _ := FindOffer(Offers(facts.Catalog, facts.Cluster, change.Wish.Name), change.Wish.Version)
-	return slices.Concat(documentedNeeds(facts.Traits.Addon(change.Wish.Name), change.Wish.Version), offer.Needs)
+	return slices.Concat(documentedNeeds(facts.Traits.Addon(change.Wish.Name), change.Wish.Version), offerOf(change, facts).Needs)
 }
 
 func documentedNeeds(vendor model.AddonTraits, version string) []string {

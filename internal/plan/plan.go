@@ -35,6 +35,11 @@ type Facts struct {
 	oneOff bool
 }
 
+// leftDisabled reports whether an earlier run's disable explains the add-on's absence.
+func (f Facts) leftDisabled(name string) bool {
+	return slices.Contains(f.Abandoned, name) || slices.Contains(f.Disabled, name)
+}
+
 // For plans one cluster.
 func For(wishes model.Wishes, facts Facts) model.Plan {
 	var p builder
@@ -57,14 +62,6 @@ func (p *builder) note(subject, text string) {
 	p.Notes = append(p.Notes, model.Remark{Subject: subject, Text: text})
 }
 
-func sortedSet(lists ...[]string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
-}
-
-func subset[T comparable](some, all []T) bool {
-	return !slices.ContainsFunc(some, func(item T) bool { return !slices.Contains(all, item) })
-}
-
 // addon finds a change by name. One that is not there has no route.
 func (p *builder) addon(name string) model.AddonChange {
 	for _, change := range p.Addons {
@@ -73,4 +70,21 @@ func (p *builder) addon(name string) model.AddonChange {
 		}
 	}
 	return model.AddonChange{}
+}
+
+// turnDown refuses a change, or only notes the reason if nothing but "*" asked for it.
+func (p *builder) turnDown(change model.AddonChange, reason string) {
+	if change.Optional {
+		p.note(change.Wish.Name, "held back: "+reason)
+	} else {
+		p.refuse(change.Wish.Name, reason)
+	}
+}
+
+func sortedSet(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
+}
+
+func subset[T comparable](some, all []T) bool {
+	return !slices.ContainsFunc(some, func(item T) bool { return !slices.Contains(all, item) })
 }

@@ -12,11 +12,8 @@ import (
 	"github.com/refit/refit/internal/text"
 )
 
-const (
-	defaultPoolTimeout = 30 * time.Minute
-	// restartLead is the time allowed for a cloud to take a change up, before any node restarts.
-	restartLead = 10 * time.Minute
-)
+// restartLead is the time allowed for a cloud to take a change up, before any node restarts.
+const restartLead = 10 * time.Minute
 
 // awaitedRestarts names the nodes that last started with something other than
 // what the pool now says of the wish's keys. It is empty if there are none.
@@ -92,7 +89,7 @@ func (p *builder) limitPools(facts Facts) {
 		needed += pool.RestartTime
 	}
 	var limit time.Duration
-	for doubled := defaultPoolTimeout; needed > restartLead && limit < needed; doubled *= 2 {
+	for doubled := defaultTimeout; needed > restartLead && limit < needed; doubled *= 2 {
 		limit = doubled
 	}
 	for i, change := range p.Pools {

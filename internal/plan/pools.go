@@ -21,7 +21,7 @@ func (p *builder) addPools(wishes []fleet.Pool, facts Facts) {
 	for _, wish := range wishes {
 		found := false
 		for _, pool := range facts.Pools {
-			if glob.Match(wish.Name, pool.Name) || wish.Name == pool.ID {
+			if NamesPool(wish, pool) {
 				matched[pool.Name], found = wish, true
 			}
 		}
@@ -46,6 +46,11 @@ func (p *builder) addPools(wishes []fleet.Pool, facts Facts) {
 		}
 	}
 	p.limitPools(facts)
+}
+
+// NamesPool reports whether the wish is for the pool: by name, glob or ID.
+func NamesPool(wish fleet.Pool, pool model.Pool) bool {
+	return glob.Match(wish.Name, pool.Name) || wish.Name == pool.ID
 }
 
 // FindPool picks one pool from a listing.

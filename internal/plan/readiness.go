@@ -33,7 +33,7 @@ type ClusterReadiness struct {
 	Addons []AddonReadiness
 }
 
-// AddonReadiness is how one installed add-on does.
+// AddonReadiness is the verdict on one installed add-on.
 type AddonReadiness struct {
 	Addon   model.Addon
 	Verdict Readiness
@@ -64,7 +64,7 @@ func Beyond(cluster model.Cluster, version string) bool {
 	return Minor(cluster.Version) != "" && minorOf(version).before(minorOf(cluster.Version))
 }
 
-// MayHoldBack reports whether judging the add-on's readiness takes its offers.
+// MayHoldBack reports whether the catalog has to be read to judge the add-on's readiness.
 func MayHoldBack(addon model.Addon, to string) bool {
 	covered, known := cover(addon.Support.Ranges, to)
 	return !covered && addon.Manager == "" && (known || !addon.Support.Bundled)

@@ -39,7 +39,7 @@ func NarrowRollback(touched []Touched, asked model.Rollback) ([]Touched, error) 
 	}
 	touched = slices.DeleteFunc(slices.Clone(touched), func(t Touched) bool { return asked.Wave != "" && !strings.EqualFold(t.Wave, asked.Wave) })
 	if len(touched) == 0 && asked.Wave != "" {
-		known := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(waves))), func(w string) bool { return w == "" })
+		known := slices.DeleteFunc(sortedSet(waves), func(w string) bool { return w == "" })
 		return nil, fmt.Errorf("no wave %q of %s changed a cluster; these did: %s", asked.Wave, asked.Of, cmp.Or(text.List(known, 20), "none on record"))
 	}
 	for _, t := range touched {
@@ -95,7 +95,7 @@ func RollbackPolicy(original fleet.Rollout, progress model.Progress, touched []T
 	return policy
 }
 
-// asNumber is what a percentage came to in the run, as far as its counts tell. Of the few clusters that a halted run changed, it would be a crawl.
+// asNumber is the number of clusters that a percentage meant in the run. The same percentage of the few that a halted run changed would be too slow.
 func asNumber(amount fleet.Amount, counts model.Counts) fleet.Amount {
 	needy := counts.Changed + counts.Failed + counts.Stopped + counts.Running + counts.Pending
 	if needy == 0 {

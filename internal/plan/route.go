@@ -114,7 +114,7 @@ func (r *router) checkOptions() error {
 	return nil
 }
 
-// checkSpelling keeps "Istio: absent" from passing for done.
+// checkSpelling refuses a name in the wrong letter case, as "Istio: absent" would otherwise count as done.
 func (r *router) checkSpelling() error {
 	name := r.change.Wish.Name
 	for _, addon := range r.Addons {
@@ -273,7 +273,7 @@ func (r *router) reinstall(need string, skipsStops bool) error {
 	case !r.Traits.Reinstalls:
 		return errors.New(need)
 	case skipsStops && r.vendor.OneWay:
-		// What cannot go back keeps data, and a disable does not make that fit for a later version.
+		// Such an add-on keeps data that each minor version has to migrate, and a reinstall does not.
 		return fmt.Errorf("%s; not even a reinstall may skip a minor version of it", need)
 	case wish.Reinstall == fleet.Never:
 		return fmt.Errorf("%s, and the file says `reinstall: never`", need)

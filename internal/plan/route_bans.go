@@ -88,8 +88,7 @@ func (r *router) checkBan(version string) error {
 	if !banned {
 		return nil
 	}
-	name := r.change.Wish.Name
-	return bannedError{ban, !r.now.Installed() && (slices.Contains(r.Abandoned, name) || slices.Contains(r.Disabled, name))}
+	return bannedError{ban, !r.now.Installed() && r.leftDisabled(r.change.Wish.Name)}
 }
 
 // bannedBetween lists the banned offers between two versions, oldest first.

@@ -98,7 +98,7 @@ func follows(c model.AddonChange, planned model.PlannedAddon, facts Facts) bool 
 	}
 	name, at := c.Wish.Name, c.Observed.Version
 	if planned.Route == model.Reinstall && (c.Route == model.Install || c.Route == model.Restore) {
-		return slices.Contains(facts.Abandoned, name) || slices.Contains(facts.Disabled, name)
+		return facts.leftDisabled(name)
 	}
 	retriesInstall := planned.Route == model.Install && c.Route == model.Update
 	return (c.Route == planned.Route || retriesInstall) && (onTheWay(at, planned) || SameVersion(at, planned.To)) &&
@@ -107,7 +107,7 @@ func follows(c model.AddonChange, planned model.PlannedAddon, facts Facts) bool 
 
 // onTheWay reports whether a version is the planned route's start, or one of its stops.
 func onTheWay(version string, planned model.PlannedAddon) bool {
-	return version == planned.From || slices.ContainsFunc(append([]string{planned.From}, planned.Via...), func(stop string) bool { return SameVersion(version, stop) })
+	return SameVersion(version, planned.From) || slices.ContainsFunc(planned.Via, func(stop string) bool { return SameVersion(version, stop) })
 }
 
 func crdsFollow(writes, planned []model.CRDWrite) bool {

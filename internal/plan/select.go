@@ -90,7 +90,7 @@ func matchTarget(target fleet.Target, listings []Listing) (matched []model.Clust
 			matched = append(matched, cluster)
 		}
 	}
-	if !complete {
+	if !complete { // a name that matches nothing may be in the account that could not be listed
 		return matched, nil, nil
 	}
 	for _, name := range selector.exclude.unused(all) {

@@ -110,7 +110,7 @@ func Drifted(changed model.Wishes, facts Facts) bool {
 	return verdict == model.Lost
 }
 
-// Unhealthy names the changed add-ons of a soaking cluster that the cloud calls so.
+// Unhealthy names the changed add-ons of a soaking cluster that the cloud reports as unhealthy.
 func Unhealthy(changed model.Wishes, facts Facts) (names []string) {
 	for _, wish := range changed.Addons {
 		if isUnhealthy(model.FindAddon(facts.Addons, wish.Name)) {

@@ -49,7 +49,7 @@ func ScheduleWarnings(f fleet.Fleet, traits map[string]model.Traits) (warnings [
 	return slices.Compact(warnings)
 }
 
-// followUpOf is the person's part, as an aside.
+// followUpOf is the vendor's manual step in parentheses, or empty.
 func followUpOf(vendor model.AddonTraits) string {
 	if vendor.FollowUp == "" {
 		return ""
@@ -193,7 +193,7 @@ func (r *router) checkMigration(from, to string) error {
 	return nil
 }
 
-// wayOut leads from a failed upgrade of an add-on that otherwise cannot go back.
+// wayOut is the advice after a failed upgrade of an add-on that cannot be downgraded.
 func (r *router) wayOut() string {
 	return "ask for the version that runs, with " + r.option("downgrade")
 }

@@ -3,8 +3,6 @@ package plan
 import (
 	"slices"
 
-	"github.com/Masterminds/semver/v3"
-
 	"github.com/refit/refit/internal/model"
 )
 
@@ -67,15 +65,8 @@ func supports(offer model.Offer, cluster model.Cluster) bool {
 		return true
 	}
 	span := offer.Ranges[cluster.Platform]
-	if span == "" {
-		return false
-	}
-	constraint, err := semver.NewConstraint(span)
-	if err != nil {
-		return false
-	}
-	version, err := semver.NewVersion(cluster.Version)
-	return err == nil && constraint.Check(version)
+	covered, _ := cover([]string{span}, cluster.Version)
+	return span != "" && covered
 }
 
 func versionsOf(offers []model.Offer) []string {

@@ -76,14 +76,14 @@ func Pools(ctx context.Context, account accounts.Account, cluster model.Cluster,
 	for _, wish := range verified {
 		if err != nil {
 			readings = append(readings, finished(model.PoolSubject(wish.Name), unanswered(kube.CloudError("cannot list the pools", err))))
-		} else if !glob.IsPattern(wish.Name) && !slices.ContainsFunc(pools, func(pool model.Pool) bool { return covers(wish, pool) }) {
+		} else if !glob.IsPattern(wish.Name) && !slices.ContainsFunc(pools, func(pool model.Pool) bool { return plan.NamesPool(wish, pool) }) {
 			readings = append(readings, finished(model.PoolSubject(wish.Name), fail(model.CodeMissing, "the cluster has no such pool")))
 		}
 	}
 	for _, pool := range pools {
 		var last fleet.Pool
 		for _, wish := range wishes {
-			if covers(wish, pool) {
+			if plan.NamesPool(wish, pool) {
 				last = wish
 			}
 		}
@@ -92,10 +92,6 @@ func Pools(ctx context.Context, account accounts.Account, cluster model.Cluster,
 		}
 	}
 	return readings
-}
-
-func covers(wish fleet.Pool, pool model.Pool) bool {
-	return glob.Match(wish.Name, pool.Name) || wish.Name == pool.ID
 }
 
 // Written is Nodes for pools that an earlier run wrote to: their nodes must have what the pool

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -62,26 +61,21 @@ func (a *Attempts) lastTarget(ctx context.Context, workflowID string) (string, e
 	if a.err != nil || a.since.IsZero() || startOf(change).Before(a.since) {
 		return "", a.err
 	}
-	history := a.Client.GetWorkflowHistory(ctx, workflowID, change.GetExecution().GetRunId(), false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
-	if !history.HasNext() {
-		return "", fmt.Errorf("%s has no history", workflowID)
-	}
-	started, err := history.Next()
+	started, err := startEvent(ctx, a.Client, executionOf(change))
 	if err != nil {
 		return "", err
 	}
 	var input model.AddonInput
-	err = a.Payloads.FromPayloads(started.GetWorkflowExecutionStartedEventAttributes().GetInput(), &input)
+	err = a.Payloads.FromPayloads(started.GetInput(), &input)
 	return input.Change.Wish.Version, err
 }
 
 // began is when the first of the attempts started, or zero if there is none.
 func (a *Attempts) began(ctx context.Context) (since time.Time, err error) {
-	runs, err := List(ctx, a.Client, fmt.Sprintf("WorkflowId = %q", a.RolloutID))
+	runs, err := runsOf(ctx, a.Client, a.RolloutID)
 	if err != nil {
 		return since, err
 	}
-	slices.SortFunc(runs, func(x, y *workflowpb.WorkflowExecutionInfo) int { return startOf(y).Compare(startOf(x)) })
 	for _, run := range runs {
 		if finished, err := a.finished(ctx, run); finished || err != nil {
 			return since, err

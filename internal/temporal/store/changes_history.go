@@ -3,15 +3,12 @@ package store
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
 
 	commonpb "go.temporal.io/api/common/v1"
-	enumspb "go.temporal.io/api/enums/v1"
 	historypb "go.temporal.io/api/history/v1"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/converter"
 
 	"github.com/refit/refit/internal/model"
@@ -20,11 +17,8 @@ import (
 // readHistory makes the Change of a run that has no memo: one that is open, was terminated, or is of the first two releases.
 func (r *changeReader) readHistory(ctx context.Context, run model.Execution) (model.Change, error) {
 	builder := newRecordBuilder(r.payloads)
-	history := r.client.GetWorkflowHistory(ctx, run.WorkflowID, run.RunID, false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
-	for history.HasNext() {
-		event, err := history.Next()
-		// The connection withholds a history that it has no key for.
-		if _, withheld := errors.AsType[*serviceerror.FailedPrecondition](err); withheld {
+	for event, err := range events(ctx, r.client, run.WorkflowID, run.RunID) {
+		if lacksKey(err) {
 			return model.Change{}, cannotDecode(err)
 		}
 		if err != nil {

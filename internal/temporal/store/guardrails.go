@@ -10,7 +10,6 @@ import (
 	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
 	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
@@ -103,10 +102,8 @@ func closedError(run *workflowpb.WorkflowExecutionInfo) error {
 
 // replayGuardrails applies a run's signals to its input, as its workflow does.
 func replayGuardrails(ctx context.Context, c client.Client, payloads converter.DataConverter, runID string) (rules model.Guardrails, err error) {
-	for events := c.GetWorkflowHistory(ctx, model.GuardrailsID, runID, false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
-		event, err := events.Next()
-		// This is how the codec withholds what it has no key for.
-		if withheld := new(serviceerror.FailedPrecondition); errors.As(err, &withheld) {
+	for event, err := range events(ctx, c, model.GuardrailsID, runID) {
+		if lacksKey(err) {
 			return model.Guardrails{}, undecodable(err)
 		}
 		if err != nil {

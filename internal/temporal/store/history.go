@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 
 	commonpb "go.temporal.io/api/common/v1"
 	enumspb "go.temporal.io/api/enums/v1"
@@ -37,8 +38,26 @@ func resultIn(event *historypb.HistoryEvent) *commonpb.Payloads {
 	)
 }
 
+// events yields a run's history. It ends with its first error.
+func events(ctx context.Context, c client.Client, workflowID, runID string) iter.Seq2[*historypb.HistoryEvent, error] {
+	return func(yield func(*historypb.HistoryEvent, error) bool) {
+		history := c.GetWorkflowHistory(ctx, workflowID, runID, false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+		for history.HasNext() {
+			if event, err := history.Next(); !yield(event, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
 // IsNotFound reports whether Temporal has no such workflow or schedule.
 func IsNotFound(err error) bool {
-	missing := new(serviceerror.NotFound)
-	return errors.As(err, &missing)
+	_, missing := errors.AsType[*serviceerror.NotFound](err)
+	return missing
+}
+
+// lacksKey reports whether the codec withheld a history because it cannot decrypt it.
+func lacksKey(err error) bool {
+	_, withheld := errors.AsType[*serviceerror.FailedPrecondition](err)
+	return withheld
 }

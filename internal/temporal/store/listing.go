@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -74,7 +75,7 @@ func listOrder(a, b *workflowpb.WorkflowExecutionInfo) int {
 		}
 		return run.GetCloseTime().AsTime().UnixNano()
 	}
-	return cmp.Or(cmp.Compare(closed(b), closed(a)), startOf(b).Compare(startOf(a)), cmp.Compare(a.GetExecution().GetRunId(), b.GetExecution().GetRunId()))
+	return cmp.Or(cmp.Compare(closed(b), closed(a)), newestFirst(a, b), cmp.Compare(a.GetExecution().GetRunId(), b.GetExecution().GetRunId()))
 }
 
 // List returns every page of the runs that a visibility query finds.
@@ -97,3 +98,17 @@ func startOf(run *workflowpb.WorkflowExecutionInfo) time.Time { return run.GetSt
 func executionOf(run *workflowpb.WorkflowExecutionInfo) model.Execution {
 	return model.Execution{WorkflowID: run.GetExecution().GetWorkflowId(), RunID: run.GetExecution().GetRunId()}
 }
+
+// runsOf lists the runs of a workflow ID, newest first, except those in passedOver.
+func runsOf(ctx context.Context, c client.Client, workflowID string, passedOver ...string) ([]*workflowpb.WorkflowExecutionInfo, error) {
+	runs, err := List(ctx, c, fmt.Sprintf("WorkflowId = %q", workflowID))
+	if err != nil {
+		return nil, fmt.Errorf("list the runs of %s: %w", workflowID, err)
+	}
+	slices.SortFunc(runs, newestFirst)
+	return slices.DeleteFunc(runs, func(run *workflowpb.WorkflowExecutionInfo) bool {
+		return slices.Contains(passedOver, run.GetExecution().GetRunId())
+	}), nil
+}
+
+func newestFirst(a, b *workflowpb.WorkflowExecutionInfo) int { return startOf(b).Compare(startOf(a)) }

@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	enumspb "go.temporal.io/api/enums/v1"
-	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/sdk/client"
 
 	"github.com/refit/refit/internal/model"
@@ -52,23 +50,17 @@ func ReadLock(ctx context.Context, c client.Client, cluster model.Cluster) (mode
 	return lock, nil
 }
 
-// ReadDisplaced finds the run that was the newest of its workflow ID until a Reset made the run reset.
+// ReadDisplaced reads the run that a Reset ended. reset is the run that the Reset started, and own is the caller's run ID.
 func ReadDisplaced(ctx context.Context, c client.Client, reset model.Execution, own string) (model.Displaced, error) {
 	var displaced model.Displaced
-	runs, err := List(ctx, c, fmt.Sprintf("WorkflowId = %q", reset.WorkflowID))
+	runs, err := runsOf(ctx, c, reset.WorkflowID, own, reset.RunID)
 	if err != nil {
-		return displaced, fmt.Errorf("list the runs of %s: %w", reset.WorkflowID, err)
+		return displaced, err
 	}
-	runs = slices.DeleteFunc(runs, func(run *workflowpb.WorkflowExecutionInfo) bool {
-		return slices.Contains([]string{own, reset.RunID}, run.GetExecution().GetRunId())
-	})
 	if len(runs) == 0 {
 		return displaced, fmt.Errorf("no earlier run of %s is listed yet", reset.WorkflowID)
 	}
-	newest := slices.MaxFunc(runs, func(a, b *workflowpb.WorkflowExecutionInfo) int {
-		return a.GetStartTime().AsTime().Compare(b.GetStartTime().AsTime())
-	})
-	run := model.Execution{WorkflowID: reset.WorkflowID, RunID: newest.GetExecution().GetRunId()}
+	run := executionOf(runs[0])
 	described, err := c.DescribeWorkflowExecution(ctx, run.WorkflowID, run.RunID)
 	if err != nil {
 		return displaced, fmt.Errorf("describe %s: %w", run.WorkflowID, err)

@@ -93,7 +93,7 @@ func chainEnds(ctx context.Context, c client.Client, name string) iter.Seq2[*wor
 			yield(nil, fmt.Errorf("list the runs of %s: %w", id, err))
 			return
 		}
-		slices.SortFunc(listed, func(a, b *workflowpb.WorkflowExecutionInfo) int { return startOf(b).Compare(startOf(a)) })
+		slices.SortFunc(listed, newestFirst)
 		for _, run := range listed {
 			if !visit(run.GetExecution().GetRunId()) {
 				return
@@ -126,12 +126,12 @@ func RunOf(payloads converter.DataConverter, last *workflowpb.WorkflowExecutionI
 // ReadInput returns what the run was started with. Once its first part has passed retention, that lacks the fleet's targets.
 func ReadInput(ctx context.Context, c client.Client, payloads converter.DataConverter, run Run) (input model.RolloutInput, err error) {
 	id := model.RolloutID(run.Name)
-	started, err := firstEvent(ctx, c, id, run.ID, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+	started, err := startEvent(ctx, c, model.Execution{WorkflowID: id, RunID: run.ID})
 	if IsNotFound(err) {
-		started, err = firstEvent(ctx, c, id, run.LastRunID, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+		started, err = startEvent(ctx, c, model.Execution{WorkflowID: id, RunID: run.LastRunID})
 	}
 	if err == nil {
-		err = payloads.FromPayloads(started.GetWorkflowExecutionStartedEventAttributes().GetInput(), &input)
+		err = payloads.FromPayloads(started.GetInput(), &input)
 	}
 	if err == nil && input.Request.By == "" {
 		input.Request.By, err = readStartedBy(ctx, c, payloads, run)

@@ -31,9 +31,9 @@ func (a Archive) Kept(ctx context.Context, cluster model.Cluster, addon string) 
 func (a Archive) Trace(ctx context.Context, run model.Execution) (model.Trace, error) {
 	t := tracer{payloads: a.Payloads, next: run.RunID}
 	for first := true; first || t.next != ""; first = false {
-		events := a.Client.GetWorkflowHistory(ctx, run.WorkflowID, t.next, false, enumspb.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
-		for t.next = ""; events.HasNext(); {
-			event, err := events.Next()
+		history := events(ctx, a.Client, run.WorkflowID, t.next)
+		t.next = ""
+		for event, err := range history {
 			if IsNotFound(err) {
 				return model.Trace{}, nil
 			}
