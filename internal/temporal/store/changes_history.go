@@ -3,8 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	commonpb "go.temporal.io/api/common/v1"
@@ -46,30 +44,18 @@ func newRecordBuilder(payloads converter.DataConverter) *recordBuilder {
 	return &recordBuilder{payloads: payloads, writes: map[int64]bool{}}
 }
 
-// reads are the verbs of the activities that write nothing. Any other may.
-var reads = []string{"Check", "Await", "Find", "Read"}
-
 func (b *recordBuilder) take(event *historypb.HistoryEvent) error {
+	if end, ends := endingOf(event); ends {
+		return b.ended(end)
+	}
 	at := event.GetEventTime().AsTime()
 	switch attributes := event.GetAttributes().(type) {
 	case *historypb.HistoryEvent_WorkflowExecutionStartedEventAttributes:
 		return b.begin(attributes.WorkflowExecutionStartedEventAttributes, at)
 	case *historypb.HistoryEvent_ActivityTaskScheduledEventAttributes:
-		name := attributes.ActivityTaskScheduledEventAttributes.GetActivityType().GetName()
-		if !slices.ContainsFunc(reads, func(verb string) bool { return strings.HasPrefix(name, verb) }) {
+		if isWrite(attributes.ActivityTaskScheduledEventAttributes.GetActivityType().GetName()) {
 			b.writes[event.GetEventId()], b.entry.At = true, at
 		}
-	case *historypb.HistoryEvent_ActivityTaskCompletedEventAttributes:
-		completed := attributes.ActivityTaskCompletedEventAttributes
-		return b.answered(completed.GetScheduledEventId(), completed.GetResult())
-	case *historypb.HistoryEvent_ActivityTaskFailedEventAttributes:
-		failed := attributes.ActivityTaskFailedEventAttributes
-		b.settle(failed.GetScheduledEventId(), failed.GetFailure().GetApplicationFailureInfo().GetType() == model.LostReply)
-	case *historypb.HistoryEvent_ActivityTaskTimedOutEventAttributes:
-		timedOut := attributes.ActivityTaskTimedOutEventAttributes
-		b.settle(timedOut.GetScheduledEventId(), timedOut.GetStartedEventId() != 0)
-	case *historypb.HistoryEvent_ActivityTaskCanceledEventAttributes:
-		b.settle(attributes.ActivityTaskCanceledEventAttributes.GetScheduledEventId(), false)
 	case *historypb.HistoryEvent_WorkflowExecutionSignaledEventAttributes:
 		return b.signalled(attributes.WorkflowExecutionSignaledEventAttributes, at)
 	case *historypb.HistoryEvent_WorkflowExecutionCompletedEventAttributes, *historypb.HistoryEvent_WorkflowExecutionFailedEventAttributes,
@@ -118,10 +104,10 @@ type answer struct {
 	Edits    []model.Edit `json:"edits"`
 }
 
-func (b *recordBuilder) answered(scheduled int64, result *commonpb.Payloads) error {
+func (b *recordBuilder) ended(end ending) error {
 	var a answer
 	// A read may answer with anything.
-	if err := b.payloads.FromPayloads(result, &a); err != nil && b.writes[scheduled] {
+	if err := b.payloads.FromPayloads(end.result, &a); err != nil && b.writes[end.scheduled] {
 		return err
 	}
 	for _, addon := range []model.Addon{a.Addon, a.Observed} {
@@ -132,16 +118,11 @@ func (b *recordBuilder) answered(scheduled int64, result *commonpb.Payloads) err
 	if a.Sent && len(a.Edits) > 0 && !b.record.Wrote {
 		b.record.Edits = a.Edits
 	}
-	b.settle(scheduled, a.Sent)
-	return nil
-}
-
-// settle takes in how an activity ended.
-func (b *recordBuilder) settle(scheduled int64, mayHaveLanded bool) {
-	if b.writes[scheduled] && mayHaveLanded {
+	if b.writes[end.scheduled] && (a.Sent || end.mayHaveLanded) {
 		b.wrote()
 	}
-	delete(b.writes, scheduled)
+	delete(b.writes, end.scheduled)
+	return nil
 }
 
 func (b *recordBuilder) wrote() {

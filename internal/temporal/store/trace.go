@@ -7,7 +7,6 @@ import (
 
 	commonpb "go.temporal.io/api/common/v1"
 	enumspb "go.temporal.io/api/enums/v1"
-	failurepb "go.temporal.io/api/failure/v1"
 	historypb "go.temporal.io/api/history/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
@@ -49,7 +48,7 @@ func (a Archive) Trace(ctx context.Context, run model.Execution) (model.Trace, e
 	return t.Trace, nil
 }
 
-// tracer folds a history into a Trace. An Addon workflow runs one activity at a time.
+// tracer folds a history into a Trace. It follows only the activity that was scheduled last, as a cancelled read can end after that.
 type tracer struct {
 	model.Trace
 	payloads converter.DataConverter
@@ -59,21 +58,21 @@ type tracer struct {
 	// inherited is the add-on as an earlier run saved it, and resumed says that this run began after the change's first write.
 	inherited *model.Addon
 	resumed   bool
-	// activity is the one that was scheduled last, and write its input while that is a write with no answer.
-	activity string
-	write    *model.AddonWrite
+	// activity and activityID are of the one that was scheduled last, and write is its input while that is a write with no answer.
+	activity   string
+	activityID int64
+	write      *model.AddonWrite
 }
 
 func (t *tracer) take(event *historypb.HistoryEvent) error {
+	if end, ends := endingOf(event); ends && end.scheduled == t.activityID {
+		return t.ended(end)
+	}
 	switch event.GetEventType() {
 	case enumspb.EVENT_TYPE_WORKFLOW_EXECUTION_STARTED:
 		return t.start(event.GetWorkflowExecutionStartedEventAttributes())
 	case enumspb.EVENT_TYPE_ACTIVITY_TASK_SCHEDULED:
-		return t.scheduled(event.GetActivityTaskScheduledEventAttributes())
-	case enumspb.EVENT_TYPE_ACTIVITY_TASK_COMPLETED:
-		return t.completed(event.GetActivityTaskCompletedEventAttributes().GetResult())
-	case enumspb.EVENT_TYPE_ACTIVITY_TASK_FAILED:
-		t.failed(event.GetActivityTaskFailedEventAttributes().GetFailure().GetApplicationFailureInfo())
+		return t.scheduled(event.GetEventId(), event.GetActivityTaskScheduledEventAttributes())
 	case enumspb.EVENT_TYPE_WORKFLOW_EXECUTION_CONTINUED_AS_NEW:
 		t.next = event.GetWorkflowExecutionContinuedAsNewEventAttributes().GetNewExecutionRunId()
 	default:
@@ -109,16 +108,29 @@ func (t *tracer) start(started *historypb.WorkflowExecutionStartedEventAttribute
 	return err
 }
 
-func (t *tracer) scheduled(task *historypb.ActivityTaskScheduledEventAttributes) error {
+func (t *tracer) scheduled(id int64, task *historypb.ActivityTaskScheduledEventAttributes) error {
 	t.assumeSent()
-	switch t.activity = task.GetActivityType().GetName(); t.activity {
-	case "EnableAddon", "UpdateAddon", "RevertAddon", "DisableAddon":
-		t.write = new(model.AddonWrite)
-		err := t.payloads.FromPayloads(task.GetInput(), t.write)
-		if t.activity == "DisableAddon" {
-			t.write.Wish.Version = fleet.Absent
-		}
-		return err
+	t.activity, t.activityID = task.GetActivityType().GetName(), id
+	if !isWrite(t.activity) || t.Pool.Wish.Name != "" {
+		return nil
+	}
+	t.write = new(model.AddonWrite)
+	err := t.payloads.FromPayloads(task.GetInput(), t.write)
+	if t.activity == "DisableAddon" {
+		t.write.Wish.Version = fleet.Absent
+	}
+	return err
+}
+
+func (t *tracer) ended(end ending) error {
+	var written model.AddonWritten
+	switch {
+	case end.completed:
+		return t.completed(end.result)
+	case !end.mayHaveLanded:
+		t.write = nil
+	case t.payloads.FromPayloads(end.details, &written) == nil && written.Sent: // an earlier release gave no such details
+		t.answered(written)
 	}
 	return nil
 }
@@ -141,19 +153,6 @@ func (t *tracer) completed(result *commonpb.Payloads) (err error) {
 		t.see(polled.Observed, polled.Options)
 	}
 	return err
-}
-
-// failed takes a write as sent only if its reply was lost.
-func (t *tracer) failed(failure *failurepb.ApplicationFailureInfo) {
-	if t.write == nil || failure == nil {
-		return
-	}
-	var written model.AddonWritten
-	if failure.GetType() != model.LostReply {
-		t.write = nil
-	} else if t.payloads.FromPayloads(failure.GetDetails(), &written) == nil && written.Sent { // an earlier release gave no such details
-		t.answered(written)
-	}
 }
 
 func (t *tracer) answered(written model.AddonWritten) {
