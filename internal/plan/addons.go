@@ -42,14 +42,14 @@ func (p *builder) addAddons(written []fleet.Addon, facts Facts) {
 	wishes := Expand(written, facts.Addons)
 	for _, wish := range wishes {
 		_, named := findWish(written, wish.Name)
-		change, note, err := routeAddon(p.keptLevel(wish, written, facts), !named, facts)
-		p.Suspect = p.Suspect || ailing(change)
+		r, err := routeAddon(p.keptLevel(wish, written, facts), !named, facts)
+		p.Suspect = p.Suspect || ailing(r.change)
 		if err != nil && named {
-			err = allOf(err, unmetNeeds(change, wishes, facts))
+			err = allOf(err, r.unmetNeeds(wishes), r.stillNeeded(wishes))
 		}
-		change, err = p.checkOrigin(wish, change, err, facts)
-		if err == nil && note != "" {
-			p.note(wish.Name, note)
+		change, err := p.checkOrigin(wish, r.change, err, facts)
+		if err == nil && r.note != "" {
+			p.note(wish.Name, r.note)
 		}
 		switch {
 		case err != nil && named, errors.As(err, new(bannedError)):
@@ -77,18 +77,25 @@ func (p *builder) addAddons(written []fleet.Addon, facts Facts) {
 }
 
 // unmetNeeds names what a refused change would be refused for next: add-ons that are neither there nor wished for.
-func unmetNeeds(change model.AddonChange, wishes []fleet.Addon, facts Facts) error {
-	if change.Wish.Version == fleet.Absent || facts.Traits.Immutable != "" && change.Observed.Installed() {
+func (r *router) unmetNeeds(wishes []fleet.Addon) error {
+	if r.change.Wish.Version == fleet.Absent || r.Traits.Immutable != "" && r.now.Installed() {
 		return nil
 	}
-	missing := slices.DeleteFunc(needs(change, facts), func(name string) bool {
+	return r.lacks(slices.DeleteFunc(needs(r.change, r.Facts), func(name string) bool {
 		_, wished := findWish(wishes, name)
-		return wished || facts.has(name)
-	})
-	if len(missing) == 0 {
+		return wished || r.has(name)
+	}))
+}
+
+// stillNeeded is unmetNeeds for a refused disable: it names the add-ons that need this one, and are to stay.
+func (r *router) stillNeeded(wishes []fleet.Addon) error {
+	if !r.disables {
 		return nil
 	}
-	return errors.New(facts.lacks(missing))
+	return r.neededBy(slices.DeleteFunc(dependents(r.change.Wish.Name, r.Facts), func(name string) bool {
+		wish, _ := findWish(wishes, name)
+		return wish.Version == fleet.Absent
+	}))
 }
 
 // refuseDisabled keeps "*" and ifInstalled from passing over an add-on that is

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/refit/refit/internal/model"
 )
@@ -11,8 +12,31 @@ import (
 // WayBack plans how to put one cluster's recorded changes back. Of request it
 // reads what is allowed and banned. facts was read for net's Wishes.
 func WayBack(net Net, facts Facts, request model.WayBack) model.Plan {
+	p := wayBack(net, facts, request)
+	if all := (model.Allowances{Reinstall: true, Removal: true}); len(p.Refusals) > 0 && request.Allow != all {
+		// A refusal that a flag lifts may hide one that no flag does.
+		request.Allow = all
+		addObjections(p.Refusals, wayBack(net, facts, request).Refusals)
+	}
+	return p
+}
+
+// addObjections adds to each subject's refusal what more says of that subject, and it does not.
+func addObjections(refusals, more []model.Remark) {
+	for _, other := range more {
+		at := slices.IndexFunc(refusals, func(r model.Remark) bool { return r.Subject == other.Subject })
+		for text := range strings.SplitSeq(other.Text, also) {
+			said := func(r model.Remark) bool { return r.Subject == other.Subject && strings.Contains(r.Text, text) }
+			if at >= 0 && !slices.ContainsFunc(refusals, said) {
+				refusals[at].Text += also + text
+			}
+		}
+	}
+}
+
+func wayBack(net Net, facts Facts, request model.WayBack) model.Plan {
 	var p builder
-	facts.Bans = request.Bans
+	facts.Bans, facts.oneOff = request.Bans, true // a rollback has no file to edit
 	for _, addon := range net.Addons {
 		p.putAddonBack(addon, facts, request)
 	}
@@ -100,12 +124,11 @@ func (p *builder) orderWayBack(nets []AddonNet, facts Facts) {
 func (p *builder) refuseNeeded(facts Facts) {
 	all := builder{model.Plan{Addons: slices.Clone(p.Addons)}}
 	p.Addons = slices.DeleteFunc(p.Addons, func(change model.AddonChange) bool {
-		staying := slices.DeleteFunc(dependents(change.Wish.Name, facts), func(name string) bool { return all.addon(name).Route == model.Remove })
-		needed := len(staying) > 0 && (change.Route == model.Remove || change.Route == model.Reinstall)
-		if needed {
-			p.refuse(change.Wish.Name, fmt.Sprintf("going back takes a disable, and %s, which stays, needs it", staying[0]))
+		staying := all.stayingDependents(change, facts)
+		if len(staying) > 0 {
+			p.refuse(change.Wish.Name, "going back takes a disable, and "+facts.neededBy(staying).Error())
 		}
-		return needed
+		return len(staying) > 0
 	})
 }
 

@@ -148,7 +148,7 @@ func (r *retreat) checkOldVersion() error {
 	}
 	// No ban holds the return of a disabled add-on, or the settings of a version that is there.
 	if ban, banned := r.banOn(old); banned && !SameVersion(now, old) && (r.now.Installed() || !r.disabledByRun()) {
-		return fmt.Errorf("%s; to go back to it, lift the ban with `starter ban remove %s %s`", ban, ban.Addon, ban.Version)
+		return fmt.Errorf("%s; to go back to it, %s", ban, liftAdvice(ban))
 	}
 	if _, offered := FindOffer(r.offers, old); !offered {
 		return fmt.Errorf("the old version, %s, is no longer offered for this cluster", old)

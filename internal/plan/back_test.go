@@ -163,7 +163,18 @@ func TestWayBackOfAddons(t *testing.T) {
 		},
 		"what another add-on needs": {
 			pasts: []Past{meshed}, facts: factsOf(stepwise, at("extras", "1.0"), at("mesh", "1.11")), request: anything,
-			want: "refused mesh: going back takes a disable, and extras, which stays, needs it",
+			want: "refused mesh: going back takes a disable, and extras needs it, so it cannot be disabled; remove that first, with `starter disable`",
+		},
+		"a refusal that a flag lifts hides no other": {
+			pasts: []Past{meshed}, facts: factsOf(stepwise, at("extras", "1.0"), at("mesh", "1.11")),
+			want: "refused mesh: .*--allow-reinstall.* Also: going back takes a disable, and extras needs it.*",
+		},
+		"advice names a command, and no file": {
+			pasts: []Past{moved("extras", "1.0", fleet.Absent)}, facts: factsOf(stepwise), want: "refused extras: it needs mesh; install that first, with `starter enable`",
+		},
+		"a ban on one provider": {
+			pasts: []Past{upgrade}, facts: upgraded, request: model.WayBack{Bans: []model.Ban{{Provider: "cloud", Addon: "driver", Version: "3.0.1"}}},
+			want: "refused driver: .*`starter ban remove driver 3.0.1 --provider cloud`",
 		},
 		"removals come back needs first": {
 			pasts: []Past{moved("extras", "1.0", fleet.Absent), moved("mesh", "1.10", fleet.Absent, "extras")}, facts: factsOf(stepwise),

@@ -99,11 +99,20 @@ type bannedError struct {
 }
 
 func (e bannedError) Error() string {
-	text := fmt.Sprintf("%s; choose another version, or lift the ban with `starter ban remove %s %s`", e.ban, e.ban.Addon, e.ban.Version)
+	text := fmt.Sprintf("%s; choose another version, or %s", e.ban, liftAdvice(e.ban))
 	if e.disabled {
 		text += "; no ban holds `starter repair`, which brings it back as it was"
 	}
 	return text
+}
+
+// liftAdvice names the provider of a ban that has one. Without it, the command would lift other providers' bans too.
+func liftAdvice(ban model.Ban) string {
+	command := "starter ban remove " + ban.Addon + " " + ban.Version
+	if ban.Provider != "" {
+		command += " --provider " + ban.Provider
+	}
+	return "lift the ban with `" + command + "`"
 }
 
 // avoidedAhead describes a ban that lies between the version and the change's target, if one does.

@@ -36,7 +36,8 @@ func (p *builder) keptLevel(wish fleet.Addon, written []fleet.Addon, facts Facts
 func levelFor(crds string, written []fleet.Addon, facts Facts) (chart, version string) {
 	for _, wish := range Expand(written, facts.Addons) {
 		_, named := findWish(written, wish.Name)
-		change, _, err := routeAddon(wish, !named, facts)
+		r, err := routeAddon(wish, !named, facts)
+		change := r.change
 		if err != nil || change.Route == "" {
 			change.Wish.Name, change.Wish.Version = wish.Name, model.FindAddon(facts.Addons, wish.Name).Version
 		}
@@ -55,10 +56,10 @@ func levelFor(crds string, written []fleet.Addon, facts Facts) (chart, version s
 }
 
 // aheadOfItsChart says why a CRD chart may not go to a later minor version, if it may not.
-func (p *builder) aheadOfItsChart(change model.AddonChange, facts Facts) string {
+func (p *builder) aheadOfItsChart(change model.AddonChange, facts Facts) error {
 	name, target := change.Wish.Name, minorOf(change.Wish.Version)
 	if !change.Rules.EveryMinor || !minorOf(change.Observed.Version).before(target) {
-		return ""
+		return nil
 	}
 	var charts []model.Addon
 	for _, other := range p.Addons {
@@ -73,10 +74,11 @@ func (p *builder) aheadOfItsChart(change model.AddonChange, facts Facts) string 
 	}
 	for _, chart := range charts {
 		if minorOf(chart.Version).before(target) {
-			return fmt.Sprintf("%s would be ahead of %s at %s; leave it out, and it moves with its chart", change.Wish.Version, chart.Name, chart.Version)
+			return fmt.Errorf("%s would be ahead of %s at %s; %s", change.Wish.Version, chart.Name, chart.Version,
+				facts.advice("leave it out, and it moves with its chart", "upgrade "+chart.Name+" instead, which takes its CRD chart along"))
 		}
 	}
-	return ""
+	return nil
 }
 
 // takesSteps reports whether the change writes another minor version before its target. One that failed is written again.

@@ -8,6 +8,8 @@ import (
 // objections are all the reasons against one change, so that an operator can mend them in one go.
 type objections []error
 
+const also = ". Also: "
+
 // allOf is nil if there is no objection. It drops those that repeat.
 func allOf(errs ...error) error {
 	var all objections
@@ -27,7 +29,7 @@ func (o objections) Error() string {
 	for i, err := range o {
 		texts[i] = err.Error()
 	}
-	return strings.Join(texts, ". Also: ")
+	return strings.Join(texts, also)
 }
 
 func (o objections) Unwrap() []error { return o }

@@ -38,38 +38,40 @@ func (p *builder) orderAddons(facts Facts) {
 // dropObstructed takes out the first change that cannot go ahead, if there is one.
 func (p *builder) dropObstructed(facts Facts) bool {
 	for i, change := range p.Addons {
-		reason := p.obstruction(change, facts)
-		if reason == "" {
-			continue
+		if err := p.obstruction(change, facts); err != nil {
+			p.Addons = slices.Delete(p.Addons, i, i+1)
+			p.turnDown(change, err.Error())
+			return true
 		}
-		p.Addons = slices.Delete(p.Addons, i, i+1)
-		p.turnDown(change, reason)
-		return true
 	}
 	return false
 }
 
-func (p *builder) obstruction(change model.AddonChange, facts Facts) string {
+// obstruction gives every reason that the cluster's other add-ons hold against the change.
+func (p *builder) obstruction(change model.AddonChange, facts Facts) error {
+	var problems []error
 	for _, name := range slices.Concat(change.Wish.After, needs(change, facts)) {
-		if slices.ContainsFunc(p.Refusals, func(r model.Remark) bool { return r.Subject == name }) {
-			return fmt.Sprintf("it comes after %s, which is refused", name)
+		if p.refuses(name) {
+			problems = append(problems, fmt.Errorf("it comes after %s, which is refused", name))
 		}
 	}
 	missing := slices.DeleteFunc(needs(change, facts), func(name string) bool {
 		route := p.addon(name).Route
-		return route != model.Remove && (route != "" || facts.has(name))
+		return p.refuses(name) || route != model.Remove && (route != "" || facts.has(name))
 	})
-	if len(missing) > 0 {
-		return facts.lacks(missing)
+	return allOf(append(problems, facts.lacks(missing), facts.neededBy(p.stayingDependents(change, facts)), p.aheadOfItsChart(change, facts))...)
+}
+
+// stayingDependents names the add-ons that need one which the change disables, and that the plan does not remove.
+func (p *builder) stayingDependents(change model.AddonChange, facts Facts) []string {
+	if !disables(change) {
+		return nil
 	}
-	if change.Route == model.Remove || change.Route == model.Reinstall {
-		staying := slices.DeleteFunc(dependents(change.Wish.Name, facts), func(name string) bool { return p.addon(name).Route == model.Remove })
-		if len(staying) > 0 {
-			return fmt.Sprintf("%s needs it, so it cannot be disabled; %s", strings.Join(staying, ", and "),
-				facts.advice("list that as absent too", "remove that first, with `starter disable`"))
-		}
-	}
-	return p.aheadOfItsChart(change, facts)
+	return slices.DeleteFunc(dependents(change.Wish.Name, facts), func(name string) bool { return p.addon(name).Route == model.Remove })
+}
+
+func disables(change model.AddonChange) bool {
+	return change.Route == model.Remove || change.Route == model.Reinstall
 }
 
 // has reports whether the add-on is installed. It ignores letter case, in which a cloud's listing may differ from its catalog.
@@ -77,15 +79,31 @@ func (f Facts) has(name string) bool {
 	return slices.ContainsFunc(f.Addons, func(a model.Addon) bool { return a.Installed() && strings.EqualFold(a.Name, name) })
 }
 
-func (f Facts) lacks(needed []string) string {
-	slices.Sort(needed)
-	return fmt.Sprintf("it needs %s; %s", strings.Join(slices.Compact(needed), " and "),
+// lacks is the refusal for add-ons that have to be installed first, or nil if there are none.
+func (f Facts) lacks(needed []string) error {
+	if len(needed) == 0 {
+		return nil
+	}
+	return fmt.Errorf("it needs %s; %s", strings.Join(sortedSet(needed), " and "),
 		f.advice("list that as present too, or install it first", "install that first, with `starter enable`"))
+}
+
+// neededBy is the refusal of a disable that other add-ons rule out, or nil if there are none.
+func (f Facts) neededBy(names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	verb := "needs"
+	if len(names) > 1 {
+		verb = "need"
+	}
+	return fmt.Errorf("%s %s it, so it cannot be disabled; %s", strings.Join(names, " and "), verb,
+		f.advice("list that as absent too", "remove that first, with `starter disable`"))
 }
 
 func (p *builder) predecessors(change model.AddonChange, facts Facts) []string {
 	names := slices.Concat(change.Wish.After, needs(change, facts))
-	if change.Route == model.Remove || change.Route == model.Reinstall {
+	if disables(change) {
 		names = append(names, dependents(change.Wish.Name, facts)...)
 	}
 	return sortedSet(slices.DeleteFunc(names, func(name string) bool { return name == change.Wish.Name || p.addon(name).Route == "" }))

@@ -19,19 +19,22 @@ func (p *builder) checkOrigin(wish fleet.Addon, change model.AddonChange, refusa
 	guessed := now.UnknownOrigin && wish.Repo == "" && wish.Version != fleet.Absent && (writes || refusal != nil)
 	nameRepo := "there is no record of the repository that it came from, and a chart of the same name may be another product; name it with " + facts.option("repo")
 	switch renamed := presentName(wish.Name, facts.Traits); {
-	case now.Unfit != "" && change.Route != "":
-		return model.AddonChange{}, errors.New(now.Unfit)
+	case now.Unfit != "" && guessed:
+		return model.AddonChange{}, allOf(errors.New(now.Unfit), errors.New(nameRepo))
+	case now.Unfit != "" && (change.Route != "" || refusal != nil):
+		return model.AddonChange{}, allOf(errors.New(now.Unfit), refusal)
 	case guessed && now.Manager != "":
 		return model.AddonChange{}, fmt.Errorf("%s; also, %s", undone, nameRepo)
 	case guessed:
 		return model.AddonChange{}, errors.New(nameRepo)
 	case refusal != nil && renamed != "" && !now.Installed():
 		return model.AddonChange{}, fmt.Errorf("it has been renamed; %s %s", facts.advice("list it as", "call it"), renamed)
-	case refusal != nil:
-		return change, refusal
 	}
-	if unfit := offerOf(change, facts).Unfit; unfit != "" && writes && change.Wish.Version != now.Version {
-		return model.AddonChange{}, errors.New(unfit)
+	if unfit := offerOf(change, facts).Unfit; unfit != "" && (writes || refusal != nil) && change.Wish.Version != now.Version {
+		refusal = allOf(refusal, errors.New(unfit))
+	}
+	if refusal != nil {
+		return model.AddonChange{}, refusal
 	}
 	if writes && now.Manager != "" {
 		change.Warnings = append(change.Warnings, undone)

@@ -58,6 +58,10 @@ func (p *builder) refuse(subject, reason string) {
 	p.Refusals = append(p.Refusals, model.Remark{Subject: subject, Text: reason})
 }
 
+func (p *builder) refuses(subject string) bool {
+	return slices.ContainsFunc(p.Refusals, func(r model.Remark) bool { return r.Subject == subject })
+}
+
 func (p *builder) note(subject, text string) {
 	p.Notes = append(p.Notes, model.Remark{Subject: subject, Text: text})
 }

@@ -27,22 +27,25 @@ type router struct {
 	span *versionrange.Range
 	// note says why the add-on stops short of what is on offer.
 	note string
+	// disables says that the route, even a refused one, takes a disable.
+	disables bool
 }
 
-// routeAddon returns a change with no route when there is nothing to do, and
-// the reason for a refusal as its error. The note says what is left for later.
-func routeAddon(wish fleet.Addon, optional bool, facts Facts) (change model.AddonChange, note string, err error) {
-	r := newRouter(wish, optional, facts)
+// routeAddon leaves the router's change with no route when there is nothing to do, and
+// gives the reason for a refusal as its error.
+func routeAddon(wish fleet.Addon, optional bool, facts Facts) (r router, err error) {
+	r = newRouter(wish, optional, facts)
 	if err := cmp.Or(r.checkSpelling(), r.readRange()); err != nil {
-		return model.AddonChange{}, "", allOf(r.checkOptions(), err)
+		return router{}, allOf(r.checkOptions(), err)
 	}
 	if r, err = r.routeAroundBans(); err == nil {
 		r.noteShortOfRange()
 	}
 	if misfit := r.checkOptions(); misfit != nil {
-		return model.AddonChange{}, "", allOf(misfit, err)
+		r.change.Route = ""
+		return r, allOf(misfit, err)
 	}
-	return r.change, r.note, err
+	return r, err
 }
 
 func newRouter(wish fleet.Addon, optional bool, facts Facts) router {
@@ -132,7 +135,7 @@ func (r *router) remove() error {
 	if r.Traits.Immutable != "" {
 		return errors.New(r.Traits.Immutable)
 	}
-	r.change.Route = model.Remove
+	r.change.Route, r.disables = model.Remove, true
 	r.warn(r.vendor.Removal)
 	return nil
 }
@@ -232,6 +235,7 @@ func (r *router) chooseRoute() error {
 	err := r.reinstall(fmt.Sprintf("no update in place leads from %s to %s", r.now.Version, target), len(required) > 0)
 	if err != nil && r.now.Health == model.Progressing && r.change.Rules.Updates != "" {
 		// Which updates are on offer is known only once the running change has ended.
+		r.disables = false
 		r.change.Route, r.change.Warnings = model.Update, []string{"another change is under way; the route is chosen when it ends"}
 		return nil
 	}
@@ -264,28 +268,31 @@ func (r *router) update(required []string) bool {
 // reinstall takes the route by disable and enable, if it may. need says why no gentler one will do.
 func (r *router) reinstall(need string, skipsStops bool) error {
 	wish := r.change.Wish
-	_, wayBack := FindOffer(r.offers, r.now.Version)
+	_, canReturn := FindOffer(r.offers, r.now.Version)
 	if err := r.checkInfrastructure(); err != nil {
 		return err
 	}
-	permit := "to go ahead, " + r.give("reinstall")
 	switch {
 	case !r.Traits.Reinstalls:
 		return errors.New(need)
 	case skipsStops && r.vendor.OneWay:
 		// Such an add-on keeps data that each minor version has to migrate, and a reinstall does not.
 		return fmt.Errorf("%s; not even a reinstall may skip a minor version of it", need)
+	}
+	r.disables = true
+	permit := "to go ahead, " + r.give("reinstall")
+	switch {
 	case wish.Reinstall == fleet.Never:
 		return fmt.Errorf("%s, and the file says `reinstall: never`", need)
 	case wish.Reinstall == fleet.Allow:
 	case len(r.now.UnmetSettings) > 0, !r.vendor.SafeToReinstall:
 		return fmt.Errorf("%s, so it takes a reinstall (%s); %s", need, cmp.Or(r.vendor.Disruption, "its effects are not documented"), permit)
-	case !wayBack && (r.Scheduled || r.change.Optional):
+	case !canReturn && (r.Scheduled || r.change.Optional):
 		return fmt.Errorf("%s, and a reinstall has no way back, as %s has left the catalog; %s", need, r.now.Version, permit)
 	}
 	r.change.Route = model.Reinstall
 	r.warn(r.vendor.Disruption)
-	if !wayBack {
+	if !canReturn {
 		r.warn("no way back: " + r.now.Version + " has left the catalog")
 	}
 	return nil

@@ -96,7 +96,7 @@ func markUncovered(s *model.Selection, rollout fleet.Rollout, waves []fleet.Wave
 
 // heedWindows refuses all that is planned for a cluster that could never start.
 func (p *builder) heedWindows(wishes model.Wishes) {
-	if wishes.NoWindowIn != "" && p.HasChanges() {
+	if wishes.NoWindowIn != "" && (p.HasChanges() || len(p.Refusals) > 0) {
 		p.Addons, p.Pools, p.Wait = nil, nil, ""
 		p.refuse(clusterSubject, fmt.Sprintf("no window covers it in wave %s; add a window whose `select` takes it, or one with no `select`", wishes.NoWindowIn))
 	}

@@ -26,9 +26,12 @@ func (p Planner) Plan(ctx context.Context, account accounts.Account, cluster mod
 	if err != nil {
 		return model.Plan{}, err
 	}
-	if len(lock.Stuck) > 0 {
-		stuck := lock.Stuck[0]
-		return model.Plan{Refusals: []model.Remark{{Subject: stuck.Addon, Text: "it is stuck, so bring it back first with `starter repair`: " + stuck.Reason}}}, nil
+	var stuck model.Plan
+	for _, report := range lock.Stuck {
+		stuck.Refusals = append(stuck.Refusals, model.Remark{Subject: report.Addon, Text: "it is stuck, so bring it back first with `starter repair`: " + report.Reason})
+	}
+	if len(stuck.Refusals) > 0 {
+		return stuck, nil
 	}
 	changes, err := p.changesOf(ctx, cluster)
 	if err != nil {
