@@ -39,7 +39,7 @@ func Next(c model.AddonChange, now model.Addon) model.Step {
 	case c.Route == model.Remove:
 		return nextToRemove(c, now)
 	case !now.Installed() && c.Wish.IfInstalled:
-		return model.Step{Action: model.Done, Reason: "it was removed after the plan was made, and is left so"}
+		return model.Step{Action: model.Done, Reason: "it was removed after the plan was made, and is not installed again"}
 	case !now.Installed():
 		return model.Step{Action: model.DoEnable, Version: c.Wish.Version}
 	case now.Health == model.Progressing && (c.Rules.Operations || now.Version != c.Wish.Version):

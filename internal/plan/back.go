@@ -89,7 +89,7 @@ func (p *builder) putPoolsFirst(nets []PoolNet, cluster model.Cluster) {
 		return
 	}
 	for _, change := range p.Addons {
-		p.refuse(change.Wish.Name, fmt.Sprintf("the cluster is not ready (%s), so its pools go back first; run `starter rollback` after that", cmp.Or(cluster.Unfit, cluster.Busy)))
+		p.refuse(change.Wish.Name, fmt.Sprintf("the cluster is not ready (%s), so its pools go back first; run `starter rollback` again after that", cmp.Or(cluster.Unfit, cluster.Busy)))
 	}
 	p.Addons, p.Wait = nil, ""
 }
@@ -142,7 +142,7 @@ func movedSince(c model.AddonChange, now model.Addon) (step model.Step, moved bo
 		return step, false // a first install had yet to show its version
 	}
 	if !slices.ContainsFunc(known, func(version string) bool { return SameVersion(version, now.Version) }) {
-		return model.Step{Action: model.Refuse, Reason: "someone moved it to " + now.Version + " after the plan was made, where it is left"}, true
+		return model.Step{Action: model.Refuse, Reason: "someone moved it to " + now.Version + " after the plan was made, so it is left as it is"}, true
 	}
 	for _, key := range now.UnmetSettings {
 		if !slices.Contains(c.Observed.UnmetSettings, key) {

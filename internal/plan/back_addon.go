@@ -45,7 +45,7 @@ func (r *retreat) choose() error {
 	old := r.change.Wish.Version
 	switch {
 	case r.net.Found.Health == "" || old == "":
-		return errors.New("there is no record of the version that it had; ask for that with `starter upgrade`")
+		return errors.New("there is no record of the version that it had; name the version with `starter upgrade --version`")
 	case r.isBack():
 		r.stayBack()
 		return nil
@@ -55,7 +55,7 @@ func (r *retreat) choose() error {
 	case r.request.Automatic && r.net.Failed && r.now.HealthUnknown:
 		return errors.New("its health is unknown, so it is not undone: " + r.now.Condition())
 	case r.wasLeftAsFound():
-		r.note = "the run left it as it found it, and what has changed since stays"
+		r.note = "the run left it as it found it, so there is nothing to put back; it was changed later, and that change stays"
 		return nil
 	case r.Traits.Immutable != "":
 		return errors.New("it cannot go back: " + r.Traits.Immutable)
@@ -125,7 +125,7 @@ func (r *retreat) checkUntouched() error {
 	case len(r.strange) > 0 && r.net.SinceLeft.Known:
 		return fmt.Errorf("someone has changed its settings since, so it is left alone: %s", text.List(r.strange, 10))
 	case len(r.strange) > 0:
-		return fmt.Errorf("the run does not account for these settings, so it is left alone: %s", text.List(r.strange, 10))
+		return fmt.Errorf("these settings differ from before the run, which did not set them, so it is left alone: %s", text.List(r.strange, 10))
 	}
 	return nil
 }
@@ -169,9 +169,9 @@ func (r *retreat) pointToSettings() error {
 	case !r.now.Installed() && r.disabledByRun():
 		r.warn("a run left it disabled; its saved settings go back in")
 	case !r.now.Installed() && (r.Traits.Settings == model.SettingsOnAnyWrite || len(offer.Settings) > 0):
-		return fmt.Errorf("its removal keeps none of its settings; install %s with `starter enable`, and give them again", offer.Version)
+		return fmt.Errorf("its removal keeps none of its settings; install %s again from a fleet file that has its `settings`, or with `starter enable` if it needs none", offer.Version)
 	case len(r.net.Set) > 0:
-		return fmt.Errorf("the values that it had for %s are no longer on record; set them with `starter upgrade`", text.List(r.net.Set, 10))
+		return fmt.Errorf("the values that it had for %s are no longer on record; put the old version and its `settings` in a fleet file, and run `starter apply`", text.List(r.net.Set, 10))
 	case r.now.Options != "" || r.Traits.Operations && !r.net.SinceLeft.Known:
 		r.warn("it keeps today's settings, as those that it had are not on record")
 	}

@@ -127,14 +127,14 @@ func TestWayBackOfAddons(t *testing.T) {
 		"settings changed since":    {pasts: []Past{upgrade}, facts: upgraded, found: differ("size"), left: differ("size"), want: "refused driver: someone has changed its settings.*: size"},
 		"old settings are gone":     {pasts: []Past{setting(upgrade, "size")}, facts: upgraded, want: "refused driver: the values that it had for size are no longer on record.*"},
 		"cut short, and it landed":  {pasts: []Past{setting(cutShort(upgrade), "size")}, facts: upgraded, found: differ("size"), want: "driver: reinstall 4.0 → 3.0.1, set size from run 3.0.1"},
-		"cut short, then edited":    {pasts: []Past{cutShort(upgrade)}, facts: upgraded, found: differ("size"), want: "refused driver: the run does not account for.*: size"},
+		"cut short, then edited":    {pasts: []Past{cutShort(upgrade)}, facts: upgraded, found: differ("size"), want: "refused driver: these settings differ from before the run.*: size"},
 		"cut short, with no effect": {pasts: []Past{cutShort(upgrade)}, facts: factsOf(stepwise, at("driver", "3.0.1"))},
 		"cut short, and under way":  {pasts: []Past{cutShort(upgrade)}, facts: factsOf(stepwise, with(at("driver", "3.0.1"), sick(model.Progressing))), want: "wait: .*still under way.*"},
 		"left disabled":             {pasts: []Past{cutShort(moved("driver", "3.0.1", fleet.Absent))}, facts: abandoned, request: ban, want: "driver: install 3.0.1"},
 
 		"an install":              {pasts: []Past{moved("mesh", fleet.Absent, "1.11")}, facts: factsOf(stepwise, at("mesh", "1.11")), want: `refused mesh: .*\(routes are deleted\).*--allow-removal.*`},
 		"a removal":               {pasts: []Past{moved("driver", "3.0.1", fleet.Absent)}, facts: factsOf(stepwise), found: differ("size"), want: "driver: install 3.0.1, set size from run 3.0.1"},
-		"a removal that lost all": {pasts: []Past{moved("mesh", "1.10", fleet.Absent)}, facts: factsOf(helm), want: "refused mesh: its removal keeps none of its settings.*"},
+		"a removal that lost all": {pasts: []Past{moved("mesh", "1.10", fleet.Absent)}, facts: factsOf(helm), want: "refused mesh: its removal keeps none of its settings.*`settings`.*"},
 
 		"a banned version":    {pasts: []Past{upgrade}, facts: upgraded, request: ban, want: "refused driver: .*banned.*ana.*it leaks.*"},
 		"a withdrawn version": {pasts: []Past{moved("driver", "2.0", "4.0")}, facts: upgraded, want: "refused driver: the old version, 2.0, is no longer offered.*"},

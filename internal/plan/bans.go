@@ -101,7 +101,7 @@ type bannedError struct {
 func (e bannedError) Error() string {
 	text := fmt.Sprintf("%s; choose another version, or %s", e.ban, liftAdvice(e.ban))
 	if e.disabled {
-		text += "; no ban holds `starter repair`, which brings it back as it was"
+		text += "; an earlier run left it disabled, and `starter repair` brings it back as it was, despite any ban"
 	}
 	return text
 }

@@ -70,7 +70,7 @@ func fold(change *model.AddonChange, own model.AddonChange, need model.CRDChart,
 	named := need.Version
 	need.Version = foldedVersion(own, need, now)
 	if need.Version != named {
-		change.Warnings = append(change.Warnings, fmt.Sprintf("the CRD chart %s will be at %s, though this version names %s", need.Name, need.Version, named))
+		change.Warnings = append(change.Warnings, fmt.Sprintf("the CRD chart %s will be at %s, though this version of the add-on asks for %s", need.Name, need.Version, named))
 	}
 	if now.Installed() && Downgrades(now.Version, need.Version) {
 		change.Warnings = append(change.Warnings, fmt.Sprintf("Helm may delete the CRDs that %s %s lacks, with all their objects", need.Name, need.Version))

@@ -47,11 +47,11 @@ func (p *builder) checkCRD(change model.AddonChange, need model.CRDChart, wish f
 	case wish.Version == fleet.Absent:
 		return fmt.Errorf("%s, which the file lists as absent", needs)
 	case takesSteps(change) && pinned && p.addon(need.Name).Route != "":
-		return fmt.Errorf("its CRD chart %s has to move with it at each step; leave that out of the file for this run", need.Name)
+		return fmt.Errorf("its CRD chart %s has to move with it at each step; leave %[1]s out of the file for this run", need.Name)
 	case !behind(now, need.Version) && !folded:
 		return nil
 	case pinned && now.Installed():
-		return fmt.Errorf("%s, but the file holds that at %s; leave it out, and it moves with its chart", needs, now.Version)
+		return fmt.Errorf("%s, but the file holds that at %s; leave %s out, and it moves with its chart", needs, now.Version, need.Name)
 	case need.Missing && (!folded || foldedVersion(p.addon(need.Name), need, now) == need.Version):
 		return fmt.Errorf("%s, which the repository does not offer for this cluster", needs)
 	case now.Unfit != "":
@@ -98,7 +98,7 @@ func (p *builder) placeCRDs(facts Facts) {
 			}
 			shared := facts.Traits.CRDSetting
 			lacksShared := !p.lendSetting(*change, need.Name, shared) && slices.Contains(change.Observed.UnmetSettings, shared)
-			if addCRDWrite(change, need, now, lacksShared) {
+			if addCRDWrite(change, need, now, lacksShared, facts) {
 				writers[need.Name] = change.Wish.Name
 			}
 		}
@@ -108,14 +108,14 @@ func (p *builder) placeCRDs(facts Facts) {
 }
 
 // addCRDWrite adds a write of the CRD chart to the change if one is needed, and reports whether it did. It never downgrades one.
-func addCRDWrite(change *model.AddonChange, need model.CRDChart, now model.Addon, lacksShared bool) bool {
+func addCRDWrite(change *model.AddonChange, need model.CRDChart, now model.Addon, lacksShared bool, facts Facts) bool {
 	switch {
 	case now.Installed() && Downgrades(now.Version, need.Version) && change.Back != nil:
 		change.Warnings = append(change.Warnings, fmt.Sprintf("the CRD chart %s stays at %s, as taking CRDs back can delete them", need.Name, now.Version))
 		return false
 	case now.Installed() && Downgrades(now.Version, need.Version):
-		change.Warnings = append(change.Warnings, fmt.Sprintf("the CRD chart %s stays at %s, though this version names %s; "+
-			"to take it back, list it with `downgrade: allow`", need.Name, now.Version, need.Version))
+		change.Warnings = append(change.Warnings, fmt.Sprintf("the CRD chart %s stays at %s, though this version of the add-on asks for %s; to take it back, %s",
+			need.Name, now.Version, need.Version, facts.advice("list it with `downgrade: allow`", "run `starter upgrade` on it with --version and --allow-downgrade")))
 		return false
 	case !behind(now, need.Version) && now.Health == model.Healthy && !lacksShared:
 		return false

@@ -31,7 +31,8 @@ func (p *builder) orderAddons(facts Facts) {
 		waiting = slices.Delete(waiting, ready, ready+1)
 	}
 	for _, change := range waiting {
-		p.refuse(change.Wish.Name, "`after` and the add-ons' own dependencies form a circle")
+		p.refuse(change.Wish.Name, fmt.Sprintf("it waits for %s, and `after` and the add-ons' own dependencies form a circle; take out the `after` that closes it",
+			strings.Join(change.After, " and ")))
 	}
 }
 

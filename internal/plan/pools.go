@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,7 +32,7 @@ func (p *builder) addPools(wishes []fleet.Pool, facts Facts) {
 		case !found && glob.IsPattern(wish.Name):
 			p.note(model.PoolSubject(wish.Name), "matches no pool")
 		case !found:
-			p.refuse(model.PoolSubject(wish.Name), "the cluster has no such pool; it has "+text.List(names, 10))
+			p.refuse(model.PoolSubject(wish.Name), "the cluster has no such pool; it has "+cmp.Or(text.List(names, 10), "none"))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(matched)) {
@@ -86,7 +87,7 @@ func (p *builder) addPool(wish fleet.Pool, pool model.Pool, facts Facts) {
 
 func checkEitherLabel(diff PoolDiff, facts Facts) error {
 	if either := facts.Traits.Pools.EitherLabel; len(either) == 2 && diff.Write.Labels[either[0]] != "" && diff.Write.Labels[either[1]] != "" {
-		return fmt.Errorf("a pool may have the label %s or %s, but not both; %s", either[0], either[1], facts.advice("set one to null", "remove one with KEY-"))
+		return fmt.Errorf("a pool may have the label %s or %s, but not both; %s", either[0], either[1], facts.advice("set one to null", "remove one by its key and a dash, as in "+either[0]+"-"))
 	}
 	return nil
 }
@@ -100,7 +101,7 @@ func checkPoolWish(wish fleet.Pool, traits model.PoolTraits) error {
 	}
 	for i, taint := range wish.Taints {
 		if traits.OneEffectPerKey && slices.ContainsFunc(wish.Taints[:i], func(t fleet.Taint) bool { return t.Key == taint.Key }) {
-			problems = append(problems, fmt.Errorf("this cloud takes one effect for each taint key, and %s has two", taint.Key))
+			problems = append(problems, fmt.Errorf("this cloud takes one effect for each taint key, and %s has two; keep one", taint.Key))
 		}
 	}
 	return allOf(problems...)

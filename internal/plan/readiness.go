@@ -131,7 +131,7 @@ func judgeAddon(addon model.Addon, facts Facts, to string) AddonReadiness {
 	case addon.Manager != "":
 		result.Reason = fmt.Sprintf("it does not support %s, and %s chooses its version; upgrade it there", to, addon.Manager)
 	case addon.UnknownOrigin:
-		result.Reason = fmt.Sprintf("it does not support %s, and there is no record of the repository that it came from; upgrade it with `repo`", to)
+		result.Reason = fmt.Sprintf("it does not support %s, and there is no record of the repository that it came from; name that with --repo in `starter upgrade`", to)
 	case len(bridges) == 0:
 		result.Reason = fmt.Sprintf("no newer version on offer is stated to support both %s and %s", Minor(facts.Cluster.Version), to)
 	default:
@@ -165,7 +165,7 @@ func (r *AddonReadiness) chooseUpgrade(bridges []string, facts Facts, to string)
 				return
 			}
 			if r.Reason == "" {
-				r.Reason = fmt.Sprintf("%s would do, but %v", version, err)
+				r.Reason = fmt.Sprintf("%s supports %s, but %v", version, to, err)
 			}
 		}
 	}

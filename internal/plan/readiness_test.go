@@ -61,7 +61,7 @@ func TestReadiness(t *testing.T) {
 		"what it needs states no range": {facts: unstated, verdict: UpgradeFirst, wishes: []fleet.Addon{{Name: "extras", Version: "2.0"}, mesh("1.9")}},
 		"past a ban":                    {facts: under(on(helm, at("mesh", "1.10")), "mesh", "1.11"), verdict: UpgradeFirst, wishes: []fleet.Addon{mesh("1.12")}},
 		"not through a ban":             {facts: under(on(stepwise, at("mesh", "1.10", "1.11")), "mesh", "1.11"), verdict: Blocked, reason: whoWhenWhy},
-		"no route":                      {facts: on(installOnly, at("mesh", "1.10")), verdict: Blocked, reason: "1.11 would do, but 1.10 is installed: cannot be changed"},
+		"no route":                      {facts: on(installOnly, at("mesh", "1.10")), verdict: Blocked, reason: "1.11 supports 1.32, but 1.10 is installed: cannot be changed"},
 		"someone else's":                {facts: on(helm, with(at("mesh", "1.10"), func(a *model.Addon) { a.Manager = "Argo" })), verdict: Blocked, reason: "Argo chooses"},
 	} {
 		t.Run(name, func(t *testing.T) {

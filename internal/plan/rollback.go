@@ -40,28 +40,30 @@ func NarrowRollback(touched []Touched, asked model.Rollback) ([]Touched, error) 
 	touched = slices.DeleteFunc(slices.Clone(touched), func(t Touched) bool { return asked.Wave != "" && !strings.EqualFold(t.Wave, asked.Wave) })
 	if len(touched) == 0 && asked.Wave != "" {
 		known := slices.DeleteFunc(sortedSet(waves), func(w string) bool { return w == "" })
-		return nil, fmt.Errorf("no wave %q of %s changed a cluster; these did: %s", asked.Wave, asked.Of, cmp.Or(text.List(known, 20), "none on record"))
+		return nil, fmt.Errorf("no wave %q of %s changed a cluster; --wave takes one that did: %s", asked.Wave, asked.Of, cmp.Or(text.List(known, 20), "none on record"))
 	}
 	for _, t := range touched {
 		clusters, names = append(clusters, t.Cluster), append(names, t.Cluster.Name)
 	}
 	wanted := newNameSet(asked.Clusters)
 	if unused := wanted.unused(clusters); len(unused) > 0 {
-		return nil, fmt.Errorf("%s is not among the clusters to put back, which are %s", text.List(unused, 10), text.List(names, 20))
+		return nil, fmt.Errorf("--cluster %s is not among the clusters to put back, which are %s", text.List(unused, 10), cmp.Or(text.List(names, 20), "none"))
 	}
-	if slices.ContainsFunc(asked.Clusters, func(name string) bool { return !glob.IsPattern(name) && namesakesOf(name, clusters) > 1 }) {
-		return nil, fmt.Errorf("more than one of the clusters that %s changed has a name that was given; give IDs, which `starter history` shows", asked.Of)
+	for _, name := range asked.Clusters {
+		if ids := idsOfName(name, clusters); len(ids) > 1 && !glob.IsPattern(name) {
+			return nil, fmt.Errorf("more than one of the clusters that %s changed is named %s; give IDs with --cluster: %s", asked.Of, name, text.List(ids, 20))
+		}
 	}
 	return slices.DeleteFunc(touched, func(t Touched) bool { return len(asked.Clusters) > 0 && !wanted.has(t.Cluster) }), nil
 }
 
-func namesakesOf(name string, clusters []model.Cluster) (count int) {
+func idsOfName(name string, clusters []model.Cluster) (ids []string) {
 	for _, cluster := range clusters {
 		if cluster.Name == name {
-			count++
+			ids = append(ids, cluster.ID)
 		}
 	}
-	return count
+	return ids
 }
 
 // RollbackPolicy is the pace at which a run is put back: its failed clusters first, then each wave that had

@@ -25,7 +25,7 @@ func TestNarrowRollback(t *testing.T) {
 		{asked: model.Rollback{Wave: "PROD"}, want: []string{"prod-b1", "prod-b2"}},
 		{asked: model.Rollback{Clusters: []string{"a", "prod-b2"}}, want: []string{"canary-a", "prod-b2"}},
 		{asked: model.Rollback{Wave: "canary", Clusters: []string{"b*"}}, want: []string{"canary-b2"}},
-		{asked: model.Rollback{Wave: "dev"}, refusal: "these did: canary, prod"},
+		{asked: model.Rollback{Wave: "dev"}, refusal: "--wave takes one that did: canary, prod"},
 		{asked: model.Rollback{Clusters: []string{"a", "c*"}}, refusal: "c* is not among"},
 		{asked: model.Rollback{Wave: "prod", Clusters: []string{"a"}}, refusal: "a is not among"},
 		{asked: model.Rollback{Clusters: []string{"b2"}}, refusal: "give IDs"},

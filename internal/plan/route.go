@@ -112,7 +112,7 @@ func (r *router) checkOptions() error {
 		}
 	}
 	if len(misfits) > 0 {
-		return fmt.Errorf("%s does not take %s", r.Cluster.Provider, strings.Join(misfits, " or "))
+		return fmt.Errorf("%s does not take %s; leave that out", r.Cluster.Provider, strings.Join(misfits, " or "))
 	}
 	return nil
 }
@@ -181,7 +181,7 @@ func (r *router) move() error {
 	if otherVersion {
 		r.addManualWork()
 	} else if r.failed() && r.vendor.OneWay {
-		r.warn("an older version may still be the one that runs; if this one cannot be reached from there, " + r.wayOut())
+		r.warn("its last update failed, so an older version may still be running; if this update fails again, " + r.wayOut())
 	}
 	return nil
 }
@@ -230,7 +230,7 @@ func (r *router) chooseRoute() error {
 		return nil
 	}
 	if len(r.now.UnmetSettings) > 0 {
-		return r.reinstall("settings are only taken by an enable ("+strings.Join(r.now.UnmetSettings, ", ")+")", len(required) > 0)
+		return r.reinstall("the cloud takes settings only when an add-on is enabled ("+strings.Join(r.now.UnmetSettings, ", ")+")", len(required) > 0)
 	}
 	err := r.reinstall(fmt.Sprintf("no update in place leads from %s to %s", r.now.Version, target), len(required) > 0)
 	if err != nil && r.now.Health == model.Progressing && r.change.Rules.Updates != "" {

@@ -116,7 +116,7 @@ func (r *router) explainDetour(unbound string) {
 		switch {
 		case !banned, version == target, r.change.Avoids[version] != "", version == r.now.Version:
 		case !r.now.Installed():
-			r.addNote(fmt.Sprintf("it takes %s, as %s", target, ban))
+			r.addNote(fmt.Sprintf("%s is chosen, as %s", target, ban))
 		default:
 			r.addNote(fmt.Sprintf("held back at %s: %s", target, ban))
 		}

@@ -53,7 +53,7 @@ func (r *router) staysPut() bool {
 		return false
 	}
 	if r.span != nil && r.span.EndsBelow(r.now.Version) {
-		r.addNote(fmt.Sprintf("%s is above the range %s, and is left there; to go back, ask for an exact version", r.now.Version, r.span))
+		r.addNote(fmt.Sprintf("%s is above the range %s, and is left there; to go back, ask for an exact version, with %s", r.now.Version, r.span, r.option("downgrade")))
 		return true
 	}
 	return len(r.aims) == 0 && (len(r.withoutBans().aims) > 0 || r.span != nil && r.span.Has(r.now.Version))

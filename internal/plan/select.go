@@ -9,6 +9,7 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/plan/calendar"
 	"github.com/refit/refit/internal/text"
 	"github.com/refit/refit/internal/text/glob"
 )
@@ -100,7 +101,8 @@ func matchTarget(target fleet.Target, listings []Listing) (matched []model.Clust
 		return nil, nil, noSuchCluster(missing, all)
 	}
 	if len(matched) == 0 {
-		return nil, nil, fmt.Errorf("`select` matches none of %s; `starter list` shows them", text.Count(len(all), "cluster"))
+		return nil, nil, fmt.Errorf("the selection (%s) matches none of %s; `starter list` shows them",
+			cmp.Or(calendar.DescribeSelector(target.Select), "all"), text.Count(len(all), "cluster"))
 	}
 	return matched, warnings, nil
 }

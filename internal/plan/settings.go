@@ -23,7 +23,7 @@ func (r *router) checkSettings(offer model.Offer) error {
 	problems := []error{r.checkKeys(offer, sent)}
 	for _, key := range r.change.Observed.UnmetSettings {
 		if r.now.Installed() && slices.Contains(r.vendor.FixedSettings, key) {
-			problems = append(problems, fmt.Errorf("the setting %s cannot be changed once it is deployed", key))
+			problems = append(problems, fmt.Errorf("the setting %s cannot be changed once the add-on is installed; leave it out of `settings`", key))
 		}
 	}
 	return allOf(problems...)
@@ -35,9 +35,9 @@ func (r *router) checkKeys(offer model.Offer, keys []string) error {
 	case unknown == "":
 		return nil
 	case len(offer.Settings) == 0 && r.vendor.ConfigMap != "":
-		return fmt.Errorf("the catalog gives %s no settings; set %s inside the cluster, in the ConfigMap %s", offer.Version, unknown, r.vendor.ConfigMap)
+		return fmt.Errorf("version %s takes no settings through the cloud's API; set %s inside the cluster, in the ConfigMap %s", offer.Version, unknown, r.vendor.ConfigMap)
 	case len(offer.Settings) == 0:
-		return fmt.Errorf("the catalog gives %s no settings; leave out %s", offer.Version, unknown)
+		return fmt.Errorf("version %s takes no settings; leave %s out of `settings`", offer.Version, unknown)
 	}
 	return fmt.Errorf("%s has no setting %s; it has %s", offer.Version, unknown, text.List(offer.Settings, 20))
 }

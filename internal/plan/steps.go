@@ -39,7 +39,7 @@ func ScheduleWarnings(f fleet.Fleet, traits map[string]model.Traits) (warnings [
 			for name, cloud := range traits {
 				vendor := cloud.Addon(wish.Name)
 				if (target.Provider == "" || target.Provider == name) && spansMinors(wish.Version) && vendor.Steps.Attended {
-					warnings = append(warnings, fmt.Sprintf("`%s: %s` takes one minor version at each firing, whether or not anyone has done what comes between them%s",
+					warnings = append(warnings, fmt.Sprintf("`%s: %s` takes one minor version at each firing, whether or not anyone has done the manual step between them%s; to prevent that, ask for an exact version or a range within one minor version",
 						wish.Name, wish.Version, followUpOf(vendor)))
 				}
 			}
@@ -195,7 +195,7 @@ func (r *router) checkMigration(from, to string) error {
 
 // wayOut is the advice after a failed upgrade of an add-on that cannot be downgraded.
 func (r *router) wayOut() string {
-	return "ask for the version that runs, with " + r.option("downgrade")
+	return "ask for the version that is still running, with " + r.option("downgrade")
 }
 
 func (r *router) checkDirection() error {
@@ -204,7 +204,7 @@ func (r *router) checkDirection() error {
 	case !goesBack(r.change.Rules, r.now.Version, wish.Version):
 		return nil
 	case r.vendor.OneWay && r.failed() && wish.Downgrade == fleet.Allow:
-		r.warn(fmt.Sprintf("its vendor supports no downgrade, so this is safe only if the failed %s never ran, and %s is the version that does or its next step",
+		r.warn(fmt.Sprintf("its vendor supports no downgrade, so this is safe only if the failed %s never ran, and %s is the running version or the next step from it",
 			r.now.Version, wish.Version))
 	case r.vendor.OneWay && r.failed():
 		return fmt.Errorf("%s is older than the failed %s, and its vendor supports no downgrade; if that never ran, %s", wish.Version, r.now.Version, r.wayOut())

@@ -142,11 +142,11 @@ func TestVendorsRules(t *testing.T) {
 		"what cannot be checked": {wish: wishFor("operator", "1.0"), facts: ruled(stepwise), summary: "install 1.0", warning: "it needs big workers"},
 		"retired":                {wish: wishFor("gone", "present"), facts: ruled(stepwise), refusal: "retired"},
 
-		"no template":              {wish: sized(allowing("operator", "1.0")), facts: ruled(stepwise, with(at("operator", "1.0"), unmet)), refusal: "no settings; leave out size"},
-		"met now, and no template": {wish: sized(allowing("operator", "1.1")), facts: ruled(stepwise, at("operator", "1.0")), refusal: "no settings; leave out size"},
+		"no template":              {wish: sized(allowing("operator", "1.0")), facts: ruled(stepwise, with(at("operator", "1.0"), unmet)), refusal: "no settings; leave size out"},
+		"met now, and no template": {wish: sized(allowing("operator", "1.1")), facts: ruled(stepwise, at("operator", "1.0")), refusal: "no settings; leave size out"},
 		"met now, and not sent":    {wish: sized(allowing("operator", "1.1")), facts: ruled(stepwise, at("operator", "1.0", "1.1")), summary: "update in place 1.0 → 1.1"},
 		"set in the cluster":       {wish: sized(wishFor("files", "1.2")), facts: ruled(stepwise), refusal: "ConfigMap files-config"},
-		"a fixed setting":          {wish: sized(allowing("ceph", "4.17.0")), facts: ruled(stepwise, with(at("ceph", "4.17.0"), unmet)), refusal: "once it is deployed"},
+		"a fixed setting":          {wish: sized(allowing("ceph", "4.17.0")), facts: ruled(stepwise, with(at("ceph", "4.17.0"), unmet)), refusal: "once the add-on is installed"},
 		"fixed, at install":        {wish: sized(wishFor("ceph", "4.17.0")), facts: ruled(stepwise), summary: "install 4.17.0, set size"},
 		"a required setting":       {wish: fleet.Addon{Name: "hub", Version: "present", Settings: map[string]json.RawMessage{}}, facts: ruled(stepwise), refusal: "a value for licence"},
 

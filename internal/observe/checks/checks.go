@@ -36,7 +36,7 @@ func Read(ctx context.Context, account accounts.Account, cluster model.Cluster, 
 	case check.Prometheus != nil:
 		reading = readQuery(ctx, account.Prometheus, cluster, *check.Prometheus)
 	default:
-		reading = unknown(model.CodeBadCheck, "it is of a type that this release does not know")
+		reading = unknown(model.CodeBadCheck, "this release of Refit does not know its type; upgrade the workers")
 	}
 	if reading.Code == model.CodeEmpty {
 		reading.Verdict = plan.RulesOf(check).IfEmpty

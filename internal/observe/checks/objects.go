@@ -21,7 +21,7 @@ func readObjects(ctx context.Context, clusters *kube.Clusters, cluster model.Clu
 	if check.Expect != "" {
 		expression, err := expect.Compile(check.Expect)
 		if err != nil {
-			return unknown(model.CodeBadCheck, "expect does not compile: %v", err)
+			return unknown(model.CodeBadCheck, "`expect` does not compile: %v", err)
 		}
 		judge = func(object *unstructured.Unstructured) model.Reading { return expectation(expression, object) }
 	}
@@ -74,7 +74,7 @@ func (t *tally) read(ctx context.Context, client *kube.Client) (err error) {
 		})
 	}
 	if t.resource.Namespaced && check.Namespace == "" {
-		return &kube.Error{Code: model.CodeBadCheck, Message: "a " + t.resource.Kind + " is found by name only in a namespace; add namespace to the check"}
+		return &kube.Error{Code: model.CodeBadCheck, Message: "a " + t.resource.Kind + " is found by name only in a namespace; add `namespace` to the check"}
 	}
 	for _, name := range check.Names {
 		switch object, err := client.Get(ctx, t.resource, check.Namespace, name); {

@@ -54,7 +54,7 @@ func judgeSeries(all []prometheus.Series, check fleet.PrometheusCheck) model.Rea
 		reading = fail(model.CodeOutOfBounds, "above the max of %s", number(high))
 	case len(finite) < len(all):
 		worst = all[slices.IndexFunc(all, notFinite)]
-		reading = unknown(model.CodeNotFinite, "as after a division by zero")
+		reading = unknown(model.CodeNotFinite, "which cannot be judged; look for a division by zero in `query`")
 	default:
 		reading = pass("within bounds")
 	}

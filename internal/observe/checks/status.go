@@ -46,7 +46,7 @@ func readiness(object *unstructured.Unstructured) model.Reading {
 	result, err := status.Compute(object)
 	switch {
 	case err != nil:
-		return unknown(model.CodeNoReadiness, "has a status that does not follow the conventions; say what ready means with expect")
+		return unknown(model.CodeNoReadiness, "has a status that does not follow the conventions; say what ready means with `expect`")
 	case result.Status == status.CurrentStatus:
 		return current(object)
 	case groupKind(object) == "DaemonSet.apps" && textAt(object, "spec", "updateStrategy", "type") == "OnDelete" &&
@@ -74,7 +74,7 @@ func current(object *unstructured.Unstructured) model.Reading {
 	case slices.Contains(workloads, kind):
 		return running(object)
 	case status.GetLegacyConditionsFn(object) == nil && !holds(object, "Ready"):
-		return unknown(model.CodeNoReadiness, "has no Ready condition; say what ready means with expect")
+		return unknown(model.CodeNoReadiness, "has no Ready condition; say what ready means with `expect`")
 	}
 	return pass("is ready")
 }
@@ -88,7 +88,7 @@ func running(workload *unstructured.Unstructured) model.Reading {
 	}
 	switch {
 	case wanted == 0:
-		return unknown(model.CodeNoPods, "wants no pods, which shows nothing")
+		return unknown(model.CodeNoPods, "wants no pods, so nothing shows that it works; if that is normal, judge it with `expect`")
 	case ready < wanted:
 		return notReady(fmt.Sprintf("Ready: %d/%d", ready, wanted))
 	}
@@ -111,7 +111,7 @@ func stale(object *unstructured.Unstructured, matters func(condition string) boo
 	for _, observation := range observations {
 		// Some controllers write the number as text.
 		if observed, err := strconv.ParseInt(fmt.Sprint(observation), 10, 64); err == nil && observed < generation {
-			return unknown(model.CodeStale, "is at generation %d, and its status is from generation %d", generation, observed), true
+			return unknown(model.CodeStale, "is at generation %d, and its status is from generation %d, so its controller has yet to catch up", generation, observed), true
 		}
 	}
 	return model.Reading{}, false

@@ -3,6 +3,7 @@ package rollback
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -61,7 +62,7 @@ func (r Record) read(ctx context.Context, asked model.Rollback) (found footprint
 	clusters, addons := map[string]plan.Touched{}, map[string]bool{}
 	for _, id := range asked.Runs {
 		if found.newest, err = store.FindRun(ctx, r.Client, r.Payloads, asked.Of, id); err != nil {
-			return found, err
+			return found, fmt.Errorf("find run %s of %s: %w", id, asked.Of, err)
 		}
 		touched, err := r.readRun(ctx, found.newest, addons)
 		if err != nil {

@@ -42,7 +42,7 @@ func For(windows []fleet.Window, selected uint64, freezes []fleet.Freeze, now ti
 	}
 	gate := At(covering, freezes, now)
 	if i := slices.IndexFunc(covering, Selects); i >= 0 && gate.Reason == outsideTheWindow {
-		gate.Reason += " for " + describeSelector(covering[i].Select)
+		gate.Reason += " for " + DescribeSelector(covering[i].Select)
 	}
 	return gate
 }
@@ -51,12 +51,13 @@ func For(windows []fleet.Window, selected uint64, freezes []fleet.Freeze, now ti
 func Describe(window fleet.Window) string {
 	line := cmp.Or(strings.Join(window.Days, ", "), "daily") + " " + window.From + "-" + window.To + " " + cmp.Or(window.Timezone, "UTC")
 	if Selects(window) {
-		line += ", for " + describeSelector(window.Select)
+		line += ", for " + DescribeSelector(window.Select)
 	}
 	return line
 }
 
-func describeSelector(s fleet.Selector) string {
+// DescribeSelector writes a selector on one line, as in "regions eu-de; tags prod".
+func DescribeSelector(s fleet.Selector) string {
 	var parts []string
 	add := func(title string, entries []string) {
 		if len(entries) > 0 {

@@ -17,7 +17,7 @@ func (c *Codec) Handler(origins []string) http.Handler {
 		w.Header().Set("Vary", "Origin")
 		if origin := r.Header.Get("Origin"); origin != "" {
 			if !slices.Contains(origins, origin) {
-				http.Error(w, "this origin may not use the codec endpoint", http.StatusForbidden)
+				http.Error(w, "this origin may not use the codec endpoint; allow it with the worker's --codec-origin", http.StatusForbidden)
 				return
 			}
 			w.Header().Set("Access-Control-Allow-Origin", origin)

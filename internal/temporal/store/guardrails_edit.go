@@ -19,7 +19,7 @@ import (
 const editTimeout = 25 * time.Second
 
 // ErrGuardrailsFull marks an edit that would pass a limit.
-var ErrGuardrailsFull = errors.New("there is no room for it")
+var ErrGuardrailsFull = errors.New("the shared rules are full")
 
 // EditGuardrails returns once every reader sees the edit. It needs no worker, and refuses while the guardrails are unknown.
 func EditGuardrails(ctx context.Context, c client.Client, payloads converter.DataConverter, taskQueue string, edit model.GuardrailEdit) error {
@@ -46,7 +46,7 @@ func EditGuardrails(ctx context.Context, c client.Client, payloads converter.Dat
 			return nil
 		}
 		if err := wait.For(ctx, 100*time.Millisecond); err != nil {
-			return fmt.Errorf("the change was sent, but does not show in the shared rules: list them, and send it again if it is missing (%w)", err)
+			return fmt.Errorf("the change was sent, but does not show in the shared rules: look with `starter ban list` or `starter freeze list`, and send it again if it is missing (%w)", err)
 		}
 	}
 }
