@@ -11,10 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/accounts"
 	"github.com/refit/refit/internal/cli/console"
-	"github.com/refit/refit/internal/cli/planfile"
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/remote"
 	"github.com/refit/refit/internal/cli/render"
@@ -81,23 +79,6 @@ func (a *app) open(path string) (file io.ReadCloser, label string, err error) {
 	}
 	file, err = os.Open(path)
 	return file, path, err
-}
-
-func (a *app) readFleet(path string) (fleet.Fleet, error) {
-	file, label, err := a.open(path)
-	if err != nil {
-		return fleet.Fleet{}, err
-	}
-	defer file.Close()
-	a.file = fleetFile{label: label}
-	f, err := fleet.Read(label, io.TeeReader(file, &a.file.content))
-	if err != nil && planfile.Resembles(a.file.content.Bytes()) {
-		return f, fmt.Errorf("%s: this is a saved plan, and not a fleet file; to run it, leave out -f: `starter apply %s`", label, path)
-	}
-	if err != nil {
-		return f, err
-	}
-	return f, checkSize(f)
 }
 
 func (a *app) warn(warnings []string) {

@@ -1,17 +1,13 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/render"
-	"github.com/refit/refit/internal/observe"
-	"github.com/refit/refit/internal/text/yamldoc"
 )
 
 func newCheckCommand(a *app) *cobra.Command {
@@ -49,26 +45,4 @@ func (a *app) check(ctx context.Context, f fleet.Fleet, clusters []string) error
 		return err
 	}
 	return exitFailed
-}
-
-// fleetFile is the file that the command read, kept to give a later error its line.
-type fleetFile struct {
-	label   string
-	content bytes.Buffer
-}
-
-// locate rewrites an error about places in the file as "name:line: cause".
-func (f *fleetFile) locate(err error) error {
-	misfits, ok := errors.AsType[observe.Misfits](err)
-	if !ok {
-		return err
-	}
-	doc, unreadable := yamldoc.Read(f.label, bytes.NewReader(f.content.Bytes()))
-	if unreadable != nil {
-		return err
-	}
-	for _, misfit := range misfits {
-		doc.Root().Blame(misfit.Path, misfit.Cause)
-	}
-	return doc.Err()
 }

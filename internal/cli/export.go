@@ -4,12 +4,9 @@ import (
 	"context"
 
 	"github.com/spf13/cobra"
-	"go.yaml.in/yaml/v3"
 
-	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/render"
-	"github.com/refit/refit/internal/text"
 )
 
 func newExportCommand(a *app) *cobra.Command {
@@ -46,21 +43,4 @@ func (a *app) export(ctx context.Context, name string, scope preview.Scope) erro
 		return exitFailed
 	}
 	return err
-}
-
-// writeFleet writes a fleet file, which is as valid in JSON as in YAML.
-func (a *app) writeFleet(f fleet.Fleet) error {
-	file, err := fleet.Marshal(f)
-	if err != nil {
-		return err
-	}
-	if !a.wantsJSON() {
-		_, err = text.Escaping(a.console.Out).Write(file) // such characters stand in double quotes, where YAML reads the escapes
-		return err
-	}
-	var object map[string]any
-	if err := yaml.Unmarshal(file, &object); err != nil {
-		return err
-	}
-	return a.console.JSON(object)
 }

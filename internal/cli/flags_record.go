@@ -54,3 +54,8 @@ func (a *app) completeRuns(cmd *cobra.Command, args []string, _ string) (ids []s
 	}
 	return ids, directive
 }
+
+func requiredReasonFlag(cmd *cobra.Command, reason *string) {
+	reasonFlag(cmd, reason)
+	cobra.CheckErr(cmd.MarkFlagRequired("reason"))
+}

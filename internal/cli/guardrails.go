@@ -71,11 +71,6 @@ func (a *app) signature() (by string, at time.Time) {
 	return text.Clip(operator(), model.LongestRuleName), a.now().UTC().Truncate(time.Millisecond)
 }
 
-func requiredReasonFlag(cmd *cobra.Command, reason *string) {
-	reasonFlag(cmd, reason)
-	cobra.CheckErr(cmd.MarkFlagRequired("reason"))
-}
-
 // readCloudsWithRules is readClouds for a command that heeds the shared rules if it can read them.
 func readCloudsWithRules[T any](ctx context.Context, a *app, read func(*preview.Reader) (T, error)) (T, error) {
 	return readClouds(ctx, a, func(reader *preview.Reader) (T, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/render"
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/observe/rollback"
 	"github.com/refit/refit/internal/text"
 )
 
@@ -103,4 +104,12 @@ func (a *app) planResult(planned preview.Plan) error {
 		return err
 	}
 	return exitFailed
+}
+
+// planWith plans from the record for a rollback, and from the fleet's wishes for any other rollout.
+func (a *app) planWith(ctx context.Context, reader *preview.Reader, input model.RolloutInput, past *preview.Past) (preview.Plan, error) {
+	if input.Rollback == nil {
+		return reader.Plan(ctx, input, past)
+	}
+	return reader.Rollback(ctx, rollback.Planner{Record: a.temporal.Record(), Asked: *input.Rollback, Bans: reader.Rules.Bans, Now: a.now}, input)
 }

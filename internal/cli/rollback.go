@@ -8,10 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/remote"
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/observe/rollback"
 )
 
 type rollbackOptions struct {
@@ -86,14 +84,6 @@ func (a *app) warnOfSchedule(ctx context.Context, name string) {
 	case !schedule.Paused && !schedule.Checks():
 		a.console.Say("Warning: the next firing of its schedule will make again every change that no ban holds. To stop that: `starter schedule pause %s`.", name)
 	}
-}
-
-// planWith plans from the record for a rollback, and from the fleet's wishes for any other rollout.
-func (a *app) planWith(ctx context.Context, reader *preview.Reader, input model.RolloutInput, past *preview.Past) (preview.Plan, error) {
-	if input.Rollback == nil {
-		return reader.Plan(ctx, input, past)
-	}
-	return reader.Rollback(ctx, rollback.Planner{Record: a.temporal.Record(), Asked: *input.Rollback, Bans: reader.Rules.Bans, Now: a.now}, input)
 }
 
 func (a *app) completeChangedWaves(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {

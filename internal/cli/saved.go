@@ -11,7 +11,6 @@ import (
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/render"
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/temporal/codec"
 )
 
 // savePlan shows a fleet file's plan, and saves it. If there is none to save, no earlier one is left in its place.
@@ -59,17 +58,6 @@ func (a *app) planInto(ctx context.Context, path, out string) (preview.Plan, err
 		return planned, fmt.Errorf("save the plan in %s: %w", out, err)
 	}
 	return planned, nil
-}
-
-// checkPlanSize refuses now a plan that Temporal would refuse after its review.
-func checkPlanSize(file planfile.File) error {
-	const roomForTheRequest = 64 << 10
-	stored, err := new(codec.Codec).DataConverter().ToPayloads(file.Input())
-	if err != nil || stored.Size() <= payloadLimit-roomForTheRequest {
-		return err
-	}
-	return fmt.Errorf("it takes %d KiB even when compressed, and a run has room for %d KiB; split the fleet file",
-		(stored.Size()+1023)>>10, (payloadLimit-roomForTheRequest)>>10)
 }
 
 // applySaved runs a saved plan. It was reviewed, so nothing is asked, and no cloud is read from here.

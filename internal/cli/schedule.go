@@ -211,3 +211,21 @@ func (a *app) deleteSchedule(ctx context.Context, s remote.Schedule, yes bool) (
 	}
 	return fmt.Sprintf("Deleted schedule %s. A run under way goes on.", s.Name), a.temporal.DeleteSchedule(ctx, s.Name)
 }
+
+func (a *app) triggerCheck(ctx context.Context, s remote.Schedule) (string, error) {
+	started, err := a.temporal.TriggerCheck(ctx, s)
+	if !started {
+		return fmt.Sprintf("The last firing of %s is still running, so this one is skipped. See `starter schedule show %[1]s`.", s.Name), err
+	}
+	return fmt.Sprintf("Started a check of %s. `starter schedule show %[1]s` gives its result.", s.Name), err
+}
+
+// completeSchedule offers nothing if Temporal cannot be asked.
+func (a *app) completeSchedule(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
+	if len(args) == 0 {
+		if temporal, err := a.dial(cmd.Context()); err == nil {
+			names, _ = temporal.ScheduleNames(cmd.Context())
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

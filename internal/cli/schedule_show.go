@@ -1,12 +1,8 @@
 package cli
 
 import (
-	"context"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
-	"github.com/refit/refit/internal/cli/remote"
 	"github.com/refit/refit/internal/cli/render"
 )
 
@@ -36,22 +32,4 @@ its last check found. It needs no worker.`,
 			return a.result(render.ScheduleShown(schedule, history), render.ScheduleJSON(schedule, history))
 		},
 	}
-}
-
-// completeSchedule offers nothing if Temporal cannot be asked.
-func (a *app) completeSchedule(cmd *cobra.Command, args []string, _ string) (names []string, _ cobra.ShellCompDirective) {
-	if len(args) == 0 {
-		if temporal, err := a.dial(cmd.Context()); err == nil {
-			names, _ = temporal.ScheduleNames(cmd.Context())
-		}
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
-}
-
-func (a *app) triggerCheck(ctx context.Context, s remote.Schedule) (string, error) {
-	started, err := a.temporal.TriggerCheck(ctx, s)
-	if !started {
-		return fmt.Sprintf("The last firing of %s is still running, so this one is skipped. See `starter schedule show %[1]s`.", s.Name), err
-	}
-	return fmt.Sprintf("Started a check of %s. `starter schedule show %[1]s` gives its result.", s.Name), err
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/refit/refit/fleet"
+	"github.com/refit/refit/internal/cli/planfile"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/temporal/codec"
 	"github.com/refit/refit/internal/text"
@@ -44,4 +45,15 @@ func settingsBySize(f fleet.Fleet) []string {
 		described[i] = fmt.Sprintf("%s (%d KiB)", s.place, s.size>>10)
 	}
 	return described
+}
+
+// checkPlanSize refuses now a plan that Temporal would refuse after its review.
+func checkPlanSize(file planfile.File) error {
+	const roomForTheRequest = 64 << 10
+	stored, err := new(codec.Codec).DataConverter().ToPayloads(file.Input())
+	if err != nil || stored.Size() <= payloadLimit-roomForTheRequest {
+		return err
+	}
+	return fmt.Errorf("it takes %d KiB even when compressed, and a run has room for %d KiB; split the fleet file",
+		(stored.Size()+1023)>>10, (payloadLimit-roomForTheRequest)>>10)
 }

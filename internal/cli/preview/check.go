@@ -2,7 +2,6 @@ package preview
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -41,15 +40,6 @@ func (c Checked) Count(verdict model.CheckVerdict) int {
 // Passed reports whether every account could be listed, and every check passed.
 func (c Checked) Passed() bool {
 	return len(c.Outages) == 0 && c.Count(model.CheckPass) == len(c.Clusters)
-}
-
-// gates tells apart groups that get the same changes under different checks.
-func (g Group) gates() string {
-	key, _ := json.Marshal(g.Checks) // they were validated
-	for _, change := range g.Plan.Pools {
-		key = fmt.Appendf(key, "%q", change.Wish.Verify)
-	}
-	return string(key)
 }
 
 // Check reads the checks of the file's clusters, or only of those that names, IDs or globs pick.

@@ -3,6 +3,7 @@ package preview
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -274,4 +275,13 @@ func (p Plan) Consents() []model.Consent {
 		consents = append(consents, plan.ConsentTo(group.Plan, keys))
 	}
 	return consents
+}
+
+// gates tells apart groups that get the same changes under different checks.
+func (g Group) gates() string {
+	key, _ := json.Marshal(g.Checks) // they were validated
+	for _, change := range g.Plan.Pools {
+		key = fmt.Appendf(key, "%q", change.Wish.Verify)
+	}
+	return string(key)
 }

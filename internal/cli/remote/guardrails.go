@@ -26,17 +26,3 @@ func (t *Temporal) EditGuardrails(ctx context.Context, edit model.GuardrailEdit)
 func (t *Temporal) RestoreGuardrails(ctx context.Context, empty bool) (model.Guardrails, error) {
 	return store.RestoreGuardrails(ctx, t.conn.Client, t.conn.DataConverter, t.conn.TaskQueue, empty)
 }
-
-// Emergency gives one to an open run.
-func (t *Temporal) Emergency(ctx context.Context, r Rollout, control model.Control) (string, error) {
-	answer, err := t.Control(ctx, r, model.Emergency, control)
-	if err == nil {
-		return answer, nil
-	}
-	described, _ := t.describeRollout(ctx, r.Name)
-	if run := described.GetWorkflowExecutionInfo(); isOpen(run.GetStatus()) && model.QueueFormat(run.GetTaskQueue()) < model.Format {
-		return "", fmt.Errorf("rollout %s was started by an earlier release, and took no emergency. "+
-			"End it with `starter abort %[1]s`, and start it again with --emergency (%w)", r.Name, err)
-	}
-	return "", err
-}
