@@ -39,7 +39,7 @@ func newDisableCommand(a *app) *cobra.Command {
 	})
 }
 
-// addonCommand completes cmd as one that wishes an add-on to be at version, unless told another.
+// addonCommand adds the flags and the action of a command that changes one add-on. version is the default of --version.
 func addonCommand(a *app, version string, cmd *cobra.Command) *cobra.Command {
 	var (
 		options              oneOffOptions

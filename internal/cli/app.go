@@ -24,7 +24,7 @@ type app struct {
 	now     func() time.Time
 	output  string
 	verbose bool
-	// parsed says that the command line was sound, so that a later error needs no pointer to --help.
+	// parsed says that the command line was valid, so that a later error needs no pointer to --help.
 	parsed   bool
 	temporal *remote.Temporal
 	file     fleetFile
@@ -56,11 +56,9 @@ func readClouds[T any](ctx context.Context, a *app, read func(*preview.Reader) (
 	return result, cmp.Or(ctx.Err(), a.file.locate(err))
 }
 
-func (a *app) wantsJSON() bool { return strings.EqualFold(a.output, "json") }
-
 // result writes a command's result in the form that was asked for.
 func (a *app) result(page console.Page, object any) error {
-	if a.wantsJSON() {
+	if a.wants("json") {
 		return a.console.JSON(object)
 	}
 	return a.console.Result(page)

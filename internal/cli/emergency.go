@@ -24,7 +24,7 @@ func (a *app) passableFreezes(ctx context.Context) (keys []string, err error) {
 	return keys, err
 }
 
-// withEmergency is asked before the plan is shown, so that a freeze which is set during the question holds.
+// withEmergency reads the freezes before the plan is shown, so that the emergency passes none that is set while the prompt waits.
 func (a *app) withEmergency(ctx context.Context, input model.RolloutInput, options changeOptions) (_ model.RolloutInput, err error) {
 	if input.Request.Emergency = options.emergency; options.emergency != "" {
 		input.Passes, err = a.passableFreezes(ctx)
@@ -75,7 +75,7 @@ func (a *app) sendControl(ctx context.Context, rollout remote.Rollout, action st
 	if err != nil {
 		return "", err
 	}
-	// With nothing to hold it, the run may be over by now.
+	// The emergency may have let the run finish already, and then a failed resume is no error.
 	if _, err := a.temporal.Control(ctx, rollout, action, model.Control{By: control.By}); err != nil {
 		if now, _ := a.temporal.Rollout(ctx, rollout.Name); now.RunID == "" || now.Open && now.Phase != model.Stopping {
 			return "", fmt.Errorf("the run has the emergency now, but the %s failed: %w", action, err)

@@ -11,7 +11,7 @@ import (
 )
 
 // singleValue remembers all that a flag was given. Other flags take their last
-// value, but one that says what to act on must not drop the rest in silence.
+// value, but a repeated --cluster or --file would silently leave a target out.
 type singleValue struct {
 	pflag.Value
 	given []string

@@ -60,7 +60,7 @@ func (a *app) writeFleet(f fleet.Fleet) error {
 	if err != nil {
 		return err
 	}
-	if !a.wantsJSON() {
+	if !a.wants("json") {
 		_, err = text.Escaping(a.console.Out).Write(file) // such characters stand in double quotes, where YAML reads the escapes
 		return err
 	}

@@ -58,6 +58,15 @@ func (a *app) guardrails(ctx context.Context) (model.Guardrails, error) {
 	return rules.At(a.now()), err
 }
 
+// sharedRules is for a command that goes on without the bans and freezes, and says so.
+func (a *app) sharedRules(ctx context.Context) preview.SharedRules {
+	rules, err := a.guardrails(ctx)
+	if err != nil {
+		return preview.SharedRules{Guardrails: rules, Unread: err.Error()}
+	}
+	return preview.SharedRules{Guardrails: rules}
+}
+
 func (a *app) editGuardrails(ctx context.Context, edit model.GuardrailEdit) error {
 	temporal, err := a.dial(ctx)
 	if err != nil {
@@ -74,10 +83,7 @@ func (a *app) signature() (by string, at time.Time) {
 // readCloudsWithRules is readClouds for a command that heeds the shared rules if it can read them.
 func readCloudsWithRules[T any](ctx context.Context, a *app, read func(*preview.Reader) (T, error)) (T, error) {
 	return readClouds(ctx, a, func(reader *preview.Reader) (T, error) {
-		var err error
-		if reader.Rules.Guardrails, err = a.guardrails(ctx); err != nil {
-			reader.Rules.Unread = err.Error()
-		}
+		reader.Rules = a.sharedRules(ctx)
 		return read(reader)
 	})
 }

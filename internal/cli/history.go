@@ -141,7 +141,7 @@ func (a *app) history(ctx context.Context, options historyOptions) error {
 	return lost.err()
 }
 
-// lostRecords counts the runs whose records cannot be decoded, so that none goes missing unsaid.
+// lostRecords counts the runs whose records cannot be decoded, so that the command can report them and fail.
 type lostRecords struct {
 	count int
 	first error

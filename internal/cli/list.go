@@ -64,7 +64,7 @@ func (a *app) list(ctx context.Context, filter preview.Filter, summary bool) err
 // showInventory writes a view of the inventory, and then says what it lacks.
 func (a *app) showInventory(inventory preview.Inventory, view render.Forms) (err error) {
 	switch {
-	case a.wantsJSON():
+	case a.wants("json"):
 		err = a.console.JSON(view.JSON())
 	case a.wants("csv"):
 		err = a.console.Result(view.Sheet().CSV())

@@ -97,7 +97,7 @@ var (
 	unfitForName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 )
 
-// oneOffName joins the parts with dots. Where one had to be altered, a hash keeps the name apart from its like.
+// oneOffName joins the parts with dots. Where one had to be altered, a hash keeps the name unique.
 func oneOffName(parts []string) string {
 	const longest = 100
 	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })

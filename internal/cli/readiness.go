@@ -79,7 +79,7 @@ func (o *readinessOptions) check() error {
 	return errors.Join(problems...)
 }
 
-// earlierUpgrades reports whether the path holds a file as --out wrote it. It refuses to replace a fleet file that is an operator's work.
+// earlierUpgrades reports whether the path holds a file as --out wrote it. It refuses to replace a fleet file that someone wrote or edited.
 func earlierUpgrades(path string) (bool, error) {
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return false, fmt.Errorf("--out: %w", err)

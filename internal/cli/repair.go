@@ -85,7 +85,7 @@ func (a *app) findDisabled(ctx context.Context, options repairOptions) ([]model.
 	}
 	find := temporal.Disabled
 	if options.cluster != "" {
-		find = temporal.Kept // only the operator can know that such an add-on has gone after all
+		find = temporal.Kept // also those that were last seen installed, and may have been removed since
 	}
 	all, err := find(ctx)
 	return slices.DeleteFunc(all, func(d model.Disabled) bool { return !options.picks(d) }), err

@@ -19,7 +19,7 @@ import (
 	"github.com/refit/refit/internal/version"
 )
 
-// exitCode, as an error, ends a command that has already said all there is to say.
+// exitCode, as an error, ends a command that has already printed its result, with no further message.
 type exitCode int
 
 const (

@@ -76,13 +76,9 @@ func (a *app) applySaved(ctx context.Context, path string, options changeOptions
 			return err
 		}
 	}
-	var rules preview.SharedRules
-	if rules.Guardrails, err = a.guardrails(ctx); err != nil {
-		rules.Unread = err.Error()
-	}
 	input := file.Input()
 	input.Request.Emergency = options.emergency
-	planned := preview.OfSaved(input, rules)
+	planned := preview.OfSaved(input, a.sharedRules(ctx))
 	a.console.Say("The plan was saved by %s at %s.", file.SavedBy, file.SavedAt.Format(time.RFC3339))
 	if options.dryRun {
 		return a.planResult(planned)

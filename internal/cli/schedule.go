@@ -159,11 +159,7 @@ func scheduleCommand(a *app, verb, short string, act func(context.Context, remot
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeSchedule,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			temporal, err := a.dial(cmd.Context())
-			if err != nil {
-				return err
-			}
-			schedule, err := temporal.Schedule(cmd.Context(), args[0])
+			schedule, err := a.findSchedule(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -174,6 +170,14 @@ func scheduleCommand(a *app, verb, short string, act func(context.Context, remot
 			return a.answer("schedule "+verb, schedule.Name, sentence)
 		},
 	}
+}
+
+func (a *app) findSchedule(ctx context.Context, name string) (remote.Schedule, error) {
+	temporal, err := a.dial(ctx)
+	if err != nil {
+		return remote.Schedule{}, err
+	}
+	return temporal.Schedule(ctx, name)
 }
 
 func (a *app) triggerSchedule(ctx context.Context, s remote.Schedule, reason string) (string, error) {

@@ -17,15 +17,11 @@ its last check found. It needs no worker.`,
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeSchedule,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			temporal, err := a.dial(cmd.Context())
+			schedule, err := a.findSchedule(cmd.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			schedule, err := temporal.Schedule(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			history, err := temporal.ScheduleHistory(cmd.Context(), schedule)
+			history, err := a.temporal.ScheduleHistory(cmd.Context(), schedule)
 			if err != nil {
 				return err
 			}

@@ -52,7 +52,7 @@ func (a *app) overview(ctx context.Context) error {
 	}
 	overview := temporal.Overview(ctx, a.now())
 	failure := cmp.Or(ctx.Err(), overview.Rollouts.Err, overview.Stranded.Err)
-	if ctx.Err() != nil || failure != nil && a.wantsJSON() {
+	if ctx.Err() != nil || failure != nil && a.wants("json") {
 		return failure
 	}
 	return cmp.Or(a.result(render.Overview(overview, a.now(), a.verbose), render.OverviewJSON(overview, a.now())), failure)
@@ -67,7 +67,7 @@ func (a *app) status(ctx context.Context, name, runID string) error {
 	if err != nil {
 		return err
 	}
-	if a.verbose && !a.wantsJSON() {
+	if a.verbose && !a.wants("json") {
 		rollout.Running = temporal.EveryRunning(ctx, rollout)
 	} else if rollout.Counts.Running > len(rollout.Running) {
 		// Here the steps are only a sample, and not worth a wait on a server this busy.

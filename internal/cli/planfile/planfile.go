@@ -33,7 +33,7 @@ type File struct {
 	Kind    string    `json:"kind"`
 	SavedAt time.Time `json:"savedAt"`
 	SavedBy string    `json:"savedBy"`
-	// Checksum covers all else, whatever the spacing and the order of keys. It catches slips, and is no signature.
+	// Checksum covers all else, whatever the spacing and the order of keys. It catches accidental edits, and is not a signature.
 	Checksum string          `json:"checksum,omitempty"`
 	Fleet    fleet.Fleet     `json:"fleet"`
 	Plan     model.SavedPlan `json:"plan"`

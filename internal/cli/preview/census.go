@@ -92,7 +92,7 @@ func (r *Reader) census(ctx context.Context, scope Scope, wishes []fleet.Addon, 
 	return census, err
 }
 
-// narrow goes by the listing, as a selection holds no tags.
+// narrow applies Tags and Regions. It looks the clusters up in the listing, as a selection holds no tags.
 func (s Scope) narrow(selection []model.Selected, listed []model.Cluster) []model.Selected {
 	matched := map[string]bool{}
 	for _, cluster := range listed {

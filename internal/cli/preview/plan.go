@@ -198,7 +198,7 @@ func memberOf(cluster model.Cluster, wave string, p model.Plan) Member {
 	return member
 }
 
-// likeness covers all that is shown of a group, and all that a Consent holds.
+// likeness is equal for the clusters that may share a group. It covers all that is shown of one, and all that a Consent holds.
 func (g Group) likeness() string {
 	var key strings.Builder
 	fmt.Fprintf(&key, "%q%q%q%q", g.Unreadable, g.Plan.Wait, g.Plan.Refusals, g.Plan.Notes)
@@ -261,7 +261,7 @@ func (p Plan) Clean() bool {
 	return tally.Refused+tally.Unreadable+len(p.Outages) == 0
 }
 
-// Consents binds a run to this plan. It is never nil, which would bind it to nothing.
+// Consents binds a run to this plan. It is never nil, as nil lets a run make any change.
 func (p Plan) Consents() []model.Consent {
 	consents := []model.Consent{}
 	for _, group := range p.Groups {

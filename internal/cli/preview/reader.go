@@ -1,4 +1,4 @@
-// Package preview reads the clouds for the commands that only look: plan, list and export.
+// Package preview reads the clouds for the commands that only look: plan, check, list, readiness and export.
 package preview
 
 import (

@@ -15,10 +15,10 @@ import (
 	"github.com/refit/refit/internal/wait"
 )
 
-// controlTimeout outlasts the five seconds for which a dead worker keeps a run to itself.
+// controlTimeout outlasts the five seconds for which Temporal still sends a run's tasks to a dead worker.
 const controlTimeout = 15 * time.Second
 
-// Control sends an operator's word to an open run, and returns the run's answer.
+// Control sends an operator's command to an open run, and returns the run's answer.
 func (t *Temporal) Control(ctx context.Context, r Rollout, action string, control model.Control) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, controlTimeout)
 	defer cancel()
@@ -64,7 +64,7 @@ func (t *Temporal) update(ctx context.Context, r Rollout, action string, control
 	return answer, err
 }
 
-// Emergency gives one to an open run.
+// Emergency lets an open run pass windows, and the freezes that the control names.
 func (t *Temporal) Emergency(ctx context.Context, r Rollout, control model.Control) (string, error) {
 	answer, err := t.Control(ctx, r, model.Emergency, control)
 	if err == nil {

@@ -21,7 +21,7 @@ type Part[T any] struct {
 	Err   error
 }
 
-// Overview is what a team wants to know in the morning.
+// Overview is what `starter status` shows when it is given no name.
 type Overview struct {
 	Rollouts Part[[]Rollout]
 	// Stranded is the add-ons that are disabled, and need a person.

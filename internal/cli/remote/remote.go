@@ -100,7 +100,7 @@ func (t *Temporal) readMemo(memo *commonpb.Memo, key string, value any) error {
 	return nil
 }
 
-// startOptions never lets a start pass for a run that someone else began.
+// startOptions makes a start fail if the ID is in use. By default the SDK would return the other run.
 func (t *Temporal) startOptions(id, summary string) client.StartWorkflowOptions {
 	return client.StartWorkflowOptions{
 		ID:                                       id,

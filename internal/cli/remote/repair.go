@@ -43,7 +43,7 @@ func addonID(saved model.Saved) string {
 
 // StartRepair tells an open run what the operator wants, or starts one in place of a terminated run.
 func (t *Temporal) StartRepair(ctx context.Context, d model.Disabled, request model.Repair) (Repair, error) {
-	// The question may have stood for a while.
+	// The state may have changed while the prompt waited for an answer.
 	now, err := store.ReadKept(ctx, t.conn.Client, addonID(d.Saved))
 	if err != nil {
 		return Repair{}, err

@@ -30,7 +30,7 @@ func (t *Temporal) EveryRunning(ctx context.Context, r Rollout) []model.ClusterR
 		}
 		cluster := model.ClusterReport{WorkflowID: id, Name: strings.TrimPrefix(id, "cluster/"), State: model.Running}
 		if name := info.GetSearchAttributes().GetIndexedFields()[store.ClusterAttribute.GetName()]; name != nil {
-			_ = converter.GetDefaultDataConverter().FromPayload(name, &cluster.Name) // its key will do for a name
+			_ = converter.GetDefaultDataConverter().FromPayload(name, &cluster.Name) // on an error, the cluster's key stays as its name
 		}
 		running = append(running, cluster)
 	}

@@ -150,7 +150,7 @@ func (t *Temporal) ResumeSchedule(ctx context.Context, name, note string) error 
 	return t.handle(ctx, name).Unpause(ctx, client.ScheduleUnpauseOptions{Note: note})
 }
 
-// DeleteSchedule leaves an open run alone.
+// DeleteSchedule deletes the schedule, and leaves an open run alone.
 func (t *Temporal) DeleteSchedule(ctx context.Context, name string) error {
 	return t.handle(ctx, name).Delete(ctx)
 }

@@ -149,7 +149,7 @@ func Summary(inventory preview.Inventory, now time.Time) Forms {
 	sheet := func(heading ...string) Sheet {
 		rows := Sheet{heading}
 		for _, s := range spreads {
-			note := joined("; ", flagsOf(preview.Installed{Deprecated: s.Deprecated}, nil)...)
+			note := onlyIf(s.Deprecated, "deprecated")
 			rows = append(rows, []string{s.Name, s.Version, strconv.Itoa(s.Clusters), strconv.Itoa(s.Outdated), strconv.Itoa(s.Unhealthy), note})
 		}
 		return rows

@@ -6,7 +6,6 @@ import (
 
 	"github.com/refit/refit/internal/cli/console"
 	"github.com/refit/refit/internal/cli/preview"
-	"github.com/refit/refit/internal/cli/remote"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/text"
 )
@@ -19,20 +18,14 @@ func accountOf(cluster model.Cluster) string { return cluster.Provider + "/" + c
 func Gaps(census preview.Census) console.Page {
 	return paged(func(p *page) {
 		p.outages(census.Outages)
-		var reasons []string
-		names := map[string][]string{}
+		var failures tally
 		for _, reading := range census.Readings {
-			if reading.Err == nil {
-				continue
+			if reading.Err != nil {
+				failures.add(reading.Cluster.Name, reading.Err.Error())
 			}
-			reason := reading.Err.Error()
-			if names[reason] == nil {
-				reasons = append(reasons, reason)
-			}
-			names[reason] = append(names[reason], reading.Cluster.Name)
 		}
-		for _, reason := range reasons {
-			p.line(0, bad, "Could not read %s: %s", text.List(names[reason], namesShown), reason)
+		for _, reason := range failures.said {
+			p.line(0, bad, "Could not read %s: %s", text.List(failures.clusters(reason), namesShown), reason[0])
 		}
 	})
 }
@@ -62,41 +55,4 @@ func Disabled(all []model.Disabled, now time.Time) console.Page {
 			}
 		}
 	})
-}
-
-// Schedules is one row for each schedule.
-func Schedules(schedules []remote.Schedule) console.Page {
-	return paged(func(p *page) {
-		rows := [][]string{{"ROLLOUT", "CRON", "ZONE", "MODE", "NEXT"}}
-		for _, s := range schedules {
-			next := none
-			if s.Paused {
-				next = "paused: " + s.Note
-			} else if len(s.Next) > 0 {
-				next = firing(s, s.Next[0])
-			}
-			rows = append(rows, []string{s.Name, s.Cron, s.Timezone, s.Mode(), next})
-		}
-		p.tableOr(rows, "No schedules.")
-	})
-}
-
-// Schedule shows when a schedule fires, under a sentence.
-func Schedule(sentence string, s remote.Schedule) console.Page {
-	return paged(func(p *page) {
-		p.line(0, strong, "%s", sentence)
-		for _, at := range s.Next[:min(len(s.Next), 3)] {
-			p.line(2, plain, "%s", firing(s, at))
-		}
-		if s.Paused {
-			p.line(0, caution, "It stays paused (%s) until `starter schedule resume %s`.", s.Note, s.Name)
-		}
-	})
-}
-
-func firing(s remote.Schedule, at time.Time) string {
-	if zone, err := time.LoadLocation(s.Timezone); err == nil {
-		at = at.In(zone)
-	}
-	return at.Format(dayAndTime)
 }

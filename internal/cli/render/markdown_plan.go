@@ -16,14 +16,14 @@ import (
 	"github.com/refit/refit/internal/text"
 )
 
-// The budgets of a plan in Markdown, in bytes, of which no character has fewer than one.
+// The budgets of a plan in Markdown, in bytes. A text within a limit in bytes is also within it in characters.
 const (
 	// commentBudget leaves some of a comment's 65,536 characters to whoever posts it.
 	commentBudget = 64_000
 	// sectionBudget keeps one long part from crowding out the others.
 	sectionBudget = 12_000
 	longestLine   = 1_000
-	// linesUnfolded is the most that a part may have and still be in sight.
+	// linesUnfolded is the most lines that a part may have before it is folded.
 	linesUnfolded = 24
 )
 

@@ -158,7 +158,7 @@ func OverviewJSON(o remote.Overview, now time.Time) any {
 		return err == nil
 	}
 	if read("freezes", o.Rules.Err) {
-		result.Freezes = each(o.Rules.Value.Freezes, func(f model.Freeze) listedFreezeJSON { return listedFreezeJSON{freezeOf(f), f.InForce(now)} })
+		result.Freezes = listedFreezesOf(o.Rules.Value.Freezes, now)
 	}
 	if read("bans", o.Rules.Err) {
 		result.Bans = each(o.Rules.Value.Bans, banOf)
@@ -171,9 +171,4 @@ func OverviewJSON(o remote.Overview, now time.Time) any {
 	}
 	result.Unread = unread
 	return result
-}
-
-type listedFreezeJSON struct {
-	freezeJSON
-	InForce bool `json:"inForce"`
 }

@@ -1,4 +1,4 @@
-// Package render turns plans and runs into text and JSON. It does no I/O, and
+// Package render turns plans and runs into text and JSON. It reads nothing, and
 // every string passes through text.Line on its way to a terminal.
 package render
 

@@ -42,11 +42,7 @@ func (p *page) planContext(planned preview.Plan) {
 }
 
 func (p *page) group(group preview.Group) {
-	var names []string
-	for _, member := range group.Members {
-		names = append(names, member.Cluster.Name)
-	}
-	p.line(0, strong, "%s (%s)", clusterNames(names), group.Members[0].Cluster.Provider)
+	p.line(0, strong, "%s (%s)", clusterNames(namesOf(group)), group.Members[0].Cluster.Provider)
 	switch {
 	case group.Unreadable != "":
 		p.line(2, bad, "! could not be read: %s", group.Unreadable)

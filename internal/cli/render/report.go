@@ -105,13 +105,11 @@ func byGravity(a, b model.State) int {
 	return slices.Index(worstFirst, a) - slices.Index(worstFirst, b)
 }
 
-const reportTime = "2006-01-02 15:04:05"
-
 func utc(t time.Time) string {
 	if t.IsZero() {
 		return ""
 	}
-	return t.UTC().Format(reportTime)
+	return t.UTC().Format(time.DateTime)
 }
 
 // fact is one line of a report's head.
@@ -149,7 +147,7 @@ func (r Report) facts() []fact {
 // circumstances is what has to be read with the headline.
 func (r Report) circumstances() []string {
 	var lines []string
-	if r.Phase != model.Incomplete && r.Reason != "" { // an incomplete run's is its counts and outages
+	if r.Phase != model.Incomplete && r.Reason != "" { // an incomplete run's reason only repeats its counts and outages
 		lines = append(lines, "Cause: "+r.Reason)
 	}
 	if r.Open && r.Waiting.Reason != "" {

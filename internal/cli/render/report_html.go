@@ -16,9 +16,6 @@ import (
 //go:embed report.html
 var reportTemplate string
 
-// foldAbove is the most rows that a table shows before it is folded, and left out of a print until it is opened.
-const foldAbove = mostRows
-
 // tones are the classes that colour a phase, a state or a verdict.
 var tones = map[string]string{
 	"succeeded": "good", "changed": "good", "pass": "good",
@@ -39,7 +36,7 @@ func ReportHTML(w io.Writer, r Report) error {
 		"tone":    func(word string) string { return cmp.Or(tones[word], "idle") },
 		"isState": func(column string) bool { return column == "State" || column == "Last reading" },
 		"percent": func(share float64) string { return strconv.FormatFloat(share, 'f', 2, 64) + "%" },
-		"folded":  func(s section) bool { return len(s.Rows) > foldAbove },
+		"folded":  func(s section) bool { return len(s.Rows) > mostRows },
 	}).Parse(reportTemplate)
 	if err != nil {
 		return err

@@ -13,9 +13,8 @@ import (
 
 // These keep a report of 10,000 clusters to a size that a ticket takes. Its JSON has everything.
 const (
-	namesReported = 6
-	mostRows      = 200
-	longestCell   = 700
+	mostRows    = 200
+	longestCell = 700
 	// allSummaries is the bytes that the clusters' summaries share.
 	allSummaries = 1 << 20
 )
@@ -76,14 +75,16 @@ func (t *tally) add(cluster string, cells ...string) {
 	t.names[key] = append(t.names[key], cluster)
 }
 
-// rows ends each with its clusters.
+func (t *tally) clusters(cells []string) []string { return t.names[strings.Join(cells, "\x00")] }
+
+// rows adds a last cell to each row, which names its clusters.
 func (t *tally) rows() [][]string {
 	return each(t.said, func(cells []string) []string {
-		names := t.names[strings.Join(cells, "\x00")]
+		names := t.clusters(cells)
 		if len(names) == 1 {
 			return append(cells, names[0])
 		}
-		return append(cells, fmt.Sprintf("%d: %s", len(names), text.List(names, namesReported)))
+		return append(cells, fmt.Sprintf("%d: %s", len(names), text.List(names, namesShown)))
 	})
 }
 
@@ -127,7 +128,7 @@ func changeSection(clusters []*reported) section {
 		}
 	}
 	s := section{Title: "Before and after", Head: []string{"Subject", "Before", "After", "State", "Notes", "Clusters"}, Rows: changes.rows()}
-	if s.Note = text.List(followUps, namesReported); len(s.Rows) == 0 {
+	if s.Note = text.List(followUps, namesShown); len(s.Rows) == 0 {
 		s.Note = "No write is on record for this run."
 	}
 	return s

@@ -16,7 +16,7 @@ import (
 	"github.com/refit/refit/internal/text"
 )
 
-// outcomesShown bounds the closing table where every failure has words of its own.
+// outcomesShown bounds the closing table, which is long when each cluster fails for a different reason.
 const outcomesShown = 25
 
 // Rollout is the status of an open run, or the closing table of a closed one.
@@ -199,7 +199,7 @@ func groupOutcomes(r remote.Rollout) []outcome {
 		outcomes[known[key]].names = append(outcomes[known[key]].names, cluster.Name)
 	}
 	slices.SortStableFunc(outcomes, func(a, b outcome) int {
-		return cmp.Or(slices.Index(worstFirst, a.state)-slices.Index(worstFirst, b.state), len(b.names)-len(a.names))
+		return cmp.Or(byGravity(a.state, b.state), len(b.names)-len(a.names))
 	})
 	return outcomes
 }
@@ -225,11 +225,8 @@ func detailsOf(cluster model.ClusterReport) []string {
 }
 
 func changeText(change model.ChangeResult) string {
-	parts := []string{change.Subject, change.Summary, string(change.State), change.Reason}
-	if change.State == model.Changed && change.Summary != "" {
-		parts[2] = ""
-	}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
+	state := onlyIf(change.State != model.Changed || change.Summary == "", string(change.State))
+	return joined(": ", change.Subject, change.Summary, state, change.Reason)
 }
 
 func stepText(step remote.Step) string {

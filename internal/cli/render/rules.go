@@ -120,16 +120,21 @@ func freezeOf(f model.Freeze) freezeJSON {
 	return freezeJSON{f.Name, f.Reason, f.By, f.At.UTC(), f.From.UTC(), f.Until.UTC(), texts(f.Tags)}
 }
 
+type listedFreezeJSON struct {
+	freezeJSON
+	InForce bool `json:"inForce"`
+}
+
+func listedFreezesOf(freezes []model.Freeze, now time.Time) []listedFreezeJSON {
+	return each(freezes, func(f model.Freeze) listedFreezeJSON { return listedFreezeJSON{freezeOf(f), f.InForce(now)} })
+}
+
 // FreezesJSON is the result of `freeze list`.
 func FreezesJSON(freezes []model.Freeze, now time.Time) any {
-	type listed struct {
-		freezeJSON
-		InForce bool `json:"inForce"`
-	}
 	return struct {
 		header
-		Freezes []listed `json:"freezes"`
-	}{headed("freezes"), each(freezes, func(f model.Freeze) listed { return listed{freezeOf(f), f.InForce(now)} })}
+		Freezes []listedFreezeJSON `json:"freezes"`
+	}{headed("freezes"), listedFreezesOf(freezes, now)}
 }
 
 // rulesJSON is part of a plan and of a list.

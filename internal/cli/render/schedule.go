@@ -63,6 +63,10 @@ func (p *page) firings(s remote.Schedule, last []remote.Firing) {
 		p.line(2, plain, "none while it is paused")
 		return
 	}
+	p.nextFirings(s)
+}
+
+func (p *page) nextFirings(s remote.Schedule) {
 	for _, at := range s.Next[:min(len(s.Next), 3)] {
 		p.line(2, plain, "%s", firing(s, at))
 	}
@@ -200,4 +204,39 @@ func driftOf(found *model.Drift) *driftJSON {
 		return findingJSON{clusterOf(f.Cluster.Cluster()), f.State, f.Reason}
 	})
 	return &driftJSON{found.CheckedAt.UTC(), found.Verdict(), found.Complete(), counts, findings, texts(found.Outages)}
+}
+
+// Schedules is one row for each schedule.
+func Schedules(schedules []remote.Schedule) console.Page {
+	return paged(func(p *page) {
+		rows := [][]string{{"ROLLOUT", "CRON", "ZONE", "MODE", "NEXT"}}
+		for _, s := range schedules {
+			next := none
+			if s.Paused {
+				next = "paused: " + s.Note
+			} else if len(s.Next) > 0 {
+				next = firing(s, s.Next[0])
+			}
+			rows = append(rows, []string{s.Name, s.Cron, s.Timezone, s.Mode(), next})
+		}
+		p.tableOr(rows, "No schedules.")
+	})
+}
+
+// Schedule shows when a schedule fires, under a sentence.
+func Schedule(sentence string, s remote.Schedule) console.Page {
+	return paged(func(p *page) {
+		p.line(0, strong, "%s", sentence)
+		p.nextFirings(s)
+		if s.Paused {
+			p.line(0, caution, "It stays paused (%s) until `starter schedule resume %s`.", s.Note, s.Name)
+		}
+	})
+}
+
+func firing(s remote.Schedule, at time.Time) string {
+	if zone, err := time.LoadLocation(s.Timezone); err == nil {
+		at = at.In(zone)
+	}
+	return at.Format(dayAndTime)
 }

@@ -11,7 +11,7 @@ import (
 // Sheet is rows under a heading, which is the first of them.
 type Sheet [][]string
 
-// CSV keeps every cell text, even to a spreadsheet.
+// CSV escapes the cells that a spreadsheet would take for formulas.
 func (s Sheet) CSV() console.Page {
 	var out strings.Builder
 	rows := each(s, func(row []string) []string { return each(row, text.CSVCell) })

@@ -45,7 +45,7 @@ func (s *Story) Next(r remote.Rollout, now time.Time) []string {
 	return append(lines, s.Steps(r.Steps, r.Notice, now)...)
 }
 
-// waits says why a log falls silent, and until when. An approval and a pause have their events.
+// waits says what the run waits for, and until when. It leaves out approvals and pauses, which have events of their own.
 func (s *Story) waits(p model.Progress, now time.Time) (lines []string) {
 	wait := p.Waiting
 	wait.HaltsAt = wait.HaltsAt.Round(time.Minute)

@@ -17,7 +17,7 @@ func joined(separator string, parts ...string) string {
 
 // labelled is empty where there are no values.
 func labelled(label string, values ...string) string {
-	if list := text.List(values, namesReported); list != "" {
+	if list := text.List(values, namesShown); list != "" {
 		return label + " " + list
 	}
 	return ""
