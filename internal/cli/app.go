@@ -91,7 +91,7 @@ func (a *app) canAsk(yes bool, file string) error {
 	case yes:
 		return nil
 	case file == stdinPath:
-		return errors.New("the fleet file takes up stdin, so nobody can confirm: pass --yes to go ahead")
+		return errors.New("cannot ask for confirmation, as the fleet file is read from stdin: pass --yes to go ahead")
 	case !a.console.Interactive:
 		return errors.New("there is no terminal to confirm on: pass --yes to go ahead")
 	}

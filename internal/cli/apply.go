@@ -22,7 +22,7 @@ type changeOptions struct {
 }
 
 func (o *changeOptions) addFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "skip the plan and the question; needs no cloud credentials")
+	cmd.Flags().BoolVarP(&o.yes, "yes", "y", false, "skip the plan and the confirmation; needs no cloud credentials")
 	cmd.Flags().BoolVar(&o.dryRun, "dry-run", false, "show the plan, and change nothing")
 	cmd.Flags().BoolVar(&o.detach, "detach", false, "return once the run is under way")
 	timeoutFlag(cmd, &o.timeout)
@@ -54,7 +54,7 @@ fleet file and no cloud credentials.`,
 				return err
 			}
 			if f.Schedule.Cron != "" {
-				a.console.Say("Note: apply runs once, now. The file's `schedule` takes `starter schedule set`.")
+				a.console.Say("Note: apply runs once, now, and ignores the file's `schedule`. To run it on that schedule, use `starter schedule set`.")
 			}
 			return a.change(cmd.Context(), model.RolloutInput{Fleet: f}, options)
 		},

@@ -59,7 +59,7 @@ func newBanAddCommand(a *app) *cobra.Command {
 			if err := a.editGuardrails(cmd.Context(), model.GuardrailEdit{Ban: []model.Ban{ban}}); err != nil {
 				return err
 			}
-			return a.answer("ban", ban.Addon, fmt.Sprintf("Banned %s %s on %s. Clusters that have it keep it, and none starts toward it.",
+			return a.answer("ban", ban.Addon, fmt.Sprintf("Banned %s %s on %s. Clusters that have it keep it, and no other starts a change to it.",
 				ban.Addon, ban.Version, cmp.Or(ban.Provider, "every provider")))
 		},
 	}
@@ -79,7 +79,7 @@ func checkBan(ban model.Ban) error {
 	case !bannableAddon.MatchString(ban.Addon):
 		return fmt.Errorf("%q is not an add-on's name; write it as `starter list` shows it", text.Clip(ban.Addon, 60))
 	case !bannableVersion.MatchString(ban.Version) || versionrange.Is(ban.Version):
-		return fmt.Errorf("a ban takes one exact version, such as 1.23 or 5.1.2, and %q is none", text.Clip(ban.Version, 60))
+		return fmt.Errorf("a ban takes one exact version, such as 1.23 or 5.1.2, not %q", text.Clip(ban.Version, 60))
 	}
 	return nil
 }
@@ -114,7 +114,7 @@ func (a *app) removeBan(ctx context.Context, provider, addon, version string) er
 	}
 	sentence := fmt.Sprintf("Lifted the ban on %s %s.", addon, version)
 	if len(edit.Unban) == 0 {
-		sentence = fmt.Sprintf("no ban was set for exactly %s; `starter ban list` shows those there are.", strings.TrimSuffix(addon+" "+version+" on "+provider, " on "))
+		sentence = fmt.Sprintf("no ban was set for exactly %s; `starter ban list` shows them all.", strings.TrimSuffix(addon+" "+version+" on "+provider, " on "))
 	}
 	left := rules.With(edit).Bans
 	if i := slices.IndexFunc(left, func(ban model.Ban) bool {

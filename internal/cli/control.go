@@ -8,15 +8,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/text"
 )
 
 func newControlCommands(a *app) []*cobra.Command {
 	return []*cobra.Command{
-		controlCommand(a, "approve NAME WAVE", "platform prod", "Let a wave start, now or when its turn comes"),
+		controlCommand(a, "approve NAME WAVE", "platform prod", "Approve a wave, while it waits or in advance"),
 		controlCommand(a, "pause NAME", "platform", "Start no more clusters until resumed"),
 		controlCommand(a, "resume NAME", "platform", "Undo a pause; with --emergency, also pass windows and freezes"),
 		controlCommand(a, "abort NAME", "platform", "End a rollout; a reinstall under way is finished first"),
-		controlCommand(a, "skip NAME CLUSTER", "platform shop-7", "Leave one cluster out of a rollout, or excuse a wave that changed none"),
+		controlCommand(a, "skip NAME CLUSTER", "platform shop-7", "Leave a cluster out of a rollout; or name a wave that changed no cluster, to go on past it"),
 	}
 }
 
@@ -66,7 +67,7 @@ func (a *app) control(ctx context.Context, name, action string, control model.Co
 	if err := a.temporal.RequireWorker(ctx); err != nil {
 		return err
 	}
-	err = a.confirm(ctx, yes, "Abort rollout %s, with %d changing and %d still to start?", name, rollout.Counts.Running, rollout.Counts.Open()-rollout.Counts.Running)
+	err = a.confirm(ctx, yes, "Abort rollout %s, with %s changing and %d still to start?", name, text.Count(rollout.Counts.Running, "cluster"), rollout.Counts.Open()-rollout.Counts.Running)
 	if err != nil {
 		return err
 	}

@@ -42,7 +42,7 @@ func (a *app) attachEmergency(ctx context.Context, rollout remote.Rollout, optio
 		return nil
 	}
 	if rollout.Emergency == options.emergency {
-		a.console.Say("It has this emergency already. To pass freezes set since, run `starter resume %s --emergency REASON`.", rollout.Name)
+		a.console.Say("The rollout already runs with this --emergency. To also pass the freezes set since then, run `starter resume %s --emergency REASON`.", rollout.Name)
 		return nil
 	}
 	if err := a.confirm(ctx, options.yes, "Rollout %s is running. Let it pass windows and freezes?", rollout.Name); err != nil {
@@ -78,7 +78,7 @@ func (a *app) sendControl(ctx context.Context, rollout remote.Rollout, action st
 	// The emergency may have let the run finish already, and then a failed resume is no error.
 	if _, err := a.temporal.Control(ctx, rollout, action, model.Control{By: control.By}); err != nil {
 		if now, _ := a.temporal.Rollout(ctx, rollout.Name); now.RunID == "" || now.Open && now.Phase != model.Stopping {
-			return "", fmt.Errorf("the run has the emergency now, but the %s failed: %w", action, err)
+			return "", fmt.Errorf("the run took --emergency, but the %s failed: %w", action, err)
 		}
 	}
 	return emergency, nil

@@ -19,7 +19,7 @@ func (v reasonValue) Type() string   { return "string" }
 
 func (v reasonValue) Set(text string) error {
 	if length := utf8.RuneCountInString(text); length > longestReason {
-		return fmt.Errorf("it has %d characters, and %d is the most", length, longestReason)
+		return fmt.Errorf("it has %d characters, and the limit is %d", length, longestReason)
 	}
 	*v.text = strings.TrimSpace(text)
 	return nil

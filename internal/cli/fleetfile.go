@@ -30,7 +30,7 @@ func (a *app) readFleet(path string) (fleet.Fleet, error) {
 	a.file = fleetFile{label: label}
 	f, err := fleet.Read(label, io.TeeReader(file, &a.file.content))
 	if err != nil && planfile.Resembles(a.file.content.Bytes()) {
-		return f, fmt.Errorf("%s: this is a saved plan, and not a fleet file; to run it, leave out -f: `starter apply %s`", label, path)
+		return f, fmt.Errorf("%s: this is a saved plan, and not a fleet file; to run it, leave out -f: `starter apply %s`", label, text.ShellWord(path))
 	}
 	if err != nil {
 		return f, err

@@ -76,8 +76,8 @@ or a span from now such as 4h or 3d. A date in --until includes that day.`,
 	}
 	requiredReasonFlag(cmd, &freeze.Reason)
 	cmd.Flags().StringVar(&from, "from", "", "the `time` at which it begins (default now)")
-	cmd.Flags().StringVar(&until, "until", "", "the `time` at which it ends (default when it is ended)")
-	cmd.Flags().StringArrayVar(&freeze.Tags, "tag", nil, "cover only the clusters with this `K:V`; given again, they need each")
+	cmd.Flags().StringVar(&until, "until", "", "the `time` at which it ends (default: not until \"freeze end\")")
+	cmd.Flags().StringArrayVar(&freeze.Tags, "tag", nil, "cover only the clusters with this `K:V` tag; if repeated, a cluster needs all of them")
 	for _, flag := range []string{"from", "until", "tag"} {
 		completeFlag(cmd, flag)
 	}
@@ -97,7 +97,7 @@ func boundFreeze(freeze *model.Freeze, from, until string) (err error) {
 	}
 	switch {
 	case !freeze.Until.After(now):
-		return fmt.Errorf("--until %s is past, so the freeze would hold nothing", until)
+		return fmt.Errorf("--until %s is past; give a time in the future", until)
 	case !freeze.Until.After(freeze.From):
 		return errors.New("--until has to be after --from")
 	}
@@ -129,7 +129,7 @@ var freezeName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$`)
 
 func checkFreeze(freeze model.Freeze) error {
 	if !freezeName.MatchString(freeze.Name) {
-		return fmt.Errorf("a freeze's name has up to %d letters, digits, dots, dashes and underscores, such as incident-42", model.LongestRuleName)
+		return fmt.Errorf("a freeze's name must be up to %d letters, digits, dots, dashes and underscores, such as incident-42", model.LongestRuleName)
 	}
 	if len(freeze.Tags) > model.MostFreezeTags {
 		return fmt.Errorf("a freeze takes at most %d tags", model.MostFreezeTags)
@@ -153,7 +153,7 @@ func (a *app) setFreeze(ctx context.Context, freeze model.Freeze) error {
 	}
 	for _, earlier := range rules.Freezes {
 		if earlier.Name == freeze.Name {
-			a.console.Say("It replaces %s", earlier)
+			a.console.Say("Replaced %s", earlier)
 		}
 	}
 	return a.answer("freeze", freeze.Name, fmt.Sprintf("Set %s. No cluster that it covers starts a change; `starter freeze end %s` ends it.", freeze, freeze.Name))
@@ -166,7 +166,7 @@ func (a *app) endFreeze(ctx context.Context, name string) error {
 	}
 	names := freezeNames(rules)
 	if !slices.Contains(names, name) {
-		return fmt.Errorf("no freeze is named %q; `starter freeze list` shows those there are", name)
+		return fmt.Errorf("no freeze is named %q; `starter freeze list` shows them all", name)
 	}
 	if err := a.editGuardrails(ctx, model.GuardrailEdit{EndFreeze: []string{name}}); err != nil {
 		return err

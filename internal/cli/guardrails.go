@@ -16,7 +16,7 @@ func newGuardrailsCommand(a *app) *cobra.Command {
 	var empty, yes bool
 	restore := &cobra.Command{
 		Use:   "restore",
-		Short: "Restart the bans and freezes from their last state, under the current key",
+		Short: "Restart the bans and freezes from their last state, under the current encryption key",
 		Long: `Restart the workflow that keeps the bans and freezes, from its last state. Run it
 after that workflow was terminated, and before an encryption key is retired. It
 loses nothing, and needs no worker.`,
@@ -24,7 +24,7 @@ loses nothing, and needs no worker.`,
 		Args:    takes(),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.restoreGuardrails(cmd.Context(), empty, yes) },
 	}
-	restore.Flags().BoolVar(&empty, "empty", false, "drop every ban and freeze, for when their key is lost")
+	restore.Flags().BoolVar(&empty, "empty", false, "drop every ban and freeze, for when their encryption key is lost")
 	yesFlag(restore, &yes)
 	return parentCommand(&cobra.Command{Use: "guardrails", Short: "Look after the workflow that keeps the bans and freezes", Example: restore.Example}, restore)
 }
@@ -44,7 +44,7 @@ func (a *app) restoreGuardrails(ctx context.Context, empty, yes bool) error {
 	if err != nil {
 		return err
 	}
-	return a.answer("guardrails", "restore", fmt.Sprintf("The shared rules can be read: %s and %s.",
+	return a.answer("guardrails", "restore", fmt.Sprintf("Restored the shared rules: %s and %s.",
 		text.Count(len(rules.Bans), "ban"), text.Count(len(rules.At(a.now()).Freezes), "freeze")))
 }
 

@@ -19,7 +19,7 @@ func TestBadRulesAreRefusedBeforeTemporalIsAsked(t *testing.T) {
 		"ban add istio 1.x --reason x":                               "one exact version",
 		"ban add * 1.11 --reason x":                                  "not an add-on's name",
 		"ban add istio 1.11 --reason x --provider aws":               "--provider cannot be",
-		"ban add istio 1.11 --reason " + strings.Repeat("x", 501):    "500 is the most",
+		"ban add istio 1.11 --reason " + strings.Repeat("x", 501):    "the limit is 500",
 		"freeze set a/b --reason x":                                  "a freeze's name",
 		"freeze set a --reason=":                                     "--reason is empty",
 		"freeze set a --reason x --tag env=prod":                     "such as env:prod",

@@ -29,9 +29,10 @@ func newHistoryCommand(a *app) *cobra.Command {
 	options := historyOptions{filter: store.ChangeFilter{Providers: providerNames}}
 	cmd := &cobra.Command{
 		Use:   "history",
-		Short: "List every change that wrote, newest first",
-		Long: `List every change that wrote, or may have: what, where, when, for whom and why.
-It needs no worker and no cloud credentials, and names settings without their values.
+		Short: "List every change made to a cluster, newest first",
+		Long: `List every change that was made to a cluster, or may have been: what, where,
+when, by whom and why. It needs no worker and no cloud credentials, and names
+settings without their values.
 
 A time is a date in UTC, an RFC 3339 time, or an age such as 7d or 12h.`,
 		Example: `  starter history --cluster shop --since 90d
@@ -70,7 +71,7 @@ func (o *historyOptions) readTimes(now time.Time) (err error) {
 		return err
 	}
 	if !f.Until.IsZero() && !f.Since.Before(f.Until) {
-		return fmt.Errorf("--since %s is after --until %s", o.since, o.until)
+		return fmt.Errorf("--since %s is not before --until %s", o.since, o.until)
 	}
 	return nil
 }

@@ -26,13 +26,13 @@ no credentials, and copies no secrets and no Helm values.`,
 		RunE: func(_ *cobra.Command, args []string) error { return a.importTerraform(args[0], name, handover) },
 	}
 	cmd.Flags().StringVar(&name, "name", terraform.DefaultName, "the rollout's `name`")
-	cmd.Flags().StringVar(&handover, "handover", "", "write the `file` that makes Terraform let go safely")
+	cmd.Flags().StringVar(&handover, "handover", "", "also write this `file`, with the steps to take these resources out of Terraform without destroying them")
 	return parentCommand(&cobra.Command{Use: "import", Short: "Write a fleet file from Terraform or OpenTofu state"}, cmd)
 }
 
 func (a *app) importTerraform(path, name, handover string) error {
 	if handover == stdinPath {
-		return errors.New("--handover takes a file, as the fleet file takes up stdout")
+		return errors.New("--handover takes a file name, as the fleet file is written to stdout")
 	}
 	state, label, err := a.open(path)
 	if err != nil {
@@ -53,7 +53,7 @@ func (a *app) importTerraform(path, name, handover string) error {
 		if err := writeNew(handover, imported.Handover()); err != nil {
 			return err
 		}
-		next = "Wrote " + handover + ". Follow it from the top before the next terraform apply."
+		next = "Wrote " + handover + ". Follow its steps in order before the next terraform apply."
 	}
 	if err := a.writeFleet(imported.Fleet); err != nil {
 		return err

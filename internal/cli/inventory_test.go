@@ -105,12 +105,12 @@ func TestReadinessOnEachCloud(t *testing.T) {
 	run(t, 0, "readiness --cluster fine --detailed-exitcode", "")
 	run(t, 0, "readiness --cluster stuck --addon driver", "")
 	run(t, 0, "readiness --cluster due --to 1.31", "").says("already at 1.31.4")
-	run(t, 0, "readiness --to 1.3", "").says("every cluster is past 1.3, so nothing was judged")
+	run(t, 0, "readiness --to 1.3", "").says("every cluster is past 1.3, so there is nothing to report")
 	assert.NotContains(t, run(t, 0, "readiness --cluster due --to 1.31", "").stderr, "is past")
 	run(t, 0, "readiness --to 4.18", "").says("6 clusters left out", "1 cluster: 1 ready")
 	run(t, 1, "readiness --to 4.19", "").says("support both 4.16 and 4.19")
 	run(t, 1, "readiness --to 2.0", "").says("not a version of the platform")
-	run(t, 1, "readiness --tag env:none", "").says("no cluster to judge")
+	run(t, 1, "readiness --tag env:none", "").says("no cluster matches")
 	run(t, 1, "readiness --to latest --out -", "").says(`--to cannot be "latest"`, "--out takes a file")
 
 	sim.MustInject(simulator.Fault{Kind: simulator.Error, Cluster: "fine", Status: http.StatusForbidden})
@@ -131,7 +131,7 @@ func TestTheFileFromReadinessAsksForNoMoreThanItMust(t *testing.T) {
 
 	run(t, 0, "readiness --cluster due --out "+path, "").says("upgrades of 1 cluster")
 	run(t, 0, "readiness --cluster due --to 1.33 --out "+path, "").says("upgrades of 1 cluster")
-	run(t, 0, "readiness --cluster fine --out "+path, "").says("was not written", "is removed")
+	run(t, 0, "readiness --cluster fine --out "+path, "").says("was not written", "Removing the earlier")
 	assert.NoFileExists(t, path)
 
 	for _, own := range []string{

@@ -37,9 +37,9 @@ func poolCommand(a *app, parse func([]string) (fleet.Pool, error), cmd *cobra.Co
 	cmd.Flags().DurationVar(&limit, "pool-timeout", 0, "fail if the pool and its nodes take longer to show the change (default 30m, and more where nodes restart)")
 	cmd.Flags().StringVar(&name, "pool", "", "the worker pool's `name`")
 	cobra.CheckErr(cmd.MarkFlagRequired("pool"))
-	cmd.Args = func(_ *cobra.Command, args []string) error {
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
-			return errors.New("missing what to set or remove")
+			return fmt.Errorf("missing what to set or remove, as in `%s`", strings.TrimSpace(cmd.Example))
 		}
 		return nil
 	}

@@ -137,11 +137,11 @@ func (a *app) writeUpgrades(readiness preview.Readiness, options readinessOption
 	f, warnings, err := readiness.Fleet(strings.TrimSuffix(upgradesName+"-"+options.to, "-"))
 	a.warn(warnings)
 	if errors.Is(err, draft.ErrNothing) {
-		a.console.Say("No cluster is made ready by an upgrade, so %s was not written.", options.out)
+		a.console.Say("No add-on upgrade is needed or would make a cluster ready, so %s was not written.", options.out)
 		if !options.replaces {
 			return nil
 		}
-		a.console.Say("The earlier file there is removed, so that it cannot pass for this one.")
+		a.console.Say("Removing the earlier %s, so that it is not applied by mistake.", options.out)
 		return os.Remove(options.out)
 	}
 	if err != nil {

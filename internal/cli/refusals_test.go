@@ -22,7 +22,7 @@ func TestBadCommandLinesAreRefusedBeforeAnyRequest(t *testing.T) {
 		"approve platform":                  "missing WAVE",
 		"abort platform":                    "pass --yes",
 		"schedule delete platform":          "pass --yes",
-		"apply -f -":                        "takes up stdin",
+		"apply -f -":                        "read from stdin",
 		"apply -f - --yes --timeout=-1s":    "cannot be negative",
 		"schedule set -f - --yes":           "has no schedule",
 		"import terraform - --handover -":   "--handover takes a file",

@@ -65,9 +65,9 @@ func (o repairOptions) check() error {
 	case o.request.GiveUp && o.request.Version != "":
 		return errors.New("give --version or --release, not both")
 	case (o.cluster == "" || o.addon == "") && (o.cluster+o.addon != "" || o.request != model.Repair{}):
-		return errors.New("a repair needs both --cluster and --addon; a bare `starter repair` lists them")
+		return errors.New("a repair needs both --cluster and --addon; `starter repair` with no flags lists the disabled add-ons")
 	case slices.Contains([]string{fleet.Latest, fleet.Present, fleet.Absent}, strings.ToLower(o.request.Version)), versionrange.Is(o.request.Version):
-		return errors.New("--version takes an exact version here")
+		return errors.New("--version takes an exact version in a repair, such as 5.1")
 	}
 	return nil
 }
@@ -105,7 +105,7 @@ func (a *app) findOneDisabled(ctx context.Context, options repairOptions) (model
 	case err != nil:
 		return model.Disabled{}, err
 	case len(found) == 0:
-		return model.Disabled{}, fmt.Errorf("no run has left %s disabled on %s; a bare `starter repair` lists those that are", options.addon, options.cluster)
+		return model.Disabled{}, fmt.Errorf("no run has left %s disabled on %s; `starter repair` with no flags lists the disabled add-ons", options.addon, options.cluster)
 	}
 	var selection model.Selection
 	for _, d := range found {
@@ -126,7 +126,7 @@ func (a *app) repair(ctx context.Context, options repairOptions) error {
 		return err
 	}
 	if options.request.GiveUp && !options.yes {
-		a.console.Show(render.Sentence("After a release, " + releaseLeaves))
+		a.console.Show(render.Sentence("With --release, " + releaseLeaves))
 	}
 	if err := a.confirm(ctx, options.yes, "%s", repairQuestion(disabled, options.request)); err != nil {
 		return err
@@ -169,7 +169,7 @@ func repairQuestion(d model.Disabled, request model.Repair) string {
 func repairOutcome(subject string, request model.Repair, result model.ChangeResult) (sentence string, code error) {
 	switch {
 	case result.State == model.Running:
-		return "The repair of " + subject + " goes on. While it is disabled, the same command attaches.", exitRunning
+		return "The repair of " + subject + " is still running. While the add-on is disabled, run the same command to follow it.", exitRunning
 	case result.State != model.Changed:
 		return "The repair of " + subject + " failed: " + result.Reason, exitFailed
 	case request.GiveUp:

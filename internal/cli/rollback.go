@@ -23,9 +23,9 @@ func newRollbackCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rollback NAME",
 		Short: "Put back what a rollout changed, and ban the versions that it replaces",
-		Long: `Put back what was changed by the newest run of NAME that wrote, and by the
-unfinished runs of the same file just before it. It needs no fleet file. It runs
-as the rollout NAME.rollback, and plans and asks like any change.
+		Long: `Put back what was changed by the newest run of NAME that made any change, and
+by the unfinished runs of the same file just before it. It needs no fleet file.
+It runs as the rollout NAME.rollback, and plans and asks like any change.
 
 Failed clusters go first. What someone has changed since is refused, and left
 alone. Each version that it replaces is banned, so that no schedule brings it
@@ -45,7 +45,7 @@ back; with --no-ban, --wave or --cluster, none is.`,
 	flags.Lookup("run").Usage = "put back the run with this `ID` alone"
 	flags.StringVar(&asked.Wave, "wave", "", "only the clusters that were changed in this `wave`")
 	flags.StringSliceVar(&asked.Clusters, "cluster", nil, "only the clusters with these `names`, IDs or globs")
-	flags.BoolVar(&asked.Allow.Reinstall, "allow-reinstall", false, "go back by a reinstall, even where that does harm")
+	flags.BoolVar(&asked.Allow.Reinstall, "allow-reinstall", false, "allow a reinstall as the way back, even one that causes an outage or loses data")
 	flags.BoolVar(&asked.Allow.Removal, "allow-removal", false, "remove the add-ons that the run installed")
 	flags.BoolVar(&asked.NoBan, "no-ban", false, "ban no version")
 	options.addFlags(cmd)
@@ -80,9 +80,9 @@ func (a *app) warnOfSchedule(ctx context.Context, name string) {
 	switch schedule, err := a.temporal.Schedule(ctx, name); {
 	case errors.Is(err, remote.ErrNoSchedule):
 	case err != nil:
-		a.console.Say("Warning: a schedule may make the change again, and that could not be found out: %v", err)
+		a.console.Say("Warning: could not check whether a schedule will undo this rollback; see `starter schedule list`: %v", err)
 	case !schedule.Paused && !schedule.Checks():
-		a.console.Say("Warning: the next firing of its schedule will make again every change that no ban holds. To stop that: `starter schedule pause %s`.", name)
+		a.console.Say("Warning: the next firing of schedule %s will undo this rollback, except for banned versions. To stop that: `starter schedule pause %[1]s`.", name)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/render"
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/text"
 )
 
 // savePlan shows a fleet file's plan, and saves it. If there is none to save, no earlier one is left in its place.
@@ -19,7 +20,7 @@ func (a *app) savePlan(ctx context.Context, path, out string, detailed bool) err
 	case out == stdinPath:
 		return errors.New("--out takes the name of a file, as stdout shows the plan")
 	case filepath.Clean(out) == filepath.Clean(path):
-		return errors.New("--out names the same file as -f, which the plan would replace")
+		return errors.New("--out names the same file as -f, which the plan would replace; name another file")
 	}
 	removed, err := planfile.Clear(out)
 	if err != nil {
@@ -28,12 +29,12 @@ func (a *app) savePlan(ctx context.Context, path, out string, detailed bool) err
 	planned, err := a.planInto(ctx, path, out)
 	if err != nil {
 		if removed {
-			a.console.Say("The earlier plan in %s was removed, so that it cannot pass for this one.", out)
+			a.console.Say("The earlier plan in %s was removed, so that it is not applied by mistake.", out)
 		}
 		return err
 	}
 	planned.MarkLeftOut()
-	defer a.console.Say("Saved the plan. `starter apply %s` runs it, and asks nothing.", out)
+	defer a.console.Say("Saved the plan. `starter apply %s` runs it, with no confirmation.", text.ShellWord(out))
 	return a.planVerdict(planned, detailed)
 }
 

@@ -191,3 +191,10 @@ func TestAPlanThatTemporalWouldNotTakeIsNotSaved(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	assert.ErrorContains(t, checkPlanSize(planfile.File{Plan: model.SavedPlan{Outages: []string{hex.EncodeToString(noise)}}}), "split the fleet file")
 }
+
+func TestASuggestedCommandQuotesItsPath(t *testing.T) {
+	simulate(t, world)
+	path := filepath.Join(t.TempDir(), "plan(1).json")
+	run(t, 0, "plan -f - --out "+path, fleetOf(istioOn("shop", "1.11"))).says("`starter apply '" + path + "'`")
+	run(t, 1, "apply --yes -f "+path, "").says("`starter apply '" + path + "'`")
+}

@@ -91,7 +91,7 @@ func (a *app) setSchedule(ctx context.Context, f fleet.Fleet, reason string, yes
 	}
 	schedule.Name, schedule.Cron, schedule.Timezone = f.Name, f.Schedule.Cron, cmp.Or(f.Schedule.Timezone, "UTC")
 	when := fmt.Sprintf("%q in %s", schedule.Cron, schedule.Timezone)
-	sentence, warnings := fmt.Sprintf("Rollout %s will run on %s, with nobody asked.", f.Name, when), plan.ScheduleWarnings(f, accounts.Traits())
+	sentence, warnings := fmt.Sprintf("Rollout %s will run on %s, with no confirmation.", f.Name, when), plan.ScheduleWarnings(f, accounts.Traits())
 	if f.Schedule.Mode == fleet.ModeCheck {
 		sentence, warnings = fmt.Sprintf("Fleet %s will be checked for drift on %s, and nothing will be changed.", f.Name, when), nil
 		when += ", to check for drift"

@@ -17,9 +17,9 @@ func newWatchCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "watch NAME",
 		Short: "Follow a rollout to its end",
-		Long: `Follow a rollout to its end: live on a terminal, and one line for each event,
-from its first, elsewhere or with --verbose. It exits as the run's own
-command would.`,
+		Long: `Follow a rollout to its end. A terminal gets a live view. Elsewhere, or with
+--verbose, it prints one line for each event since the run began. It exits 0 if
+the run succeeded, 3 if it is still running, and otherwise 1.`,
 		Example:           "  starter watch platform",
 		Args:              takes("NAME"),
 		ValidArgsFunction: a.completeRollouts,

@@ -34,7 +34,7 @@ func Clear(path string) (removed bool, err error) {
 		return false, err
 	}
 	if _, err := fleet.Read(path, bytes.NewReader(content)); err == nil {
-		return false, fmt.Errorf("%s is a fleet file, which the plan would replace", path)
+		return false, fmt.Errorf("%s is a fleet file, which the plan would replace; name another file", path)
 	}
 	if !Resembles(content) {
 		return false, nil

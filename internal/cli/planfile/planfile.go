@@ -124,7 +124,7 @@ func notAPlan(name string, content []byte, fields map[string]any, syntax error) 
 	case len(bytes.TrimSpace(content)) == 0:
 		return errors.New("the file is empty, and not a saved plan; " + howToSave)
 	case !Resembles(content) && fleetKey.Match(content):
-		return fmt.Errorf("this is a fleet file, and not a saved plan; to roll it out, run `starter apply -f %s`", name)
+		return fmt.Errorf("this is a fleet file, and not a saved plan; to roll it out, run `starter apply -f %s`", text.ShellWord(name))
 	case fields["kind"] == "plan":
 		return errors.New("this is the output of `plan --output json`, and not a saved plan; " + howToSave)
 	case opensObject && errors.Is(syntax, io.ErrUnexpectedEOF):

@@ -87,7 +87,7 @@ func narrow(clusters []model.Selected, only []string, complete bool) ([]model.Se
 	}
 	for _, name := range only {
 		if complete && !slices.ContainsFunc(clusters, func(s model.Selected) bool { return picks(name, s) }) {
-			return nil, fmt.Errorf("the file selects no cluster with the name or ID %q; `starter plan` shows those that it does", name)
+			return nil, fmt.Errorf("the file selects no cluster with the name or ID %q; `starter plan` shows the clusters that it selects", name)
 		}
 	}
 	return slices.DeleteFunc(clusters, func(s model.Selected) bool {

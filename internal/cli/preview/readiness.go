@@ -36,7 +36,7 @@ func (r *Reader) Readiness(ctx context.Context, filter Filter, to string) (Readi
 	// A slip such as 1.3 for 1.30 makes any fleet ready.
 	notPast := func(r Reading) bool { return !plan.Beyond(r.Cluster, to) }
 	if to != "" && len(inventory.Readings) > 0 && !slices.ContainsFunc(inventory.Readings, notPast) {
-		inventory.Warnings = append(inventory.Warnings, fmt.Sprintf("every cluster is past %s, so nothing was judged; check --to", to))
+		inventory.Warnings = append(inventory.Warnings, fmt.Sprintf("every cluster is past %s, so there is nothing to report; check --to", to))
 	}
 	readiness := Readiness{Inventory: inventory}
 	for _, reading := range inventory.Readings {
@@ -69,7 +69,7 @@ func (i *Inventory) keepPlatformOf(version string) error {
 	case len(others) > 0:
 		return errors.New(why + "; Kubernetes versions look like 1.32, and OpenShift's like 4.17")
 	case len(i.Readings)+len(i.Outages) == 0:
-		return errors.New("there is no cluster to judge; `starter list` shows those there are")
+		return errors.New("no cluster matches; `starter list` shows them all")
 	}
 	return nil
 }

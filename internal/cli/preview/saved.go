@@ -66,7 +66,7 @@ func (p *Plan) MarkLeftOut() {
 			names = append(names, member.Cluster.Name)
 		}
 		if group.Plan.HasChanges() {
-			note := model.Remark{Subject: "cluster", Text: "the saved plan leaves it out whole, and makes none of these changes"}
+			note := model.Remark{Subject: "cluster", Text: "the saved plan leaves this cluster out, and makes none of these changes"}
 			p.Groups[i].Plan.Notes = append(slices.Clip(group.Plan.Notes), note)
 		}
 	}

@@ -31,7 +31,7 @@ func (t *Temporal) Control(ctx context.Context, r Rollout, action string, contro
 		case ctx.Err() != nil:
 			return "", fmt.Errorf("no worker answered, so the %s may or may not take effect: check that `worker` is running, and send it again", action)
 		case store.IsNotFound(err):
-			return "", fmt.Errorf("rollout %s has ended; `starter status %[1]s` shows how", r.Name)
+			return "", fmt.Errorf("rollout %s has ended; `starter status %[1]s` shows its result", r.Name)
 		case refused && refusal.Type() != overtakenUpdate:
 			return "", errors.New(refusal.Message())
 		case !refused && !undelivered(err):
@@ -72,7 +72,7 @@ func (t *Temporal) Emergency(ctx context.Context, r Rollout, control model.Contr
 	}
 	described, _ := t.describeRollout(ctx, r.Name)
 	if run := described.GetWorkflowExecutionInfo(); isOpen(run.GetStatus()) && model.QueueFormat(run.GetTaskQueue()) < model.Format {
-		return "", fmt.Errorf("rollout %s was started by an earlier release, and took no emergency. "+
+		return "", fmt.Errorf("rollout %s was started by an earlier release of Refit, so it cannot take --emergency. "+
 			"End it with `starter abort %[1]s`, and start it again with --emergency (%w)", r.Name, err)
 	}
 	return "", err

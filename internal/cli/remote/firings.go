@@ -54,7 +54,7 @@ func (t *Temporal) outcomeOf(ctx context.Context, workflowID string) (open bool,
 	info := described.GetWorkflowExecutionInfo()
 	switch {
 	case store.IsNotFound(err):
-		return false, "Temporal no longer keeps it", nil
+		return false, "no longer on record: it is older than Temporal's retention", nil
 	case err != nil:
 		return false, "", err
 	case isOpen(info.GetStatus()):

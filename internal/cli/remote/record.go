@@ -32,7 +32,7 @@ func (t *Temporal) FindRun(ctx context.Context, name, id string) (store.Run, err
 	if _, err := t.describeRollout(ctx, name); err != nil {
 		return run, err
 	}
-	return run, fmt.Errorf("rollout %s has no run %q, or none within retention; `starter history --rollout %[1]s` shows those that wrote", name, id)
+	return run, fmt.Errorf("rollout %s has no run %q, or none within retention; `starter history --rollout %[1]s` shows the runs that made changes", name, id)
 }
 
 // ReadInput is store.ReadInput.

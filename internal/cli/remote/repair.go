@@ -49,7 +49,7 @@ func (t *Temporal) StartRepair(ctx context.Context, d model.Disabled, request mo
 		return Repair{}, err
 	}
 	if now == nil || (now.State == model.Abandoned) != (d.State == model.Abandoned) {
-		return Repair{}, errors.New("the add-on's state has changed meanwhile; `starter repair` shows it")
+		return Repair{}, errors.New("the add-on's state has just changed, so nothing was done; `starter repair` shows it now")
 	}
 	saved := now.Saved
 	// The repair stays with the run that it mends, but nobody else asked for it or approved it.
@@ -83,7 +83,7 @@ func (t *Temporal) requireFree(ctx context.Context, cluster model.Cluster) error
 }
 
 func heldBy(cluster model.Cluster, holder string) error {
-	return fmt.Errorf("%s is held by %s; try again when that has finished with it", cluster.Name, holder)
+	return fmt.Errorf("%s is locked by %s; try again when that has finished with the cluster", cluster.Name, holder)
 }
 
 // restoration keeps the wished settings only for the version that they were written for.
@@ -178,7 +178,7 @@ func (t *Temporal) repairResult(ctx context.Context, r Repair, runID string) mod
 	case !r.request.GiveUp && (restored || result.State == model.Unchanged):
 		result.State, result.Reason = model.Changed, ""
 	case r.request.GiveUp:
-		result.State, result.Reason = model.Failed, strings.TrimSuffix("its run ended before the release reached it: "+result.Reason, ": ")
+		result.State, result.Reason = model.Failed, strings.TrimSuffix("its run ended before --release took effect: "+result.Reason, ": ")
 	}
 	return result
 }

@@ -52,7 +52,7 @@ func (t *Temporal) Rollout(ctx context.Context, name string) (Rollout, error) {
 func (t *Temporal) describeRollout(ctx context.Context, name string) (*description, error) {
 	described, err := t.describe(ctx, model.RolloutID(name), "")
 	if store.IsNotFound(err) {
-		return nil, fmt.Errorf("%w %q; `starter status` lists those there are", ErrNoRollout, name)
+		return nil, fmt.Errorf("%w %q; `starter status` lists them all", ErrNoRollout, name)
 	}
 	return described, err
 }
@@ -74,7 +74,7 @@ func (t *Temporal) summarise(info *workflowpb.WorkflowExecutionInfo) (Rollout, e
 	run, err := store.RunOf(t.conn.DataConverter, info)
 	r := t.rolloutOf(run)
 	if !r.Open && r.Phase == model.Interrupted {
-		r.Reason = "its workflow was terminated; clusters that were changing go on by themselves, and the same command does what is left"
+		r.Reason = "its workflow was terminated; clusters that were changing go on by themselves, and running the same command again does what is left"
 	}
 	return r, err
 }
@@ -172,7 +172,7 @@ func (t *Temporal) Start(ctx context.Context, input model.RolloutInput) (r Rollo
 			return Rollout{Progress: progress, RunID: started.GetRunID(), Open: true, Link: t.link(options.ID), latestRunID: started.GetRunID()}, false, nil
 		}
 		if !is[*serviceerror.WorkflowExecutionAlreadyStarted](err) {
-			return r, false, fmt.Errorf("start rollout %s: %w; the same command attaches if it did start", name, err)
+			return r, false, fmt.Errorf("start rollout %s: %w; run the same command again, which attaches to the run if it did start", name, err)
 		}
 		if r, attached, err = t.Attach(ctx, input); attached || err != nil {
 			return r, attached, err

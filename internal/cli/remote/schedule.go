@@ -57,7 +57,7 @@ func (t *Temporal) handle(ctx context.Context, name string) client.ScheduleHandl
 func (t *Temporal) Schedule(ctx context.Context, name string) (Schedule, error) {
 	described, err := t.handle(ctx, name).Describe(ctx)
 	if store.IsNotFound(err) {
-		return Schedule{}, fmt.Errorf("%w %q; `starter schedule list` shows those there are", ErrNoSchedule, name)
+		return Schedule{}, fmt.Errorf("%w %q; `starter schedule list` shows them all", ErrNoSchedule, name)
 	}
 	if err != nil {
 		return Schedule{}, fmt.Errorf("read schedule %s: %w", name, err)
@@ -81,7 +81,7 @@ func (t *Temporal) Schedule(ctx context.Context, name string) (Schedule, error) 
 func (t *Temporal) storedInput(name string, schedule client.Schedule) (input model.RolloutInput, err error) {
 	action, ok := schedule.Action.(*client.ScheduleWorkflowAction)
 	if !ok || !slices.Contains(scheduleWorkflows, fmt.Sprint(action.Workflow)) || len(action.Args) != 1 {
-		return input, fmt.Errorf("the Temporal schedule %s is not Refit's, and is left alone", model.ScheduleID(name))
+		return input, fmt.Errorf("the Temporal schedule %s was not made by Refit, and is left alone; give the fleet file another `name`, or delete that schedule in Temporal", model.ScheduleID(name))
 	}
 	payload, _ := action.Args[0].(*commonpb.Payload)
 	if err := t.conn.DataConverter.FromPayload(payload, &input); err != nil {

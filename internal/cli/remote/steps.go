@@ -41,8 +41,8 @@ var activityWords = map[string]string{
 	"AwaitClosed":      "waiting for another run to end",
 	"AwaitNodes":       "waiting for its nodes",
 	"AwaitCheck":       "waiting until it passes",
-	"ReadBaseline":     "reading before any write",
-	"AwaitPool":        "reading back",
+	"ReadBaseline":     "reading them before the change",
+	"AwaitPool":        "checking that the pool shows the change",
 }
 
 // Steps looks into the clusters that the rollout names as running, and says

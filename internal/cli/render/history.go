@@ -27,7 +27,7 @@ type Reach struct {
 func (r Reach) since() time.Time { return r.Now.Add(-r.Retention).UTC().Truncate(time.Second) }
 
 func (r Reach) String() string {
-	return fmt.Sprintf("Retention is %s, which reaches back to %s. Each change is kept for the retention that held when it ended.",
+	return fmt.Sprintf("Retention is %s, which reaches back to %s. A change is kept for the retention that was set when it ended.",
 		span(r.Retention), text.UTC(r.since()))
 }
 
@@ -79,7 +79,7 @@ func (h *textHistory) Rows(rows []Row) console.Page {
 func (h *textHistory) End() console.Page {
 	return paged(func(p *page) {
 		if h.rows == 0 {
-			p.line(0, plain, "No change is on record for this.")
+			p.line(0, plain, "No matching change is on record.")
 		}
 		p.line(0, faint, "%s", h.reach)
 	})

@@ -44,7 +44,7 @@ func (p *page) rollouts(rollouts []remote.Rollout, now time.Time, all bool) {
 	for _, r := range shown {
 		state := cmp.Or(countsOf(r.Counts, r.Open), none)
 		if r.Open && r.Emergency != "" {
-			state += "; an emergency"
+			state += "; with --emergency"
 		}
 		if r.Open && r.Waiting.Reason != "" {
 			state += "; " + waitText(r.Waiting, now)
@@ -115,7 +115,7 @@ func (p *page) workers(workers []remote.Worker, now time.Time) {
 	case len(up) > 0:
 		p.line(0, good, "Workers: %d up (%s)", len(up), text.List(up, 3))
 	case lastSeen.IsZero():
-		p.line(0, bad, "Workers: none up, or only older ones than this starter. No new change starts until `worker` or `standalone` does.")
+		p.line(0, bad, "Workers: none up, or only older ones than this starter. No new change starts until you start or upgrade `worker` or `standalone`.")
 	default:
 		p.line(0, bad, "Workers: none up; one was last seen %s ago. Nothing moves until `worker` or `standalone` is back.", span(now.Sub(lastSeen)))
 	}

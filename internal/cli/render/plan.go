@@ -31,7 +31,7 @@ func (p *page) planContext(planned preview.Plan) {
 	if planned.Rollback != nil {
 		p.plannedRollback(planned.Rollback, planned.Rechecks)
 	} else if len(planned.Rechecks) > 0 {
-		p.line(0, caution, "First and alone, as an earlier run wrote there and the checks have not passed since: %s", text.List(planned.Rechecks, 10))
+		p.line(0, caution, "These go first and alone, as an earlier run changed them and their checks have not passed since: %s", text.List(planned.Rechecks, 10))
 	}
 	p.plannedWaves(planned)
 	p.gap()
@@ -50,7 +50,7 @@ func (p *page) group(group preview.Group) {
 		p.line(2, plain, "= nothing to change")
 	}
 	if group.Plan.Wait != "" {
-		p.line(2, caution, "waits: %s; a run tries again later", group.Plan.Wait)
+		p.line(2, caution, "not ready yet: %s; a rollout will try it again later", group.Plan.Wait)
 	}
 	for _, change := range group.Plan.Addons {
 		p.addonChange(change)
@@ -104,7 +104,7 @@ func (p *page) poolChange(change model.PoolChange, members []preview.Member) {
 	case len(change.Edits) > 0:
 		p.line(2, active, "~ %s", change.Subject())
 	case change.Nodes != "":
-		p.line(2, active, "~ %s: bring its nodes in line", change.Subject())
+		p.line(2, active, "~ %s: update the nodes that differ from the pool", change.Subject())
 	default:
 		p.line(2, active, "~ %s: %s", change.Subject(), change.Summary())
 	}

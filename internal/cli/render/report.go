@@ -169,15 +169,15 @@ func (r Report) circumstances() []string {
 		lines = append(lines, "Warning: "+warning)
 	}
 	if r.Clusters == nil && r.Counts.Total > 0 {
-		lines = append(lines, "The run has no final account, so the counts are the last that it showed. "+
+		lines = append(lines, "The run has no final result, so the counts are the last that it showed. "+
 			"Below are all the clusters that it wrote to, and a sample of the others.")
 	}
 	if slices.ContainsFunc(r.Rows, func(row Row) bool { return row.State == unreadable }) {
-		lines = append(lines, "Some changes of this rollout cannot be decoded. They are listed as unreadable, and may be of a later run.")
+		lines = append(lines, "Some changes of this rollout cannot be decoded. They are listed as unreadable, and may belong to a later run.")
 	}
 	if names := r.unlisted(); len(names) > 0 {
 		lines = append(lines, "The writes to "+clusterNames(names)+" are missing below. "+
-			"If the run has only just ended, ask for the report again; otherwise they have passed their retention.")
+			"If the run has only just ended, ask for the report again; otherwise they are older than Temporal's retention.")
 	}
 	return lines
 }

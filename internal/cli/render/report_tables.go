@@ -156,12 +156,12 @@ func (r Report) controlSection() section {
 }
 
 func (r Report) wishSection() section {
-	s := section{Title: "What was asked", Head: []string{"Subject", "Wish", "Clusters"}}
+	s := section{Title: "What was asked", Head: []string{"Subject", "Asked for", "Clusters"}}
 	if r.Input.Rollback == nil { // nobody asked for a rollback's policy
 		s.Note = safeguardsOf(r.Input.Fleet.Rollout)
 	}
 	if s.Rows = each(wishesOf(r.Input), func(w wishJSON) []string { return []string{w.Subject, w.Wish, w.Clusters} }); len(s.Rows) == 0 {
-		s.Note = joined(" ", "The part of the run that held its fleet file has passed its retention.", s.Note)
+		s.Note = joined(" ", "The run's fleet file is no longer on record: it is older than Temporal's retention.", s.Note)
 	}
 	return s
 }

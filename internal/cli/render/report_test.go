@@ -117,7 +117,7 @@ func TestATerminatedRunsReportGoesByItsChanges(t *testing.T) {
 	r.Running[0].State = model.Running
 	states := each(r.clusters(), func(c *reported) model.State { return c.State })
 	assert.ElementsMatch(t, []model.State{model.Failed, model.Changed}, states)
-	assert.Contains(t, ReportMarkdown(r)(0), "no final account")
+	assert.Contains(t, ReportMarkdown(r)(0), "no final result")
 }
 
 func TestAReportSaysWhatWasBannedAndPutBack(t *testing.T) {

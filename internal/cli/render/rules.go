@@ -30,7 +30,7 @@ func Freezes(freezes []model.Freeze, now time.Time) console.Page {
 			if f.InForce(now) {
 				state = "in force"
 			}
-			rows = append(rows, []string{f.Name, state, inUTC(cmp.Or(f.From, f.At), none), inUTC(f.Until, "ended"), cmp.Or(strings.Join(f.Tags, " and "), "all"), f.By, f.Reason})
+			rows = append(rows, []string{f.Name, state, inUTC(cmp.Or(f.From, f.At), none), inUTC(f.Until, "no end set"), cmp.Or(strings.Join(f.Tags, " and "), "all"), f.By, f.Reason})
 		}
 		p.tableOr(rows, "No freezes.")
 	})

@@ -23,7 +23,7 @@ func ScheduleShown(s remote.Schedule, history remote.ScheduleHistory) console.Pa
 		}
 		p.line(0, strong, "Schedule %s %s on %q in %s.", s.Name, does, s.Cron, s.Timezone)
 		p.editedZone(s)
-		p.line(0, plain, "Set by %s, and last updated %s.", cmp.Or(s.Request.By, "an earlier release, which kept no name"), firing(s, s.UpdatedAt))
+		p.line(0, plain, "Set by %s, and last updated %s.", cmp.Or(s.Request.By, "someone unknown (an earlier release did not record it)"), firing(s, s.UpdatedAt))
 		if s.Request.Reason != "" {
 			p.line(0, plain, "Reason: %s", s.Request.Reason)
 		}
@@ -45,7 +45,7 @@ func ScheduleShown(s remote.Schedule, history remote.ScheduleHistory) console.Pa
 
 func (p *page) editedZone(s remote.Schedule) {
 	if written := cmp.Or(s.Fleet.Schedule.Timezone, "UTC"); written != s.Timezone {
-		p.line(0, caution, "Its time zone was changed in Temporal to %s, and the stored file says %s. `starter schedule set` goes by the file.", s.Timezone, written)
+		p.line(0, caution, "Its time zone was changed in Temporal to %s, and the stored file says %s. `starter schedule set` will use the file's time zone.", s.Timezone, written)
 	}
 }
 
@@ -115,7 +115,7 @@ func ScheduleDifference(stored remote.Schedule, f fleet.Fleet) console.Page {
 		}
 		switch checks := f.Schedule.Mode == fleet.ModeCheck; {
 		case stored.Checks() && !checks:
-			p.line(0, caution, "Warning: this schedule has only checked for drift, and will now change clusters. `mode: check` keeps it from that.")
+			p.line(0, caution, "Warning: this schedule has only checked for drift, and will now change clusters. To go on only checking, add `mode: check` to its `schedule`.")
 		case checks && !stored.Checks():
 			p.line(0, caution, "Warning: this schedule has applied its file, and will now only check for drift. To have both, give this file another `name`.")
 		}
