@@ -34,3 +34,15 @@ func TestAThousandClustersFitEightyColumns(t *testing.T) {
 		assert.Contains(t, frame, phrase)
 	}
 }
+
+func TestAProgressLineNamesACheckOnce(t *testing.T) {
+	subject := model.CheckSubject("gateway")
+	for why, want := range map[string]string{
+		"":                         "shop: check gateway: waiting until it passes",
+		"no heartbeat":             "shop: check gateway: waiting until it passes (no heartbeat)",
+		subject + " fails: 0 of 2": "shop: waiting: check gateway fails: 0 of 2",
+	} {
+		steps := []remote.Step{{Cluster: "shop", Subject: subject, Doing: "waiting until it passes", Why: why}}
+		assert.Equal(t, []string{"00:00:00 " + want}, new(Story).Steps(steps, "", time.Time{}))
+	}
+}

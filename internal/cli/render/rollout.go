@@ -230,6 +230,9 @@ func changeText(change model.ChangeResult) string {
 }
 
 func stepText(step remote.Step) string {
+	if model.IsCheckSubject(step.Subject) && strings.HasPrefix(step.Why, step.Subject+" ") {
+		return "waiting: " + step.Why // the reason names the check
+	}
 	line := step.Subject + ": " + cmp.Or(step.Doing, "waiting before the next read")
 	if step.Why != "" {
 		line += " (" + step.Why + ")"
