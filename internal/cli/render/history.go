@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -47,33 +48,52 @@ type textHistory struct {
 	rows  int
 }
 
-// widestCell keeps one long change from pushing the columns of all others out of sight. JSON and CSV have it whole.
-const widestCell = 60
+// widestChange keeps a long change from wrapping its row. JSON and CSV have it whole.
+const widestChange = 50
 
-// Rows makes a table of each batch, under a heading of its own.
+// Rows makes a table of each batch. What rows share, such as their run and reason, stands once above them.
 func (h *textHistory) Rows(rows []Row) console.Page {
 	if len(rows) == 0 {
 		return verbatim("")
 	}
 	h.rows += len(rows)
-	cells := [][]string{{"TIME (UTC)", "CLUSTER", "SUBJECT", "CHANGE", "STATE", "BY", "APPROVED BY", "ROLLOUT", "RUN", "REASON"}}
+	cells := [][]string{{"TIME (UTC)", "CLUSTER", "SUBJECT", "STATE", "CHANGE"}}
 	for _, r := range rows {
-		state, by, reason := stateWord(r.State), r.By, r.Reason
-		if r.Code != "" {
-			state += " (" + string(r.Code) + ")"
-		}
-		if r.Scheduled && by != "schedule" {
-			by += " (schedule)"
-		}
-		if r.Emergency != "" {
-			reason = joined("; ", "EMERGENCY: "+r.Emergency, reason)
-		}
-		cells = append(cells, []string{r.At.Format(time.DateTime), r.clusterName(), r.Subject, fit(r.summary(), widestCell), state, by, r.ApprovedBy, r.Rollout, r.RunID, reason})
+		state := stateWord(r.State) + onlyIf(r.Code != "", " ("+string(r.Code)+")")
+		cells = append(cells, []string{r.At.Format(time.DateTime), r.clusterName(), r.Subject, state, fit(r.summary(), widestChange)})
 	}
+	var table page
+	table.table(cells)
 	return paged(func(p *page) {
-		p.table(cells)
+		p.lines = append(p.lines, "  "+table.lines[0])
+		for i, r := range rows {
+			if origin := originOf(r); i == 0 || origin != originOf(rows[i-1]) {
+				p.origin(origin)
+			}
+			p.lines = append(p.lines, "  "+table.lines[i+1])
+		}
 		p.gap()
 	})
+}
+
+// origin says in words which run made a change, for whom and why.
+type origin struct{ run, people, reason string }
+
+func originOf(r Row) origin {
+	by := r.By + onlyIf(r.Scheduled && r.By != "schedule", " (schedule)")
+	return origin{
+		run:    cmp.Or(joined(", ", labelled("Rollout", r.Rollout), labelled("run", r.RunID)), "Run not known"),
+		people: joined(", ", labelled("By", by), labelled("approved by", r.ApprovedBy)),
+		reason: joined("; ", labelled("EMERGENCY:", r.Emergency), labelled("Reason:", r.Reason)),
+	}
+}
+
+func (p *page) origin(o origin) {
+	p.gap()
+	p.line(0, strong, "%s", o.run)
+	if line := joined(". ", o.people, o.reason); line != "" {
+		p.line(0, plain, "%s", line)
+	}
 }
 
 func (h *textHistory) End() console.Page {

@@ -6,8 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/refit/refit/internal/model"
 )
 
 func printed(format string, batches ...[]Row) string {
@@ -31,5 +35,26 @@ func TestBatchesMakeOneDocument(t *testing.T) {
 		for _, format := range []string{"text", "json", "csv"} {
 			assert.NotContains(t, printed(format, batches...), "\x1b[2J", format)
 		}
+	}
+}
+
+func TestTheTextFitsATerminalAndNamesEachRunOnce(t *testing.T) {
+	first := Row{
+		Cluster: clusterJSON{Name: "shop-frankfurt-1"}, Subject: "vpc-block-csi-driver", From: "5.1", To: "5.2", Route: model.Reinstall, State: model.Changed,
+		Rollout: "platform", RunID: "019b5a3e-6c1f-7d42-9a57-0c8e2f41b6d3", By: "ana@laptop", ApprovedBy: "ben@desktop", Reason: "CHG-1042: 5.1 leaves support",
+	}
+	second := first
+	second.RunID, second.ApprovedBy, second.Reason, second.Emergency = "other", "", "", "CVE-1"
+
+	shown := ansi.Strip(printed("text", []Row{first, first, second, {State: unreadable}}))
+	table, _, _ := strings.Cut(shown, "Retention")
+	assert.LessOrEqual(t, lipgloss.Width(table), 100)
+	for phrase, times := range map[string]int{
+		"Rollout platform, run " + first.RunID + "\nBy ana@laptop, approved by ben@desktop. Reason: CHG-1042": 1,
+		"run other\nBy ana@laptop. EMERGENCY: CVE-1\n":                                                        1,
+		"5.1 → 5.2, reinstall": 3,
+		"Run not known":        1,
+	} {
+		assert.Equal(t, times, strings.Count(shown, phrase), "%q in\n%s", phrase, shown)
 	}
 }
