@@ -5,12 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/refit/refit/internal/accounts"
+	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/cli/render"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
@@ -45,8 +49,10 @@ and ranges avoid it, and asking for it by name is refused. No worker is needed.`
 func newBanAddCommand(a *app) *cobra.Command {
 	var ban model.Ban
 	cmd := &cobra.Command{
-		Use:               "add ADDON VERSION --reason TEXT",
-		Short:             "Ban a version",
+		Use:   "add ADDON VERSION --reason TEXT",
+		Short: "Ban a version",
+		Long: `Ban a version. It needs no cloud credentials. If there are any, it then looks the
+version up in the clouds' catalogs, and warns if none has it.`,
 		Example:           `  starter ban add istio 1.23 --reason "drops connections, INC-42" --provider ibm`,
 		Args:              takes("ADDON", "VERSION"),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -59,6 +65,7 @@ func newBanAddCommand(a *app) *cobra.Command {
 			if err := a.editGuardrails(cmd.Context(), model.GuardrailEdit{Ban: []model.Ban{ban}}); err != nil {
 				return err
 			}
+			defer a.warnOfTypo(cmd.Context(), ban)
 			return a.answer("ban", ban.Addon, fmt.Sprintf("Banned %s %s on %s. Clusters that have it keep it, and no other starts a change to it.",
 				ban.Addon, ban.Version, cmp.Or(ban.Provider, "every provider")))
 		},
@@ -82,6 +89,44 @@ func checkBan(ban model.Ban) error {
 		return fmt.Errorf("a ban takes one exact version, such as 1.23 or 5.1.2, not %q", text.Clip(ban.Version, 60))
 	}
 	return nil
+}
+
+// catalogPatience keeps a cloud that is down from holding up `ban add`.
+const catalogPatience = 5 * time.Second
+
+// warnOfTypo looks a ban up in the catalogs. It never fails: the ban is set, and a version may be banned before it is on offer.
+func (a *app) warnOfTypo(ctx context.Context, ban model.Ban) {
+	const unchecked = "Note: the name and version were not checked for typos, as %s. See that `starter plan` shows the ban."
+	configured, err := accounts.Load(os.Getenv, nil)
+	if err != nil {
+		a.console.Say(unchecked, fmt.Sprintf("the cloud accounts could not be loaded (%v)", err))
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, catalogPatience)
+	defer cancel()
+	catalogs := (&preview.Reader{Accounts: configured}).Catalogs(ctx, ban.Provider, ban.Addon)
+	switch mismatch := catalogs.Mismatch(ban); {
+	case mismatch == "":
+	case len(catalogs.Read)+len(catalogs.Unread) == 0:
+		a.console.Say(unchecked, "no "+cmp.Or(ban.Provider, "cloud")+" account is configured")
+	case len(catalogs.Read) == 0:
+		a.console.Say(unchecked, "no catalog could be read ("+catalogs.Unread[0]+")")
+	default:
+		a.console.Say("Warning: %s", mismatch)
+		for _, unread := range catalogs.Unread {
+			a.console.Say("Could not read the catalog of %s", unread)
+		}
+		a.console.Say("The ban is set anyway. If it has a typo, run `%s` and add it again.", removeCommand(ban))
+	}
+}
+
+// removeCommand names the ban's provider, as `ban remove` otherwise lifts the version's bans on all.
+func removeCommand(ban model.Ban) string {
+	command := "starter ban remove " + text.ShellWord(ban.Addon) + " " + ban.Version
+	if ban.Provider != "" {
+		command += " --provider " + ban.Provider
+	}
+	return command
 }
 
 func newBanRemoveCommand(a *app) *cobra.Command {
@@ -121,7 +166,7 @@ func (a *app) removeBan(ctx context.Context, provider, addon, version string) er
 		_, covers := plan.FindBan([]model.Ban{ban}, cmp.Or(provider, ban.Provider), addon, version)
 		return covers
 	}); i >= 0 {
-		sentence += fmt.Sprintf(" Another ban covers it on %s: %s.", cmp.Or(left[i].Provider, "every provider"), left[i])
+		sentence += fmt.Sprintf(" Another ban covers it on %s: %s. `%s` lifts that one.", cmp.Or(left[i].Provider, "every provider"), left[i], removeCommand(left[i]))
 	}
 	if len(edit.Unban) == 0 {
 		return errors.New(strings.TrimSuffix(sentence, "."))
