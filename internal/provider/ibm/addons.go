@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -41,6 +42,15 @@ func (a addon) ranges() map[string]string {
 	ranges := map[string]string{kubernetes: a.KubeRange, openshift: a.OCPRange}
 	maps.DeleteFunc(ranges, func(_, r string) bool { return r == "" || strings.EqualFold(r, "unsupported") })
 	return ranges
+}
+
+// support takes only the range of the cluster's own platform.
+func (a addon) support(cluster model.Cluster) model.Support {
+	support := model.Support{Deprecated: a.Deprecated}
+	if span := a.ranges()[cluster.Platform]; span != "" {
+		support.Ranges = []string{span}
+	}
+	return support
 }
 
 func (c *client) listAddons(ctx context.Context, path string, cluster model.Cluster) ([]addon, error) {
@@ -117,6 +127,13 @@ func (a addon) health() model.Health {
 	default:
 		return model.Progressing
 	}
+}
+
+// undetermined matches the codes with which IBM says that it could not find out an add-on's health.
+var undetermined = regexp.MustCompile(`\bH150[4-8]\b`)
+
+func (a addon) healthUnknown() bool {
+	return a.health() == model.Degraded && undetermined.MatchString(a.HealthStatus)
 }
 
 func (a addon) status() string {

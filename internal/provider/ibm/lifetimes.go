@@ -26,12 +26,3 @@ func (c *client) Lifetimes(ctx context.Context) ([]model.Lifetime, error) {
 	}
 	return lifetimes, nil
 }
-
-// support takes only the range of the cluster's own platform.
-func (a addon) support(cluster model.Cluster) model.Support {
-	support := model.Support{Deprecated: a.Deprecated}
-	if span := a.ranges()[cluster.Platform]; span != "" {
-		support.Ranges = []string{span}
-	}
-	return support
-}

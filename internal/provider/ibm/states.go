@@ -7,9 +7,9 @@ import (
 	"github.com/refit/refit/internal/provider/transport"
 )
 
-// passingStates end by themselves, and lastingStates do not. Each has IBM's meaning.
+// transientStates end by themselves, and lastingStates do not. Each has IBM's meaning.
 var (
-	passingStates = map[string]string{
+	transientStates = map[string]string{
 		"requested": "it is yet to be created",
 		"deploying": "its master is not up yet",
 		"pending":   "its workers are not up yet",
@@ -37,8 +37,8 @@ func (c cluster) readiness() (busy, unfit string) {
 	switch health := c.Lifecycle.MasterHealth; {
 	case lastingStates[c.State] != "":
 		return "", because(lastingStates[c.State]) + "; mend it, or exclude it from the selection"
-	case passingStates[c.State] != "":
-		return because(passingStates[c.State]), ""
+	case transientStates[c.State] != "":
+		return because(transientStates[c.State]), ""
 	case c.State != "normal" && c.State != "warning" && c.State != "":
 		return because("Refit does not know that state"), ""
 	case health == "error" || health == "unavailable":

@@ -2,18 +2,10 @@ package ibm
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"github.com/refit/refit/internal/model"
 )
-
-// undetermined matches the codes with which IBM says that it could not find out an add-on's health.
-var undetermined = regexp.MustCompile(`\bH150[4-8]\b`)
-
-func (a addon) healthUnknown() bool {
-	return a.health() == model.Degraded && undetermined.MatchString(a.HealthStatus)
-}
 
 func (c *client) ChangedSettings(ctx context.Context, _ model.Cluster, then, now model.Addon) ([]string, error) {
 	if then.Options == now.Options {

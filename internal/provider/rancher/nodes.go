@@ -1,7 +1,9 @@
 package rancher
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"net/http"
 	"net/url"
 	"slices"
@@ -122,4 +124,26 @@ func (c *client) editNode(ctx context.Context, path rest.Path, change edit) erro
 	}
 	after.store(before, child(whole, "metadata"), child(whole, "spec"))
 	return c.api.Send(ctx, http.MethodPut, path, nil, whole)
+}
+
+// started reads the arguments that a node records at each start. It is nil if there are none.
+func (n node) started() *model.NodeConfig {
+	var args []string
+	if json.Unmarshal([]byte(cmp.Or(n.Metadata.Annotations["rke2.io/node-args"], n.Metadata.Annotations["k3s.io/node-args"])), &args) != nil {
+		return nil
+	}
+	config := &model.NodeConfig{Labels: map[string]string{}}
+	for i := 1; i < len(args); i++ {
+		for item := range strings.SplitSeq(args[i], ",") {
+			pair, effect, _ := strings.Cut(item, ":")
+			key, value, _ := strings.Cut(pair, "=")
+			switch args[i-1] {
+			case "--node-label":
+				config.Labels[key] = value
+			case "--node-taint":
+				config.Taints = append(config.Taints, fleet.Taint{Key: key, Value: value, Effect: effect})
+			}
+		}
+	}
+	return config
 }

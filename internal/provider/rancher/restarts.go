@@ -2,13 +2,9 @@ package rancher
 
 import (
 	"cmp"
-	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/refit/refit/fleet"
-	"github.com/refit/refit/internal/model"
 )
 
 // What to allow for one node to restart RKE2 or K3s, and to be drained before that.
@@ -70,26 +66,4 @@ func (c *client) reconciling(machines []machine, pool string) string {
 		}
 	}
 	return ""
-}
-
-// started reads the arguments that a node records at each start. It is nil if there are none.
-func (n node) started() *model.NodeConfig {
-	var args []string
-	if json.Unmarshal([]byte(cmp.Or(n.Metadata.Annotations["rke2.io/node-args"], n.Metadata.Annotations["k3s.io/node-args"])), &args) != nil {
-		return nil
-	}
-	config := &model.NodeConfig{Labels: map[string]string{}}
-	for i := 1; i < len(args); i++ {
-		for item := range strings.SplitSeq(args[i], ",") {
-			pair, effect, _ := strings.Cut(item, ":")
-			key, value, _ := strings.Cut(pair, "=")
-			switch args[i-1] {
-			case "--node-label":
-				config.Labels[key] = value
-			case "--node-taint":
-				config.Taints = append(config.Taints, fleet.Taint{Key: key, Value: value, Effect: effect})
-			}
-		}
-	}
-	return config
 }
