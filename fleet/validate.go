@@ -113,9 +113,11 @@ func (v *validator) selector(at path, s Selector) {
 
 var nameSyntax = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]*$`)
 
+func isName(name string) bool { return nameSyntax.MatchString(name) && len(name) <= maxNameLength }
+
 // name checks a name that goes into workflow IDs and is typed in a shell.
 func (v *validator) name(at path, name string) {
-	if !nameSyntax.MatchString(name) || len(name) > maxNameLength {
+	if !isName(name) {
 		v.fail(at, `the name %s must start with a letter or digit, and hold only those, ".", "_" and "-", %d at most`, quote(name), maxNameLength)
 	}
 }

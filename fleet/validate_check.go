@@ -111,7 +111,7 @@ func (v *validator) objects(at path, k KubernetesCheck) {
 }
 
 func (v *validator) prometheusCheck(at path, p PrometheusCheck) {
-	if !nameSyntax.MatchString(p.Source) || len(p.Source) > maxNameLength {
+	if !isName(p.Source) {
 		v.fail(at.key("source"), `"source" must be the name of an entry under "prometheus" in the accounts file, never a URL`)
 	}
 	if p.Query == "" || len(p.Query) > maxQueryLength {

@@ -39,21 +39,14 @@ func (im *importer) skipAddon(r resource, what string, why error) {
 }
 
 // markSkipped notes, on each block, the instances with an add-on that the fleet lacks.
-func (im *importer) markSkipped(blocks []*block, f fleet.Fleet) {
-	written := map[clusterKey][]fleet.Addon{}
-	for _, target := range f.Targets {
-		for _, name := range target.Select.Names {
-			written[clusterKey{target.Provider, name}] = target.Addons
-		}
-	}
-	lacks := func(c *cluster, identity addonIdentity) bool {
-		addons := slices.Concat(written[clusterKey{c.Provider, c.Name}], written[clusterKey{c.Provider, c.ID}])
-		return !slices.ContainsFunc(addons, func(addon fleet.Addon) bool { return identityOf(addon) == identity })
-	}
+func (im *importer) markSkipped(blocks []*block, written targets) {
 	for _, b := range blocks {
 		for _, instance := range b.instances {
 			held := im.holdings[instance]
-			if held != nil && (held.partial || slices.ContainsFunc(held.addons, func(a addonIdentity) bool { return lacks(held.cluster, a) })) {
+			lacks := func(identity addonIdentity) bool {
+				return !slices.ContainsFunc(written.of(held.cluster).Addons, func(addon fleet.Addon) bool { return identityOf(addon) == identity })
+			}
+			if held != nil && (held.partial || slices.ContainsFunc(held.addons, lacks)) {
 				b.skipped = append(b.skipped, instance)
 			}
 		}

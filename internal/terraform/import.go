@@ -40,8 +40,9 @@ func Import(r io.Reader) (Result, error) {
 	im := importer{clusters: map[clusterKey]*cluster{}, named: map[clusterKey][]*cluster{}, holdings: map[string]*holding{}}
 	blocks := im.read(state.resources)
 	f, unsaid, err := draft.Fleet(DefaultName, im.drafts())
-	im.markSkipped(blocks, f)
-	im.markSkippedSets(blocks, f)
+	written := targetsOf(f)
+	im.markSkipped(blocks, written)
+	im.markSkippedSets(blocks, written)
 
 	result := Result{Fleet: f, blocks: blocks}
 	for _, warning := range slices.Concat(im.warnings, unsaid, state.warnings()) {
@@ -175,4 +176,23 @@ func (im *importer) drafts() []draft.Cluster {
 		drafts = append(drafts, c.Cluster)
 	}
 	return drafts
+}
+
+// targets is the imported fleet, by the name or ID that selects each cluster.
+type targets map[clusterKey]fleet.Target
+
+func targetsOf(f fleet.Fleet) targets {
+	written := targets{}
+	for _, target := range f.Targets {
+		for _, name := range target.Select.Names {
+			written[clusterKey{target.Provider, name}] = target
+		}
+	}
+	return written
+}
+
+// of gives the add-ons and pools that the fleet has for a cluster.
+func (t targets) of(c *cluster) fleet.Target {
+	byName, byID := t[clusterKey{c.Provider, c.Name}], t[clusterKey{c.Provider, c.ID}]
+	return fleet.Target{Addons: slices.Concat(byName.Addons, byID.Addons), Pools: slices.Concat(byName.Pools, byID.Pools)}
 }

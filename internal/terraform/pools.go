@@ -61,17 +61,10 @@ func (im *importer) skipPool(r resource, path, what string, why error) {
 }
 
 // markSkippedSets leaves with Terraform each attribute that the fleet lacks for some instance of its block.
-func (im *importer) markSkippedSets(blocks []*block, f fleet.Fleet) {
-	written := map[clusterKey][]fleet.Pool{}
-	for _, target := range f.Targets {
-		for _, name := range target.Select.Names {
-			written[clusterKey{target.Provider, name}] = target.Pools
-		}
-	}
+func (im *importer) markSkippedSets(blocks []*block, written targets) {
 	lacking := map[string][]string{}
 	for _, set := range im.poolSets {
-		c := set.cluster
-		if c == nil || !slices.ContainsFunc(slices.Concat(written[clusterKey{c.Provider, c.Name}], written[clusterKey{c.Provider, c.ID}]), set.isIn) {
+		if set.cluster == nil || !slices.ContainsFunc(written.of(set.cluster).Pools, set.isIn) {
 			lacking[set.block] = append(lacking[set.block], set.path)
 		}
 	}

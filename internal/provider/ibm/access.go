@@ -65,4 +65,4 @@ func signed(address *url.URL) *url.URL {
 	return &renamed
 }
 
-func (*client) PoolLabel() string { return "ibm-cloud.kubernetes.io/worker-pool-id" }
+func (*client) PoolLabel() string { return poolIDLabel }

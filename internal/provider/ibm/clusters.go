@@ -3,7 +3,6 @@ package ibm
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
@@ -11,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/provider/rest"
 	"github.com/refit/refit/internal/provider/transport"
 )
 
@@ -133,9 +132,7 @@ func missingLists(failures []error) error {
 	if len(missing) == 0 || len(missing) == len(inventories) {
 		return failures[0]
 	}
-	failure := *provider.Classify(cmp.Or(failures...))
-	failure.Message = fmt.Sprintf("its %s clusters could not be listed: %s", strings.Join(missing, " and "), failure.Message)
-	return &failure
+	return rest.During("its "+strings.Join(missing, " and ")+" clusters could not be listed", cmp.Or(failures...))
 }
 
 func (c *client) Refresh(ctx context.Context, known model.Cluster) (model.Cluster, error) {

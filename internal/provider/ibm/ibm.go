@@ -3,6 +3,7 @@
 package ibm
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"io"
@@ -141,6 +142,10 @@ type response struct {
 }
 
 func (r response) ok() bool { return r.status/100 == 2 }
+
+func (r response) forSDK() *http.Response {
+	return &http.Response{StatusCode: r.status, Header: r.header, Body: io.NopCloser(bytes.NewReader(r.body))}
+}
 
 func (s service) do(r *http.Request) (response, error) {
 	reply, err := s.http.Do(r)

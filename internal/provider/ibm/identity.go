@@ -1,14 +1,14 @@
 package ibm
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
 	"encoding/json"
-	"io"
 	"net/http"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"github.com/refit/refit/internal/provider"
 )
@@ -16,23 +16,21 @@ import (
 // identity keeps the ID token that all of an account's Kubernetes clusters take.
 type identity struct {
 	config Config
-	lock   chan struct{} // a mutex that a context can give up on
+	lock   *semaphore.Weighted // a mutex that a context can give up on
 
 	token            string
 	renewAt, expires time.Time
 }
 
 func newIdentity(config Config) *identity {
-	return &identity{config: config, lock: make(chan struct{}, 1)}
+	return &identity{config: config, lock: semaphore.NewWeighted(1)}
 }
 
 func (i *identity) get(ctx context.Context, refused string) (token string, expires time.Time, err error) {
-	select {
-	case i.lock <- struct{}{}:
-		defer func() { <-i.lock }()
-	case <-ctx.Done():
+	if i.lock.Acquire(ctx, 1) != nil {
 		return "", time.Time{}, &provider.Error{Kind: provider.Unavailable, Message: "IBM Cloud IAM gave no token in time"}
 	}
+	defer i.lock.Release(1)
 	if i.token != refused && time.Now().Before(i.renewAt) {
 		return i.token, i.expires, nil
 	}
@@ -68,7 +66,7 @@ func (k *kubeClient) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	_ = json.Unmarshal(got.body, &granted) // the caller reports a refusal
 	k.idToken = granted.IDToken
-	return &http.Response{StatusCode: got.status, Header: got.header, Body: io.NopCloser(bytes.NewReader(got.body))}, nil
+	return got.forSDK(), nil
 }
 
 // expiryOf reads a JWT's exp. Without one, the token is taken to last as long as IBM's shortest.

@@ -22,21 +22,28 @@ func (c *client) installOptions(ctx context.Context, write provider.AddonWrite) 
 		return base, nil
 	}
 	if base == "" {
-		offered, err := c.offered(ctx)
-		if err != nil {
+		var err error
+		if base, err = c.template(ctx, wish.Name, wish.Version); err != nil {
 			return "", err
 		}
-		i := slices.IndexFunc(offered, func(a addon) bool { return a.Name == wish.Name && a.Version == wish.Version })
-		if i < 0 || offered[i].Template.Content == "" {
+		if base == "" {
 			return "", rejected("IBM Cloud's catalog has no settings for %s %s", wish.Name, wish.Version)
 		}
-		base = offered[i].Template.Content
 	}
 	options, ok := withSettings(base, wish.Settings)
 	if !ok {
 		return "", rejected("the options of %s are not a ConfigMap, so its settings cannot be applied", wish.Name)
 	}
 	return options, nil
+}
+
+// template is the options that the catalog gives a version. It is empty if there are none.
+func (c *client) template(ctx context.Context, name, version string) (string, error) {
+	offered, err := c.offered(ctx)
+	if i := slices.IndexFunc(offered, func(a addon) bool { return a.Name == name && a.Version == version }); i >= 0 {
+		return offered[i].Template.Content, nil
+	}
+	return "", err
 }
 
 // withSettings sets keys under data, and keeps the rest of the ConfigMap.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/provider/rest"
 )
 
 type pool struct {
@@ -93,9 +93,7 @@ func (c *client) SetPool(ctx context.Context, cluster model.Cluster, write model
 	}
 	err := set("/v2/setWorkerPoolTaints", poolChange{Taints: taints})
 	if err != nil && write.Labels != nil {
-		half := *provider.Classify(err)
-		half.Message = "the labels were set, but setting the taints failed: " + half.Message
-		return &half
+		return rest.During("the labels were set, but setting the taints failed", err)
 	}
 	return err
 }

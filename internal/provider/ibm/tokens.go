@@ -1,7 +1,6 @@
 package ibm
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"io"
@@ -11,6 +10,7 @@ import (
 	"time"
 
 	"github.com/IBM/go-sdk-core/v5/core"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/transport"
@@ -24,7 +24,7 @@ const renewalPause = 30 * time.Second
 type tokens struct {
 	config Config
 	iam    service
-	lock   chan struct{} // a mutex that a context can give up on
+	lock   *semaphore.Weighted // a mutex that a context can give up on
 
 	token            string
 	renewAt, expires time.Time
@@ -36,7 +36,7 @@ func newTokens(config Config) *tokens {
 	return &tokens{
 		config: config,
 		iam:    service{"IBM Cloud IAM", config.IAMURL, config.IAMHTTP},
-		lock:   make(chan struct{}, 1),
+		lock:   semaphore.NewWeighted(1),
 	}
 }
 
@@ -45,12 +45,10 @@ func (t *tokens) secrets() []string { return []string{t.config.APIKey, t.config.
 // get returns a token, and a new one if the cached one is the one just refused.
 func (t *tokens) get(ctx context.Context, refused string) (string, error) {
 	asked := time.Now()
-	select {
-	case t.lock <- struct{}{}:
-		defer func() { <-t.lock }()
-	case <-ctx.Done():
+	if t.lock.Acquire(ctx, 1) != nil {
 		return "", t.late()
 	}
+	defer t.lock.Release(1)
 	if t.token == refused || !time.Now().Before(t.expires) {
 		t.token = ""
 	}
@@ -172,7 +170,7 @@ func (e *exchange) RoundTrip(r *http.Request) (*http.Response, error) {
 	case json.Unmarshal(got.body, &granted) != nil || granted.AccessToken == "":
 		e.failure = iam.unreadable()
 	default:
-		return &http.Response{StatusCode: got.status, Header: got.header, Body: io.NopCloser(bytes.NewReader(got.body))}, nil
+		return got.forSDK(), nil
 	}
 	return nil, e.failure
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/lru"
 
@@ -36,7 +37,7 @@ type Clusters struct {
 
 // slot holds one cluster's client, so that checks read side by side fetch one credential.
 type slot struct {
-	lock    chan struct{} // a mutex that a context can give up on
+	lock    *semaphore.Weighted // a mutex that a context can give up on
 	client  *Client
 	renewAt time.Time
 }
@@ -73,7 +74,7 @@ func (c *Clusters) slot(cluster model.Cluster) *slot {
 	if known, ok := c.slots.Get(cluster.Key()); ok {
 		return known.(*slot)
 	}
-	added := &slot{lock: make(chan struct{}, 1)}
+	added := &slot{lock: semaphore.NewWeighted(1)}
 	c.slots.Add(cluster.Key(), added)
 	return added
 }
@@ -81,12 +82,10 @@ func (c *Clusters) slot(cluster model.Cluster) *slot {
 // client returns the cached client, unless that is the one refused or its credential is near its end.
 func (c *Clusters) client(ctx context.Context, cluster model.Cluster, refused *Client) (*Client, error) {
 	s := c.slot(cluster)
-	select {
-	case s.lock <- struct{}{}:
-		defer func() { <-s.lock }()
-	case <-ctx.Done():
+	if s.lock.Acquire(ctx, 1) != nil {
 		return nil, &Error{Code: model.CodeUnreachable, Message: "no credential for the cluster came in time"}
 	}
+	defer s.lock.Release(1)
 	if s.client != nil && s.client != refused && time.Now().Before(s.renewAt) {
 		return s.client, nil
 	}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider"
 )
@@ -18,14 +20,14 @@ type Names struct {
 	provider, account string
 	cloud             provider.Provider
 
-	lock     chan struct{} // a mutex that a context can give up on
+	lock     *semaphore.Weighted // a mutex that a context can give up on
 	bearers  map[string][]model.Cluster
 	listedAt time.Time
 }
 
 // NewNames lists nothing until it is asked.
 func NewNames(providerName, account string, cloud provider.Provider) *Names {
-	return &Names{provider: providerName, account: account, cloud: cloud, lock: make(chan struct{}, 1)}
+	return &Names{provider: providerName, account: account, cloud: cloud, lock: semaphore.NewWeighted(1)}
 }
 
 // contextNames is what a cluster's context may be called, the most exact first.
@@ -49,12 +51,10 @@ func (n *Names) otherThan(ctx context.Context, cluster model.Cluster, contextNam
 }
 
 func (n *Names) list(ctx context.Context) (map[string][]model.Cluster, error) {
-	select {
-	case n.lock <- struct{}{}:
-		defer func() { <-n.lock }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	if err := n.lock.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
+	defer n.lock.Release(1)
 	if time.Since(n.listedAt) <= namesLast {
 		return n.bearers, nil
 	}

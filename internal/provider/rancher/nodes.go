@@ -66,7 +66,7 @@ func (c *client) machines(ctx context.Context, owner provisioning) ([]machine, e
 		"filter":        {"metadata.labels[" + clusterLabel + "]=" + owner.Metadata.Name},
 	}
 	machines, err := list[machine](ctx, c.api, path, query)
-	if len(machines) == 0 && (err == nil || provider.Classify(err).Kind == provider.Rejected) {
+	if len(machines) == 0 && (err == nil || is(err, provider.Rejected)) {
 		query.Del("filter")
 		machines, err = list[machine](ctx, c.api, path, query)
 	}

@@ -63,7 +63,7 @@ func (c *client) readProvisioning(ctx context.Context, cluster model.Cluster) (p
 		if err == nil && found.Status.ClusterID == cluster.ID {
 			return found, whole, nil
 		}
-		if err != nil && isTransient(err) {
+		if isTransient(err) {
 			return provisioning{}, nil, err
 		}
 	}
