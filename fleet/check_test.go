@@ -145,7 +145,7 @@ func TestBadChecksAreRefusedWithTheirLine(t *testing.T) {
 		{withObjects("kind: Pod, expect: ! self.spec.paused"), "YAML drops the !"},
 		{withObjects("kind: Pod, labels: ! canary"), "YAML drops the !"},
 		{withObjects("kind: Pod, expect: 'self.a =='"), "does not compile: Syntax error"},
-		{withObjects("kind: Pod, expect: 'status.ready'"), "the object is self"},
+		{withObjects("kind: Pod, expect: 'status.ready'"), "start a field with self"},
 		{withObjects("kind: Pod, expect: 'size(self.a)'"), "must give true or false"},
 		{withObjects(`kind: Pod, expect: "self.a.matches('(')"`), "does not compile"},
 		{withObjects("kind: Pod, expect: '" + strings.Repeat("(", 99) + "true" + strings.Repeat(")", 99) + "'"), "does not compile"},

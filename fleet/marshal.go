@@ -24,7 +24,7 @@ func Marshal(f Fleet) ([]byte, error) {
 	}
 	reread, err := Read("the fleet file", bytes.NewReader(file.Bytes()))
 	if err != nil {
-		return nil, fmt.Errorf("the result could not be read again: %w", err)
+		return nil, fmt.Errorf("the generated fleet file is not valid: %w", err)
 	}
 	if reread.Digest() != f.Digest() {
 		return nil, errors.New("a fleet file cannot express this change")

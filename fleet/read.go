@@ -66,7 +66,7 @@ func readTarget(v *yamldoc.Value) Target {
 func readAccount(v *yamldoc.Value) string {
 	account := v.Text()
 	if account == Every {
-		v.Errorf(`"account" names one account; write a target for each`)
+		v.Errorf(`"account" cannot be "*"; write a target for each account`)
 	}
 	if strings.EqualFold(account, DefaultAccount) {
 		return ""

@@ -61,7 +61,7 @@ func (v *validator) addon(at path, provider string, a Addon) {
 		case a.Name == Every && !slices.Contains(everyOptions, option):
 			v.fail(at.key(option), `%q cannot apply to "*"; list the add-on that needs it by name`, option)
 		case a.Version == Absent && !slices.Contains(absentOptions, option):
-			v.fail(at.key(option), "%q means nothing for an add-on that is absent", option)
+			v.fail(at.key(option), "%q means nothing for an add-on that is absent; remove the key", option)
 		default:
 			v.option(at.key(option), provider, a)
 		}

@@ -47,7 +47,7 @@ func (v *validator) check(at path, c Check) {
 	v.name(at.key("name"), c.Name)
 	switch {
 	case (c.Kubernetes == nil) == (c.Prometheus == nil):
-		v.fail(at, `a check needs either "kubernetes" or "prometheus"`)
+		v.fail(at, `a check needs either "kubernetes" or "prometheus", and not both`)
 	case c.Kubernetes != nil:
 		v.kubernetesCheck(at.key("kubernetes"), *c.Kubernetes)
 	default:
@@ -70,7 +70,7 @@ func (v *validator) check(at path, c Check) {
 func (v *validator) kubernetesCheck(at path, k KubernetesCheck) {
 	switch kind := strings.ToLower(k.Kind); {
 	case kind == "secret" || kind == "secrets":
-		v.fail(at.key("kind"), "a check cannot read Secrets, since its result would tell of their data; check what uses the Secret instead")
+		v.fail(at.key("kind"), "a check cannot read Secrets, since its result could reveal their data; check what uses the Secret instead")
 	case !fits(kindSyntax, k.Kind):
 		v.fail(at.key("kind"), `the kind %s must be one word, such as Deployment; a group goes in "apiVersion"`, quote(k.Kind))
 	}
@@ -102,7 +102,7 @@ func (v *validator) objects(at path, k KubernetesCheck) {
 	case len(k.Names) > 0:
 		v.fail(at.key("labels"), `a check takes "names" or "labels", not both`)
 	case len(k.Labels) > maxTextLength:
-		v.fail(at.key("labels"), "the selector is longer than %d bytes", maxTextLength)
+		v.fail(at.key("labels"), `"labels" is longer than %d bytes`, maxTextLength)
 	default:
 		if _, err := labels.Parse(k.Labels); err != nil {
 			v.fail(at.key("labels"), `"labels" must be a selector, such as "app=db,tier!=test": %s`, cause(err))
@@ -129,5 +129,5 @@ func (v *validator) prometheusCheck(at path, p PrometheusCheck) {
 	}
 }
 
-// cause makes a parser's words, which quote the file, one short line.
+// cause shortens a parser's error to one line, as it can quote the file.
 func cause(err error) string { return text.Clip(text.Line(err.Error()), maxCauseLength) }

@@ -31,7 +31,7 @@ func (v *validator) order(targets []Target) {
 				at := path{"targets"}.index(i).key("addons").key(addon.Name).key("after").index(j)
 				switch {
 				case !listed[name]:
-					v.fail(at, `"after" names %s, which no target lists by name`, quote(name))
+					v.fail(at, `"after" names %s, which no target lists by name; list it under "addons", or take it out of "after"`, quote(name))
 				case own[name]:
 					within.add(addon.Name, name, at)
 				default:

@@ -49,7 +49,7 @@ func (v *validator) wave(at path, w Wave, last bool) {
 	v.name(at.key("name"), w.Name)
 	narrowed := w.Count != Amount{} || len(w.Select.Names)+len(w.Select.Regions)+len(w.Select.Tags)+len(w.Select.Exclude) > 0
 	if strings.EqualFold(w.Name, RestWave) && (!last || narrowed) {
-		v.fail(at.key("name"), `the name %q is kept for a last wave with no "count" or "select"`, RestWave)
+		v.fail(at.key("name"), `the name %q is reserved for a last wave with no "count" or "select"; rename this wave`, RestWave)
 	}
 	v.amount(at.key("count"), w.Count, 1)
 	v.selector(at.key("select"), w.Select)

@@ -26,7 +26,7 @@ var badShapes = []badFile{
 	{withSelect("{names: [], regions: [eu-de]}"), `"names" is empty`},
 	{withSelect(`{names: [""]}`), `an entry of "names" is empty`},
 	{withSelect("{tags: [team: web]}"), "must be a single value"},
-	{withSelect(`{names: [a]}, account: "*"`), "names one account"},
+	{withSelect(`{names: [a]}, account: "*"`), "write a target for each account"},
 	{withTarget("provider: ibm, select: {names: [a]}, addons: [a]"), `"addons" must be keys with values, not a list`},
 	{withAddons("ibm", "a: lastest"), `did you mean "latest"?`},
 	{withAddons("ibm", "a: true"), "use latest, present or absent"},
@@ -96,8 +96,8 @@ var badMeanings = []badFile{
 	{withPool("taints: [a=1:NoSchedule, a=2:NoSchedule]"), `taint "a:NoSchedule" is repeated`},
 	{withPool("taints: [a:NoSchedule, a-]"), "both set and removed"},
 	{withWaves("{name: a, count: 1}, {name: a}"), `the wave name "a" is repeated`},
-	{withWaves("{name: rest}, {name: a}"), "kept for a last wave"},
-	{withWaves("{name: rest, count: 1}"), "kept for a last wave"},
+	{withWaves("{name: rest}, {name: a}"), "reserved for a last wave"},
+	{withWaves("{name: rest, count: 1}"), "reserved for a last wave"},
 	{withWindow(`from: 5:00, to: "05:00"`), "never opens"},
 	{withWindow("from: 1:00, to: 2:00, timezone: Europe/Berlim"), "unknown time zone"},
 	{withWindow("from: 1:00, to: 2:00, timezone: localtime"), "unknown time zone"},
@@ -108,7 +108,7 @@ var badMeanings = []badFile{
 	{withCron("0 22 ? * sat"), "the day of the month"},
 	{withCron("0 22 * * sat-sun"), "runs backwards"},
 	{withCron("0 22 * * 1-7"), "leaves Sunday out"},
-	{withCron("0 22 1-7 * sat"), "cron fires on either"},
+	{withCron("0 22 1-7 * sat"), "cron fires when either matches"},
 	{withCron("0 0 31 feb,apr *"), "never fires"},
 }
 

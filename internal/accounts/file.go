@@ -150,7 +150,7 @@ func (f *file) credential(entry *yamldoc.Value, c *config) bool {
 	c.secret, c.crToken, c.crTokenFile = "", "", ""
 	switch {
 	case len(named) > 1:
-		named[1].Errorf("an account has one credential; keep either %s or %s", named[0].Key(), named[1].Key())
+		named[1].Errorf("only one credential is allowed; keep either %s or %s", named[0].Key(), named[1].Key())
 	case entry.Require(named[0].Key()).Text() == "":
 	case variable.Written():
 		c.secret = f.secretIn(variable, "the variable "+variable.Text(), f.variable(variable))

@@ -42,5 +42,5 @@ func CheckServer(server, cloudURL string) (*url.URL, error) {
 		(address.Scheme == "https" || address.Scheme == "http" && strings.HasPrefix(cloudURL, "http:")) {
 		return address, nil
 	}
-	return nil, &Error{Kind: Rejected, Message: "the cloud names no https address for the cluster; give the account a kubeconfig"}
+	return nil, &Error{Kind: Rejected, Message: "the cloud names no https address for the cluster; give the account a kubeconfig in the accounts file"}
 }

@@ -50,7 +50,7 @@ func (a attributes) blocks(key string) ([]attributes, error) {
 	}
 	blocks := make([]attributes, len(items))
 	for i, item := range items {
-		// One that is no block reads as an empty one, and so costs no other.
+		// An item that is not a block reads as an empty one, so that the others are still imported.
 		blocks[i], _ = item.(map[string]any)
 	}
 	return blocks, nil

@@ -77,7 +77,7 @@ func (r Result) Cautions() []string {
 		}
 		if len(b.retained) > 0 {
 			cautions = append(cautions, text.Line(fmt.Sprintf("In %s, Terraform keeps %s, which the import skipped for at least one pool. "+
-				"Keep those out of the fleet file for all of the block's pools, or mend what was skipped and import again.", b.name, text.List(b.retained, 5))))
+				"Keep those out of the fleet file for all of the block's pools, or fix what was skipped and import again.", b.name, text.List(b.retained, 5))))
 		}
 		if b.managesAll {
 			cautions = append(cautions, b.name+" has manage_all_addons on: until it is handed over, "+

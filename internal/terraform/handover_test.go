@@ -241,7 +241,7 @@ func ignoreChangesStopsUndoing(t *testing.T, w workspace) {
 func TestANameThatIsNoAddressStaysOutOfTheHandover(t *testing.T) {
 	result := mustImport(t, stateOf(goodAddons, managed("ibm_container_addons", "a\n}\nresource", `{"attributes": {}}`)))
 	assert.Equal(t, mustImport(t, stateOf(goodAddons)).Handover(), result.Handover())
-	assert.Equal(t, []string{`skipped "ibm_container_addons.a\n}\nresource", in the hand-over too: that is not an address`}, result.Warnings)
+	assert.Equal(t, []string{`skipped "ibm_container_addons.a\n}\nresource", and left it out of the hand-over file: it is not a valid Terraform address`}, result.Warnings)
 }
 
 func TestWhatTheImportSkippedIsNotReleased(t *testing.T) {

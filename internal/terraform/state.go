@@ -225,7 +225,7 @@ func (s *state) wants(mode, typeName string) bool {
 func (s *state) add(module, typeName, name string, index any, values func() any) {
 	at, ok := newAddress(module, typeName, name, index)
 	if !ok {
-		s.skip(module, typeName, name, "that is not an address")
+		s.skip(module, typeName, name, "it is not a valid Terraform address")
 		return
 	}
 	s.resources = append(s.resources, encodedResource{at, values})
@@ -246,7 +246,7 @@ func (r encodedResource) decode() resource {
 
 func (s *state) skip(module, typeName, name, why string) {
 	address := strings.TrimPrefix(module+"."+typeName+"."+name, ".")
-	s.unreadable = append(s.unreadable, fmt.Sprintf("skipped %q, in the hand-over too: %s", address, why))
+	s.unreadable = append(s.unreadable, fmt.Sprintf("skipped %q, and left it out of the hand-over file: %s", address, why))
 }
 
 func (s *state) noteConfiguration(typeName, configuration string) {

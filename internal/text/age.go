@@ -15,7 +15,7 @@ var ageSyntax = regexp.MustCompile(`^(?:(\d{1,5})d)?((?:\d{1,5}[hms])*)$`)
 func ParseAge(s string) (time.Duration, error) {
 	parts := ageSyntax.FindStringSubmatch(s)
 	if s == "" || parts == nil {
-		return 0, fmt.Errorf("%q is no span of time such as 30d or 12h", s)
+		return 0, fmt.Errorf("%q is not a duration; write one like 30d or 12h", s)
 	}
 	days, _ := strconv.Atoi(parts[1]) // none is zero
 	rest, err := time.ParseDuration("0s" + parts[2])

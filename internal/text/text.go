@@ -1,4 +1,4 @@
-// Package text keeps words from users and clouds from being read as markup.
+// Package text escapes, shortens and formats words for output, and reads ages such as 7d.
 package text
 
 import (

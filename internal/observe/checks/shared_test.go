@@ -54,8 +54,8 @@ func TestASharedKubeconfigNeverLeadsToANamesake(t *testing.T) {
 		entries           []entry
 		want              expected
 	}{
-		"the namesake's":        {"ibm1", elsewhere, []entry{to("prod", "civo1")}, refused("civo1 of the civo account default; name this one's prod/ibm1")},
-		"perhaps its own":       {"civo1", elsewhere, []entry{to("prod", "civo1")}, refused("name this one's prod/civo1")},
+		"the namesake's":        {"ibm1", elsewhere, []entry{to("prod", "civo1")}, refused("civo1 of the civo account default; rename this cluster's context to prod/ibm1")},
+		"perhaps its own":       {"civo1", elsewhere, []entry{to("prod", "civo1")}, refused("rename this cluster's context to prod/civo1")},
 		"beside the namesake's": {"ibm1", elsewhere, []entry{to("prod", "civo1"), to("prod/ibm1", "ibm1")}, works},
 		"a name of its own":     {"civo2", elsewhere, []entry{to("prod", "civo1"), to("shop", "civo2")}, works},
 		"a shared ID":           {"local", elsewhere, []entry{to("local", "local")}, refused("a kubeconfig of its own")},

@@ -182,7 +182,7 @@ var suiteCases = map[string]expected{
 	expecting("Deployment", "ready", "self.spec.replicas"):                           {unknown, model.CodeNotBoolean, "neither true nor false"},
 	expecting("Deployment", "ready", tooCostly):                                      {unknown, model.CodeTooCostly, "1,000,000"},
 	expecting("ConfigMap", "settings", "self.data[self.data.password] == 'a'"):       {unknown, model.CodeMissingField, "no such field"},
-	expecting("ConfigMap", "settings", "'a'.matches('(' + self.data.password)"):      {unknown, model.CodeExpressionError, "could not take the value"},
+	expecting("ConfigMap", "settings", "'a'.matches('(' + self.data.password)"):      {unknown, model.CodeExpressionError, "failed on the object's value"},
 
 	query(ownErrors, "min: 0.5, max: 0.5"):                     {pass, "", "is 0.5, within bounds"},
 	query("sum("+ownErrors+")", "max: 0.4"):                    {fail, model.CodeOutOfBounds, "the value is 0.5, above the max of 0.4"},

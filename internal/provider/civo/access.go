@@ -49,7 +49,7 @@ func (c *client) Access(ctx context.Context, cluster model.Cluster, _ string) (p
 	}
 	access, ok := readKubeconfig(live.Kubeconfig)
 	if !ok {
-		return provider.Access{}, rest.Errorf(provider.Rejected, "Civo's kubeconfig does not hold one cluster and one credential; give the account a kubeconfig")
+		return provider.Access{}, rest.Errorf(provider.Rejected, "Civo's kubeconfig does not hold one cluster and one credential; give the account a kubeconfig in the accounts file")
 	}
 	_, err := provider.CheckServer(access.Server, c.api.URL)
 	return access, err

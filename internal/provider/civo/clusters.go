@@ -103,7 +103,7 @@ func (c *client) regions(ctx context.Context) ([]string, error) {
 		}
 	}
 	if len(codes) == 0 {
-		return nil, rest.Errorf(provider.Unavailable, "Civo lists no region that offers Kubernetes")
+		return nil, rest.Errorf(provider.Unavailable, "Civo lists no region that offers Kubernetes; name one in CIVO_REGION, or in the account's region")
 	}
 	return codes, nil
 }
@@ -134,7 +134,7 @@ func (c *client) clustersIn(ctx context.Context, region string) ([]model.Cluster
 			}
 		}
 		if len(clusters) == before && *page.Pages > 1 {
-			return nil, rest.Errorf(provider.Unavailable, "Civo's page %d of %d holds no further cluster", number, *page.Pages)
+			return nil, rest.Errorf(provider.Unavailable, "Civo's list of clusters is incomplete: page %d of %d has nothing new", number, *page.Pages)
 		}
 		if number >= *page.Pages {
 			return clusters, nil

@@ -7,7 +7,7 @@ import (
 	"github.com/refit/refit/internal/provider"
 )
 
-// kinds goes before the HTTP status, which Civo does not document: a wrong
+// kinds takes precedence over the HTTP status, which Civo does not document: a wrong
 // plan has come back as a 500.
 var kinds = map[string]provider.Kind{
 	"requires_authentication":                      provider.Denied,

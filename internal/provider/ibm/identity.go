@@ -41,7 +41,7 @@ func (i *identity) get(ctx context.Context, refused string) (token string, expir
 		return "", time.Time{}, failure
 	}
 	if via.idToken == "" {
-		return "", time.Time{}, rejected("IBM Cloud IAM gives this identity no token for clusters; give the account a kubeconfig")
+		return "", time.Time{}, rejected("IBM Cloud IAM gives this identity no token for clusters; give the account a kubeconfig in the accounts file")
 	}
 	i.token, i.expires = via.idToken, expiryOf(via.idToken)
 	i.renewAt = time.Now().Add(time.Until(i.expires) / 2)

@@ -22,7 +22,7 @@ const masterDomain = ".containers.cloud.ibm.com"
 func (c *client) signInToOpenShift(ctx context.Context, server *url.URL) (provider.Access, error) {
 	account := c.identity.config
 	if account.APIKey == "" || account.ProfileID != "" {
-		return provider.Access{}, rejected("OpenShift takes an API key, and this account is a trusted profile; give the account a kubeconfig")
+		return provider.Access{}, rejected("OpenShift takes an API key, and this account is a trusted profile; give the account a kubeconfig in the accounts file")
 	}
 	endpoint, err := c.authorizationEndpoint(ctx, server)
 	if err != nil {
@@ -59,7 +59,7 @@ func (c *client) authorizationEndpoint(ctx context.Context, server *url.URL) (*u
 	}
 	endpoint, err := url.Parse(metadata.Endpoint)
 	if err != nil || !mayTakeKey(signed(endpoint), server) {
-		return nil, rejected("the cluster asks for the API key at %s, which is neither its own host nor IBM's; give the account a kubeconfig", transport.Text(metadata.Endpoint))
+		return nil, rejected("the cluster asks for the API key at %s, which is neither its own host nor IBM's; give the account a kubeconfig in the accounts file", transport.Text(metadata.Endpoint))
 	}
 	return signed(endpoint), nil
 }

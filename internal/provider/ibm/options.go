@@ -27,7 +27,7 @@ func (c *client) installOptions(ctx context.Context, write provider.AddonWrite) 
 			return "", err
 		}
 		if base == "" {
-			return "", rejected("IBM Cloud's catalog has no settings for %s %s", wish.Name, wish.Version)
+			return "", rejected("IBM Cloud's catalog has no settings for %s %s; remove the add-on's settings", wish.Name, wish.Version)
 		}
 	}
 	options, ok := withSettings(base, wish.Settings)

@@ -36,7 +36,7 @@ func (c cluster) readiness() (busy, unfit string) {
 	}
 	switch health := c.Lifecycle.MasterHealth; {
 	case lastingStates[c.State] != "":
-		return "", because(lastingStates[c.State]) + "; mend it, or exclude it from the selection"
+		return "", because(lastingStates[c.State]) + "; fix it, or exclude it from the selection"
 	case transientStates[c.State] != "":
 		return because(transientStates[c.State]), ""
 	case c.State != "normal" && c.State != "warning" && c.State != "":

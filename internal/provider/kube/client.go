@@ -120,7 +120,7 @@ func (c *Client) Each(ctx context.Context, resource Resource, namespace, selecto
 		case "":
 			return nil
 		case token:
-			return &Error{Code: model.CodePartial, Message: "the cluster offers the same page of a listing again"}
+			return &Error{Code: model.CodePartial, Message: "the cluster returned the same page of a listing twice"}
 		}
 		token = page.Metadata.Continue
 	}

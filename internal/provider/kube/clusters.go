@@ -83,7 +83,7 @@ func (c *Clusters) slot(cluster model.Cluster) *slot {
 func (c *Clusters) client(ctx context.Context, cluster model.Cluster, refused *Client) (*Client, error) {
 	s := c.slot(cluster)
 	if s.lock.Acquire(ctx, 1) != nil {
-		return nil, &Error{Code: model.CodeUnreachable, Message: "no credential for the cluster came in time"}
+		return nil, &Error{Code: model.CodeUnreachable, Message: "timed out waiting for the cluster's credential"}
 	}
 	defer s.lock.Release(1)
 	if s.client != nil && s.client != refused && time.Now().Before(s.renewAt) {
@@ -91,7 +91,7 @@ func (c *Clusters) client(ctx context.Context, cluster model.Cluster, refused *C
 	}
 	way, err := c.wayInto(ctx, cluster, refused)
 	if err != nil {
-		return nil, CloudError("cannot get into the cluster", err)
+		return nil, CloudError("cannot get access to the cluster", err)
 	}
 	client, err := newClient(way)
 	if err != nil {
@@ -119,7 +119,7 @@ func (c *Clusters) wayInto(ctx context.Context, cluster model.Cluster, refused *
 	}
 	gateway, ok := c.cloud.(provider.Gateway)
 	if !ok {
-		return way{}, noAccess("this cloud offers no way into its clusters; give the account a kubeconfig")
+		return way{}, noAccess("this cloud gives no credentials for its clusters; give the account a kubeconfig in the accounts file")
 	}
 	var refusedToken string
 	if refused != nil {

@@ -33,7 +33,7 @@ func unreadable() *Error {
 	return &Error{Code: model.CodeUnreachable, Message: "the reply is not that of a Kubernetes API; check the cluster's address and any proxy"}
 }
 
-// CloudError words a cloud's failure at a step that comes before the cluster is read.
+// CloudError turns a cloud's failure, before the cluster itself is read, into an *Error.
 func CloudError(step string, err error) *Error {
 	if own, ok := errors.AsType[*Error](err); ok {
 		return own
@@ -50,7 +50,7 @@ func CloudError(step string, err error) *Error {
 	return &Error{Code: code, Message: step + ": " + failure.Message, RetryAfter: failure.RetryAfter}
 }
 
-// failure words the error of a request.
+// failure turns the error of a request into an *Error.
 func (c *Client) failure(err error) *Error {
 	if own, ok := errors.AsType[*Error](err); ok {
 		return own

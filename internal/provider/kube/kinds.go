@@ -51,7 +51,8 @@ func (c *Client) Resolve(ctx context.Context, apiVersion, kind string) (Resource
 	case err != nil:
 		return Resource{}, err
 	case len(found) == 0:
-		return Resource{}, &Error{Code: model.CodeNoSuchKind, Message: strings.TrimSuffix("the cluster has no kind "+kind+" in "+apiVersion, " in ")}
+		message := strings.TrimSuffix("the cluster has no kind "+kind+" in "+apiVersion, " in ")
+		return Resource{}, &Error{Code: model.CodeNoSuchKind, Message: message + "; see the KIND column of `kubectl api-resources`"}
 	case len(found) > 1:
 		message := fmt.Sprintf("the kind %s is in both %s and %s; name one in apiVersion", kind, found[0].GroupVersion(), found[1].GroupVersion())
 		return Resource{}, &Error{Code: model.CodeAmbiguousKind, Message: transport.Text(message)}

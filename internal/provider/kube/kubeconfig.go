@@ -46,7 +46,7 @@ func (k *Kubeconfig) configOf(ctx context.Context, cluster model.Cluster) (*rest
 	defer k.mu.Unlock()
 	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, &clientcmd.ConfigOverrides{}, nil).ClientConfig()
 	if err != nil {
-		return nil, noAccess("the context %s in %s lacks a server or a file that it names; try it with kubectl", name, k.path)
+		return nil, noAccess("the context %s in %s lacks a server, or names a certificate or token file that cannot be read; try it with kubectl", name, k.path)
 	}
 	if config.AuthProvider != nil {
 		// Renewing this token would mean writing to the file.
@@ -102,13 +102,13 @@ func (k *Kubeconfig) contextOf(ctx context.Context, file *clientcmdapi.Config, c
 	if chosen != "" {
 		return chosen, nil
 	}
-	return "", cmp.Or[error](doubt, noAccess("%s has no context for the cluster; name one %s", k.path, strings.Join(wanted, " or ")))
+	return "", cmp.Or[error](doubt, noAccess("%s has no context for the cluster; add one named %s", k.path, strings.Join(wanted, " or ")))
 }
 
 func (k *Kubeconfig) ambiguous(cluster model.Cluster, contextName, rival string) error {
 	advice := "give the account a kubeconfig of its own"
 	if contextName == cluster.Name && cluster.Name != cluster.ID {
-		advice = "name this one's " + contextNames(cluster)[0]
+		advice = "rename this cluster's context to " + contextNames(cluster)[0]
 	}
 	return noAccess("the context %s in %s could also mean %s; %s", contextName, k.path, rival, advice)
 }
@@ -123,7 +123,8 @@ func (k *Kubeconfig) rivalFor(ctx context.Context, cluster model.Cluster, contex
 	return "", nil
 }
 
-// mayShare is the accounts that have to be listed to trust a context. They are few, since one that is down leaves it in doubt.
+// mayShare is the accounts whose clusters could have a context of this name.
+// It lists as few as it can, because one account that is down makes the check unknown.
 func (k *Kubeconfig) mayShare(cluster model.Cluster, contextName string) []*Names {
 	switch {
 	case contextName == cluster.Name && cluster.Name != cluster.ID:

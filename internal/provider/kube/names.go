@@ -12,7 +12,7 @@ import (
 	"github.com/refit/refit/internal/provider"
 )
 
-// namesLast is how long one listing vouches that a name is one cluster's alone.
+// namesLast is how long a listing is trusted to say which clusters share a name.
 const namesLast = 10 * time.Minute
 
 // Names knows which of one account's clusters a context's name could mean. It is safe for concurrent use.

@@ -177,6 +177,8 @@ func (e *exchange) failure(err error) *Error {
 		return s.errorf(model.CodeBadQuery, "cannot parse the query: %s", s.quote(refusal.Msg))
 	case e.status == http.StatusUnprocessableEntity && refusal != nil:
 		return s.errorf(model.CodeQueryFailed, "cannot run the query: %s", s.quote(refusal.Msg))
+	case e.status == http.StatusNotFound:
+		return s.errorf(model.CodeUnreachable, "%s; its url in the accounts file must be what comes before /api/v1/query", answered)
 	case e.status != http.StatusOK:
 		return s.errorf(model.CodeUnreachable, "%s", answered)
 	case strings.Contains(err.Error(), `unexpected value type "string"`):

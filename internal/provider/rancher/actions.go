@@ -169,7 +169,7 @@ func (c *client) occupant(ctx context.Context, cluster model.Cluster, target rel
 	case found.health() == model.Absent:
 		return nil, nil
 	case found.chart().Name != chart && (!crds || !isCRDChart(found.chart().Name)):
-		return nil, rest.Errorf(provider.Rejected, "the release %s belongs to the chart %s: give %s a place of its own with the option namespace or release",
+		return nil, rest.Errorf(provider.Rejected, "the release %s belongs to the chart %s: install %s elsewhere, with the option namespace or release",
 			target, c.api.Quote(found.chart().Name), chart)
 	case found.health() == model.Progressing:
 		return nil, rest.Errorf(provider.Busy, "Helm is still working on %s (%s)", target, found.Spec.Info.Status)

@@ -168,8 +168,8 @@ func (c *client) describe(ctx context.Context, cluster model.Cluster, found subj
 		addon.UnmetSettings = unmet(wanted, live.Values)
 	}
 
-	// Without the values there is no telling what Helm's own words give away.
-	const withheld = "; see Rancher for the reason, as Refit cannot read the release's values to hide them"
+	// Helm's message can quote the values, so it is shown only if they can be hidden.
+	const withheld = "; see Rancher for the reason: Helm's message can quote secrets, and Refit cannot read the release's values to hide them"
 	reason, log := withheld, withheld
 	if err == nil {
 		blank, err := c.blankerFor(ctx, cluster, found.app, live.Values, wanted)
@@ -202,9 +202,9 @@ func (s subject) addon(now time.Time) model.Addon {
 	if s.app != nil && s.app.pending() && (op == nil || !op.running()) {
 		// Helm may be at work from outside Rancher, but not for this long.
 		if since := s.app.Spec.Info.LastDeployed; !since.IsZero() && now.Sub(since) > operationLife {
-			addon.Unfit = "it has been " + addon.Status + " for over an hour, so its Helm has died; " + s.app.remedy()
+			addon.Unfit = "it has been " + addon.Status + " for over an hour, so the Helm process has died; " + s.app.remedy()
 		}
-		addon.Status += "; if no Helm is at work on it, " + s.app.remedy()
+		addon.Status += "; if no Helm process is running for it, " + s.app.remedy()
 	}
 	if op == nil {
 		return addon

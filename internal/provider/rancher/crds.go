@@ -96,8 +96,8 @@ func (u *upgrade) addCRD(ctx context.Context, write model.CRDWrite, held invento
 	return u.appendCRD(ctx, target, write.Chart, version, merge(live, wanted), installed)
 }
 
-// crdValues reads a CRD chart's values for the wanted ones to go on. Only settings need
-// the right to them: without any, values that cannot be read are left as they are.
+// crdValues reads a CRD chart's live values, to merge the wanted ones into. If the token may not
+// read them and the wish has no settings, the chart keeps the values that it has.
 func (u *upgrade) crdValues(ctx context.Context, installed app, wanted document, hasSettings bool) (live, onTop document, err error) {
 	live, err = u.valuesInForce(ctx, u.cluster, installed)
 	if is(err, provider.Denied) && !hasSettings {
@@ -118,7 +118,7 @@ func (u *upgrade) takesBack(write model.CRDWrite, now string) bool {
 
 func (u *upgrade) appendCRD(ctx context.Context, target release, name, version string, values document, installed *app) error {
 	if target.namespace != u.target.namespace {
-		return rest.Errorf(provider.Rejected, "it is installed as %s, and one operation stays in one namespace; list it at %s too", target, version)
+		return rest.Errorf(provider.Rejected, "that chart is installed as %s, and one Helm operation cannot span two namespaces; add it to the fleet file at version %s", target, version)
 	}
 	again := installed != nil && installed.chart().Version == version
 	if _, err := u.findChart(ctx, u.cluster, u.repo, name, version, u.hidden || again); err != nil {

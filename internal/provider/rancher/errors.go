@@ -14,7 +14,7 @@ func explain(status int, body []byte) (provider.Kind, string) {
 		return provider.Denied, "the token has no access to this cluster"
 	case status == http.StatusNotFound && len(body) == 0:
 		// A missing object gets a body, so this must not pass for "not installed".
-		return provider.Denied, "the token has no right to this type of object, or the server does not know the type"
+		return provider.Denied, "the token has no permission for this type of object, or the server does not know the type"
 	}
 	var refusal struct {
 		Message string `json:"message"`

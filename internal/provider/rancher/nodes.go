@@ -106,7 +106,7 @@ func (c *client) confirmRemovals(ctx context.Context, cluster model.Cluster, wri
 		}
 	}
 	if len(unchanged) > 0 {
-		return rest.Errorf(provider.Rejected, "the pool is left as it was, as these nodes still have what was taken off them: %s", text.List(unchanged, 10))
+		return rest.Errorf(provider.Rejected, "the pool was not changed, because labels or taints that Refit removed are still on the nodes %s; check whether a controller or webhook puts them back", text.List(unchanged, 10))
 	}
 	return nil
 }

@@ -100,7 +100,7 @@ func list[T interface{ id() string }](ctx context.Context, api rest.Client, path
 }
 
 func errStalled() error {
-	return rest.Errorf(provider.Unavailable, "Rancher offers a further page of a listing, but sends nothing new")
+	return rest.Errorf(provider.Unavailable, "Rancher's listing is incomplete: its next page has nothing new")
 }
 
 // document is a whole object. A PUT replaces all of it, so an edit has to

@@ -152,9 +152,9 @@ func splitLabels(labels map[string]string) (custom, own map[string]string) {
 }
 
 func (c *client) applying(live provisioning) string {
-	// Just after a write, Updated still speaks of the one before.
+	// Just after a write, the Updated condition still describes the write before it.
 	if live.Status.ObservedGeneration < live.Metadata.Generation {
-		return "Rancher has yet to take up the change"
+		return "Rancher has not started to apply the change"
 	}
 	const updating = "Rancher is updating the cluster"
 	switch updated, _ := findCondition(live.Status.Conditions, "Updated"); {
@@ -188,7 +188,7 @@ func (c *client) SetPool(ctx context.Context, cluster model.Cluster, write model
 func checkLabels(write model.PoolWrite) error {
 	for _, key := range slices.Sorted(maps.Keys(write.Labels)) {
 		if _, had := write.Current.Labels[key]; !had && poolTraits.StopsKubelet(key) {
-			return rest.Errorf(provider.Rejected, "the kubelet would not start with the label %s", key)
+			return rest.Errorf(provider.Rejected, "the kubelet would not start with the label %s; use a key outside kubernetes.io and k8s.io", key)
 		}
 	}
 	return nil

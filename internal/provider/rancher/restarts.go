@@ -62,7 +62,7 @@ func turns(nodes int, concurrency string) int {
 func (c *client) reconciling(machines []machine, pool string) string {
 	for _, m := range machines {
 		if state, reported := findCondition(m.Status.Conditions, "Reconciled"); reported && state.Status != "True" && m.Metadata.Labels[poolLabel] == pool {
-			return c.api.Quote("Rancher is at work on the machine " + m.Metadata.Name + ": " + cmp.Or(state.Message, "not reconciled yet"))
+			return c.api.Quote("Rancher is updating the machine " + m.Metadata.Name + ": " + cmp.Or(state.Message, "not reconciled yet"))
 		}
 	}
 	return ""

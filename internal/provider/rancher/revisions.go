@@ -81,7 +81,7 @@ func (c *client) readPackedRevision(ctx context.Context, cluster model.Cluster, 
 	// Taking this for "no values" would wipe them with the next upgrade.
 	var found revision
 	if err != nil || rest.Decode(record, &found) != nil {
-		return revision{}, rest.Errorf(provider.Unsupported, "Rancher does not show Helm's record of the release")
+		return revision{}, rest.Errorf(provider.Unsupported, "Rancher did not return the secret's content")
 	}
 	return found, nil
 }

@@ -96,7 +96,7 @@ func (c Client) address(path Path, query url.Values) (string, error) {
 	for _, segment := range path {
 		// Escaping leaves these as they are, and they would address something else.
 		if segment == "" || segment == "." || segment == ".." {
-			return "", Errorf(provider.Rejected, "%q cannot be a name at %s", segment, c.Cloud)
+			return "", Errorf(provider.Rejected, "%q is not a name that %s accepts", segment, c.Cloud)
 		}
 		parts = append(parts, url.PathEscape(segment))
 	}
@@ -116,6 +116,9 @@ func (c Client) refusal(response *http.Response, body []byte) *provider.Error {
 	message := fmt.Sprintf("%s answered %d %s", c.Cloud, status, http.StatusText(status))
 	if reason != "" {
 		message += ": " + c.Quote(reason)
+	}
+	if status == http.StatusUnauthorized {
+		message = strings.TrimSuffix(message, ".") + "; check the account's token"
 	}
 	return &provider.Error{Kind: kind, Message: message, RetryAfter: transport.RetryAfter(response.Header)}
 }

@@ -69,7 +69,7 @@ func Parse(line string) (Line, error) {
 		}
 	}
 	if texts[dayOfMonth] != "*" && texts[dayOfWeek] != "*" {
-		return Line{}, errors.New("make the day of the month or the day of the week *; given both, cron fires on either and Temporal only where they meet")
+		return Line{}, errors.New("set the day of the month or the day of the week to *; with both given, cron fires when either matches, and Temporal only when both do")
 	}
 	firstDay := slices.Min(values[dayOfMonth])
 	if !slices.ContainsFunc(values[month], func(m int) bool { return firstDay <= longestMonth(m) }) {

@@ -1,4 +1,4 @@
-// Package expect compiles and evaluates the CEL expression that a check holds an object to.
+// Package expect compiles and evaluates a check's CEL expression.
 package expect
 
 import (
@@ -19,7 +19,7 @@ const (
 	costLimit = 1_000_000
 )
 
-// The ways in which an evaluation gives no answer, apart from those with no name of their own.
+// The errors of Holds that callers tell apart.
 var (
 	ErrMissingField = errors.New("the object has no such field")
 	ErrTooCostly    = errors.New("the expression takes more than the limit of 1,000,000 steps")
@@ -68,7 +68,7 @@ func Compile(source string) (*Expression, error) {
 func describe(problem *cel.Error) error {
 	message := strings.TrimSuffix(problem.Message, " (in container '')")
 	if strings.HasPrefix(message, "undeclared reference") {
-		message += "; the object is self"
+		message += "; start a field with self, as in self.status.phase"
 	}
 	if column := problem.Location.Column(); column >= 0 {
 		return fmt.Errorf("%s (column %d)", message, column+1)
@@ -107,11 +107,11 @@ func (e *Expression) explain(err error) error {
 	case missing:
 		return ErrMissingField
 	case strings.HasPrefix(message, "no such overload"):
-		return errors.New("an operator met a value of the wrong type; to mix whole numbers with fractions, use double()")
+		return errors.New("the expression mixes values of different types; to mix whole numbers with fractions, use double()")
 	case strings.HasPrefix(message, "index out of bounds"):
 		return errors.New("an index is past the end of a list")
 	case strings.HasSuffix(message, "by zero"):
 		return errors.New("the expression divides by zero")
 	}
-	return errors.New("a function or conversion could not take the value that it met")
+	return errors.New("a function or conversion in the expression failed on the object's value")
 }

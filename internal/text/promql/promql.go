@@ -14,7 +14,7 @@ import (
 type Cluster struct{ Name, ID, Region string }
 
 var (
-	// placeholder takes in near misses, such as ${cluster_name}, $cluster and {{cluster}}: sent as they are, they would match no series.
+	// placeholder also matches near misses, such as ${cluster_name}, $cluster and {{cluster}}: sent as they are, they would match no series.
 	placeholder = regexp.MustCompile(`\$\{[^}"'` + "`" + `]*\}?|\$\(?(?:cluster|CLUSTER)[\w.]*\)?|(?i:\{\{[\s.]*cluster[\w.\s]*\}\}|\{cluster\.\w+\})`)
 	number      = regexp.MustCompile(`^\d+$`)
 	// token is a comment, a string in any of the three quotes, a regular expression's operator, or one other character.
@@ -46,7 +46,7 @@ func Fill(query string, cluster Cluster) (string, error) {
 		case !strings.ContainsAny(part[:1], "\"'`"):
 			bare.WriteString(part)
 		case len(part) == 1:
-			return "", fmt.Errorf("a string that starts with %s does not end", part)
+			return "", fmt.Errorf("a string that starts with %s has no closing quote", part)
 		case placeholder.MatchString(part):
 			var err error
 			if part, err = cluster.fillString(part, previous, query); err != nil {
@@ -80,7 +80,7 @@ func (c Cluster) fillString(literal, previous, query string) (string, error) {
 			err = fmt.Errorf("%.40q is not ${cluster.name}, ${cluster.id} or ${cluster.region}%s", found, hint(found))
 		case value == "":
 			// It would match the series of every cluster that lacks the label.
-			err = fmt.Errorf("this cluster has nothing to put for %s", found)
+			err = fmt.Errorf("this cluster has no value for %s; take it out of the query", found)
 		case isPattern:
 			return regexp.QuoteMeta(value)
 		}

@@ -28,10 +28,10 @@ func TestFill(t *testing.T) {
 		assert.Equal(t, want, got)
 	}
 	for query, want := range map[string]string{
-		`up{c="${cluster.region}"}`:  "nothing to put",
+		`up{c="${cluster.region}"}`:  "no value for",
 		`up{c="${cluster}"}`:         "is not ${cluster.name}",
 		`up{c="${cluster.name"}`:     "is not ${cluster.name}",
-		`up{c="${cluster.name}}`:     "does not end",
+		`up{c="${cluster.name}}`:     "no closing quote",
 		`up{c=~"\d${cluster.name}"}`: "escape",
 		`${cluster.name}_up`:         "inside a string",
 	} {

@@ -52,7 +52,7 @@ func (v *Value) scalar() any {
 		}
 		v.Errorf("%s could be a number or text; write it as a plain decimal number, or put it in quotes", v.name)
 	case boolean && v.node.Style == 0:
-		v.Errorf("%s could be a switch or text; write %t, or put it in quotes", v.name, truth)
+		v.Errorf("%s could be a boolean or text; write %t, or put it in quotes", v.name, truth)
 	}
 	return text
 }
