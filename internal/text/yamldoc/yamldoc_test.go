@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/refit/refit/internal/text/yamldoc"
 )
@@ -140,4 +141,21 @@ func TestBlameFindsTheNearestLine(t *testing.T) {
 	doc.Root().Blame([]string{"list", "1", "b"}, "exact")
 	doc.Root().Blame([]string{"list", "1", "c"}, "follows from the first problem")
 	assert.EqualError(t, doc.Err(), "f.yaml:2: near\nf.yaml:3: exact\nf.yaml:4: \"c\" must be a single value, not a list")
+}
+
+func TestALostBangIsFoundHoweverTheFileIsSaved(t *testing.T) {
+	const clean = "a: é\nkept: '! b'\nlost: ! b\n"
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	require.NoError(t, err)
+	for name, text := range map[string]string{
+		"BOM":                     "\ufeff" + clean,
+		"CRLF":                    strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":                      strings.ReplaceAll(clean, "\n", "\r"),
+		"UTF-16":                  wide,
+		"a pasted line separator": "# note\u2028\n" + clean,
+	} {
+		root := read(t, text).Root()
+		assert.True(t, root.Get("lost").LostBang(), name)
+		assert.False(t, root.Get("kept").LostBang(), name)
+	}
 }
