@@ -115,6 +115,9 @@ func readAddon(v *yamldoc.Value) Addon {
 }
 
 func readVersion(v *yamldoc.Value) string {
+	if v.IsEmptyBlock() {
+		v.Errorf(`YAML drops a version that starts with >; put the range in quotes, as in ">5"`)
+	}
 	text := v.Text()
 	if text == "" {
 		return Present

@@ -209,3 +209,14 @@ func FuzzWhatReadAcceptsCanBeWritten(f *testing.F) {
 		}
 	})
 }
+
+func TestAnUnquotedRangeIsReadOrRefused(t *testing.T) {
+	const start = head + "  - provider: ibm\n    select: {names: [a]}\n    addons:\n      a: "
+	for _, span := range []string{"~1.23", "^1.2", "5.x", "<6", "5.1 - 5.3"} {
+		assert.Equal(t, span, mustRead(t, start+span+"\n").Targets[0].Addons[0].Version)
+	}
+	for _, span := range []string{">5", ">0.9", "> 5", ">=5.1 <6", "!=5.1", "{version: >=5.1}"} {
+		_, err := read(start + span + "\n")
+		assert.ErrorContains(t, err, "in quotes", span)
+	}
+}

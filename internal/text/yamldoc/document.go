@@ -124,8 +124,13 @@ var syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 // syntaxHints puts the parser's commonest complaints in a writer's terms.
 var syntaxHints = map[string]string{
 	"did not find expected alphabetic or numeric character": "put text that starts with * or & in quotes",
-	"found character that cannot start any token":           "indent with spaces, not tabs, and put text that starts with @ or % in quotes",
+	"found character that cannot start any token":           "indent with spaces, not tabs, and put text that starts with @, % or > in quotes",
 	"mapping values are not allowed in this context":        `check the indentation, and put text that holds ": " in quotes`,
+	"did not find expected comment or line break":           "put text that starts with > or | in quotes",
+	"found an indentation indicator equal to 0":             "put text that starts with > or | in quotes",
+	"did not find expected ',' or '}'":                      "inside { }, put text that holds a comma, a bracket or a brace in quotes",
+	"did not find expected ',' or ']'":                      "inside [ ], put text that holds a comma, a bracket or a brace in quotes",
+	"found unknown escape character":                        "put text that holds a backslash in single quotes",
 	"did not find expected key":                             "check the indentation and the quotes from here on",
 	"invalid leading UTF-8 octet":                           "save the file as UTF-8",
 	"invalid trailing UTF-8 octet":                          "save the file as UTF-8",

@@ -33,6 +33,11 @@ func (v *Value) IsNull() bool { return v.node == nil || v.node.ShortTag() == nul
 // IsBlank reports whether nothing at all follows the value's key.
 func (v *Value) IsBlank() bool { return v.Written() && v.IsNull() && v.node.Value == "" }
 
+// IsEmptyBlock reports whether the value is a ">" with no text under it, which is how YAML reads an unquoted >5.
+func (v *Value) IsEmptyBlock() bool {
+	return v.Written() && v.node.Style&yaml.FoldedStyle != 0 && v.node.Value == ""
+}
+
 // IsMapping reports whether the value holds keys.
 func (v *Value) IsMapping() bool { return v.is(yaml.MappingNode) }
 
