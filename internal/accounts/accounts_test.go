@@ -103,3 +103,11 @@ func TestExample(t *testing.T) {
 	require.NoError(t, err)
 	assert.Len(t, set, 4)
 }
+
+func TestASecretFileMayBeUTF16(t *testing.T) {
+	path := env{}.withFile(t, "accounts: [{name: a, provider: civo, url: 'http://127.0.0.1', secretFile: token}]")["REFIT_ACCOUNTS"]
+	require.NoError(t, os.WriteFile(filepath.Join(filepath.Dir(path), "token"), []byte("\xff\xfea\x00b\x00\r\x00\n\x00"), 0o600))
+	configs, _, err := readFile(path, nil)
+	require.NoError(t, err)
+	assert.Equal(t, "ab", configs[0].secret)
+}

@@ -34,6 +34,9 @@ func TestBadSourcesAndKubeconfigs(t *testing.T) {
 		source("secretEnv: THANOS_TOKEN"):               "THANOS_TOKEN is not set",
 		source("caFile: token"):                         "must hold certificates",
 		kubeconfig("nowhere"):                           "cannot read the kubeconfig",
+		kubeconfig("~/.kube/config"):                    "are not expanded",
+		kubeconfig("'${HOME}/config'"):                  "are not expanded",
+		source("caFile: $HOME/ca.pem"):                  "are not expanded",
 		kubeconfig("."):                                 "is a folder",
 		kubeconfig(`"users:\n- token: a/hush"`):         "never its content",
 	} {

@@ -14,6 +14,9 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/text/yamldoc"
 )
@@ -196,6 +199,14 @@ func (f *file) path(v *yamldoc.Value) string {
 	return filepath.Join(f.dir, v.Text())
 }
 
+// unexpanded ends the message about a missing file whose path only a shell would find.
+func unexpanded(path *yamldoc.Value) string {
+	if strings.HasPrefix(path.Text(), "~") || strings.Contains(path.Text(), "$") {
+		return "; ~ and $VARIABLES are not expanded, so write the full path"
+	}
+	return ""
+}
+
 func (f *file) content(v *yamldoc.Value) string {
 	data, err := readSmall(f.path(v))
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
@@ -204,7 +215,7 @@ func (f *file) content(v *yamldoc.Value) string {
 	switch {
 	case err == nil:
 	case likePath.MatchString(v.Text()):
-		v.Errorf("cannot read the file %s: %v", f.path(v), err)
+		v.Errorf("cannot read the file %s: %v%s", f.path(v), err, unexpanded(v))
 	default:
 		v.Errorf("%s must be the path of a file, and never the secret itself: %v", v.Key(), err)
 	}
@@ -221,7 +232,9 @@ func readSmall(path string) ([]byte, error) {
 	if len(data) > yamldoc.MaxBytes {
 		return nil, errors.New("it is larger than the limit of 1 MiB")
 	}
-	return data, err
+	// PowerShell's redirect writes UTF-16.
+	text, _, decodeErr := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return text, cmp.Or(err, decodeErr)
 }
 
 // set parses a value that is written, and leaves the default if it is not.

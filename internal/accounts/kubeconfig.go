@@ -11,7 +11,7 @@ import (
 // isPasted tells a file's content, plain or in base64, from its path.
 func isPasted(text string) bool {
 	const longestPath = 300
-	return strings.ContainsAny(text, "\n{") || len(text) > longestPath && !strings.Contains(text, ".")
+	return strings.ContainsAny(strings.TrimPrefix(text, "${"), "\n{") || len(text) > longestPath && !strings.Contains(text, ".")
 }
 
 // kubeconfig only looks for the file. It is parsed when a check first needs it.
@@ -24,7 +24,7 @@ func (f *file) kubeconfig(v *yamldoc.Value) string {
 		return ""
 	}
 	if info, err := os.Stat(f.path(v)); err != nil {
-		v.Errorf("cannot read the kubeconfig: %v", err)
+		v.Errorf("cannot read the kubeconfig: %v%s", err, unexpanded(v))
 	} else if info.IsDir() {
 		v.Errorf("the kubeconfig %s is a folder; name one file", f.path(v))
 	}
