@@ -2,6 +2,7 @@
 package prometheus
 
 import (
+	"cmp"
 	"context"
 	"crypto/x509"
 	"encoding/base64"
@@ -138,6 +139,7 @@ func (e *exchange) Do(ctx context.Context, request *http.Request) (*http.Respons
 	for name, value := range config.Headers {
 		request.Header.Set(name, value)
 	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host) // net/http ignores the header
 	if config.Username != "" {
 		request.Header.Set("Authorization", "Basic "+e.source.password())
 	} else if config.Secret != "" {
