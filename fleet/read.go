@@ -143,7 +143,7 @@ func readSettings(v *yamldoc.Value) map[string]json.RawMessage {
 func readPool(v *yamldoc.Value) Pool {
 	v.Fields("labels", "taints", "keep", "keepLabels", "keepTaints", "timeout", "verify")
 	pool := Pool{Name: v.Key(), Keep: v.Get("keep").Texts(), Timeout: readTimeLimit(v.Get("timeout"))}
-	pool.KeepLabels, pool.KeepTaints = v.Get("keepLabels").Texts(), v.Get("keepTaints").Texts()
+	pool.KeepLabels, pool.KeepTaints = readKeys(v.Get("keepLabels")), readKeys(v.Get("keepTaints"))
 	pool.Verify = strings.ToLower(readUnlessBlank(v.Get("verify")))
 	if labels := v.Get("labels"); labels.Written() {
 		pool.Labels, pool.RemoveLabels = readLabels(labels)
@@ -152,6 +152,16 @@ func readPool(v *yamldoc.Value) Pool {
 		pool.Taints, pool.RemoveTaints = readTaints(taints)
 	}
 	return pool
+}
+
+// readKeys refuses a glob that no key can match, as what it was meant to keep would be removed.
+func readKeys(v *yamldoc.Value) []string {
+	for _, item := range v.List() {
+		if strings.ContainsAny(item.Text(), "=:“”‘’") {
+			item.Errorf(`%q takes keys or globs, such as "team/*", with no value, effect or curly quotes; %s matches no key`, v.Key(), quote(item.Text()))
+		}
+	}
+	return v.Texts()
 }
 
 func readLabels(v *yamldoc.Value) (set map[string]string, remove []string) {

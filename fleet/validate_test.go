@@ -74,6 +74,8 @@ var badShapes = []badFile{
 }
 
 var badMeanings = []badFile{
+	{withPool(`taints: [], keepTaints: ["spot:NoSchedule"]`), "matches no key"},
+	{withPool(`labels: {}, keepLabels: [“team/*”]`), "curly quotes"},
 	{withSelect(`{names: ["shop\u00a0"]}`), "invisible character"},
 	{withSelect(`{names: [a], exclude: "b, c"}`), "must be a list"},
 	{withAddons("ibm", "a: latest, A: absent"), `add-on "a" is repeated`},
