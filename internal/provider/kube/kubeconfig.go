@@ -3,6 +3,8 @@ package kube
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -70,8 +72,11 @@ func (k *Kubeconfig) load() (*clientcmdapi.Config, error) {
 		return k.parsed, nil
 	}
 	parsed, err := clientcmd.LoadFromFile(k.path)
+	if _, unread := errors.AsType[*fs.PathError](err); unread {
+		return nil, noAccess("cannot read the account's kubeconfig: %v", err)
+	}
 	if err != nil || clientcmd.ResolveLocalPaths(parsed) != nil {
-		return nil, noAccess("%s cannot be read as a kubeconfig, or repeats a name; try it with kubectl", k.path)
+		return nil, noAccess("%s cannot be read as a kubeconfig, or repeats a name; for the cause, run `kubectl config view --kubeconfig %[1]s`", k.path)
 	}
 	k.parsed, k.parsedAs = parsed, info
 	return parsed, nil

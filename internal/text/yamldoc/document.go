@@ -107,7 +107,7 @@ func (d *Document) parse(data []byte) *yaml.Node {
 			}
 			return content
 		case err != nil:
-			d.reportSyntax(err)
+			d.reportSyntax(err, data)
 			return nil
 		case node.Content[0].Tag == nullTag && node.Content[0].Value == "":
 		case content != nil:
@@ -138,7 +138,13 @@ var syntaxHints = map[string]string{
 	"control characters are not allowed":                    "save the file as UTF-8 text",
 }
 
-func (d *Document) reportSyntax(err error) {
+// pastedMarks come along with text from a web page, and the parser's complaint does not name them.
+var pastedMarks = map[string]string{
+	"\u00a0": "a no-break space; replace each with a plain space",
+	"```":    "a Markdown code fence; remove it",
+}
+
+func (d *Document) reportSyntax(err error, data []byte) {
 	parts := syntaxError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1]) // zero where the parser names none
 	cause := strings.TrimSpace(parts[2])
@@ -146,4 +152,9 @@ func (d *Document) reportSyntax(err error) {
 		cause += "; " + hint
 	}
 	d.report(line, "not valid YAML: %s", cause)
+	for pasted, what := range pastedMarks {
+		if before, _, found := bytes.Cut(data, []byte(pasted)); found {
+			d.report(1+bytes.Count(before, []byte("\n")), "this line has %s", what)
+		}
+	}
 }

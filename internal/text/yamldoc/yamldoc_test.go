@@ -159,3 +159,13 @@ func TestALostBangIsFoundHoweverTheFileIsSaved(t *testing.T) {
 		assert.False(t, root.Get("kept").LostBang(), name)
 	}
 }
+
+func TestWhatWasPastedIsNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"a: 1\nb:\u00a02\nc: 3\n": "f.yaml:2: this line has a no-break space",
+		"```yaml\na: 1\n```\n":    "f.yaml:1: this line has a Markdown code fence",
+	} {
+		_, err := yamldoc.Read("f.yaml", strings.NewReader(text))
+		assert.ErrorContains(t, err, want)
+	}
+}
