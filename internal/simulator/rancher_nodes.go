@@ -86,7 +86,7 @@ func (c *call) nodeObject(m machine) object {
 	return object{
 		"id": m.node.Name, "type": "node", "apiVersion": "v1", "kind": "Node",
 		"metadata": object{
-			"name": m.node.Name, "resourceVersion": strconv.Itoa(m.node.version), "labels": withLabels(m.node.Labels, m.systemLabels()),
+			"name": m.node.Name, "resourceVersion": strconv.Itoa(m.node.versionAt(c.now)), "labels": withLabels(m.node.Labels, m.systemLabels()),
 			"annotations": object{
 				"cluster.x-k8s.io/machine": m.name(), clusterNameLabel: m.cluster.Name,
 				"cluster.x-k8s.io/cluster-namespace": m.cluster.namespace(),
@@ -117,7 +117,7 @@ func (s *Simulator) putNode(c *call) handler {
 	system := m.systemLabels()
 	w.Pool, w.Labels = m.pool.Name, withoutLabels(w.Labels, func(key string) bool { return system[key] != "" })
 	return func(c *call) reply {
-		if refusal := c.checkReplacement(body.Metadata.ResourceVersion, strconv.Itoa(m.node.version)); refusal != nil {
+		if refusal := c.checkReplacement(body.Metadata.ResourceVersion, strconv.Itoa(m.node.versionAt(c.now))); refusal != nil {
 			return *refusal
 		}
 		if s.dropped(c, w) {

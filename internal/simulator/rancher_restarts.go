@@ -42,9 +42,18 @@ func (s *Simulator) restartNodes(c *call, w *Write, p *pool) {
 		}
 	}
 	for _, n := range p.nodes {
+		n.version = n.versionAt(c.now)
 		n.restart = restart{before: n.startedWith(c.now), after: p.Pool, noticed: noticed, begins: turn, ends: turn.Add(took)}
 		turn = n.ends
 	}
+}
+
+// versionAt counts the end of a restart, at which the node rewrites its annotation.
+func (n *node) versionAt(now time.Time) int {
+	if now.Before(n.ends) {
+		return n.version
+	}
+	return n.version + 1
 }
 
 func (r restart) startedWith(now time.Time) Pool {

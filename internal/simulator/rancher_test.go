@@ -114,6 +114,17 @@ func TestRancherPoolRemovalsStayOnNodes(t *testing.T) {
 	}
 }
 
+func TestRancherRefusesANodeThatWasReadBeforeItsRestart(t *testing.T) {
+	c := start(t, func(w *sim.World) { w.Rancher.RestartAfter = time.Hour })
+	require.Equal(t, 200, c.do("PUT", provisioning, strings.Replace(c.get(provisioning).body, `"tier":"frontend"`, `"new":"1"`, 1)).status)
+	c.Advance(30 * time.Minute)
+	const path = factory + "nodes/factory-edge-1"
+	before := c.get(path).body
+	c.Advance(time.Hour)
+	assert.Equal(t, []int{409, 200}, []int{c.do("PUT", path, before).status, c.do("PUT", path, c.get(path).body).status})
+	assert.Empty(t, c.lastWrite().Clobbered)
+}
+
 func TestRancherPutRevealsLostFields(t *testing.T) {
 	c := start(t)
 	careless := strings.NewReplacer(`"workerRole":true`, `"workerRole":false`, "9007199254740993", "9007199254740992", `"cni":"calico",`, "")
