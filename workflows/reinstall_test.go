@@ -219,6 +219,28 @@ func TestAStuckAddonHoldsTheRollout(t *testing.T) {
 	})
 }
 
+func TestAnAddonThatCanBeReadAgainIsNoLongerStuck(t *testing.T) {
+	world := shopWorld()
+	world.Timings.Removal = 25 * time.Minute
+	s := newStage(t, world)
+	var alarmed, wasAlarmed bool
+	s.prepare = func() {
+		Register(s.env)
+		s.findsStuck("shop", func() bool { return alarmed })
+		s.env.OnUpsertMemo(mock.Anything).Run(func(args mock.Arguments) {
+			if saved, ok := args[0].(map[string]any)[model.SavedMemo].(model.Saved); ok {
+				alarmed, wasAlarmed = saved.Stuck != "", alarmed || wasAlarmed
+			}
+		}).Return(nil)
+	}
+	s.at(time.Minute, func() { s.sim.MustInject(simulator.Fault{Kind: simulator.Error}) })
+	s.at(7*time.Minute, func() { s.sim.Clear() })
+	report := s.applyFile("targets: [{provider: ibm, select: {names: [shop]}, " + reinstallDriver + "}]\nrollout: {retryFor: 15m}")
+	assert.Equal(t, model.Succeeded, report.Progress.Phase, report.Progress.Reason)
+	assert.True(t, wasAlarmed)
+	s.assertDriver("3.0.1")
+}
+
 func TestATimeoutHoldsUnderConstant429s(t *testing.T) {
 	s := newStage(t, shopWorld())
 	s.at(5*time.Second, func() { s.sim.MustInject(simulator.Fault{Kind: simulator.Error, Status: http.StatusTooManyRequests}) })

@@ -127,12 +127,14 @@ func (a *addon) awaitGone(ctx, abortable workflow.Context, disable delivery) err
 			a.vault.markGone(ctx)
 			return nil
 		case outcomeOf(ctx, err).code != model.CodeTimedOut:
-			a.vault.stuck(ctx, "it was disabled, and now "+outcomeOf(ctx, err).detail, nil)
+			a.vault.stuck(ctx, "its disable was sent, but it cannot be read: "+outcomeOf(ctx, err).detail, nil)
 			a.vault.rest(ctx)
 		case (disable.unanswered || overdue) && !disable.accepted && a.seen.Health != model.Progressing:
 			return a.stillListed(ctx, abortable, disable)
 		case overdue:
 			a.vault.stuck(ctx, old.Version+" is still listed long after its disable, so nothing can be enabled", nil)
+		case flow.Format(ctx) >= 3:
+			a.vault.markReadable(ctx)
 		}
 		// The cloud may have dropped a disable that it accepted. Whatever it answers, the next round's reads tell.
 		if disable.accepted && outcomeOf(ctx, err).code == model.CodeTimedOut && !a.aborted(abortable) {

@@ -73,6 +73,13 @@ func (v *vault) markListed(ctx workflow.Context) {
 	v.keep(ctx, saved)
 }
 
+// markReadable ends an alarm that was raised because the add-on could not be read.
+func (v *vault) markReadable(ctx workflow.Context) {
+	if v.saved.Stuck != "" {
+		v.keep(ctx, v.allClear(ctx))
+	}
+}
+
 // markStaying ends an alarm that markListed could not.
 func (v *vault) markStaying(ctx workflow.Context) {
 	if v.relapsed {
