@@ -278,6 +278,24 @@ func TestNoFreezeHoldsTheReturnOfADisabledAddon(t *testing.T) {
 	s.assertDriver("3.0.1")
 }
 
+func TestADisabledAddonGetsNoNewVersionWhileTheBansAreUnknown(t *testing.T) {
+	for version, want := range map[string][]string{"3.0.0": {"enable 3.0.0"}, "3.0.1": nil} {
+		s := newStage(t, shopWorld())
+		require.NoError(t, s.sim.SetAddon("shop", simulator.Addon{Name: driver, Health: simulator.Absent}))
+		rules := s.keepRules()
+		s.prepare = func() {
+			Register(s.env)
+			s.findsDisabled("addon/ibm/" + s.sim.Cluster("shop").ID + "/" + driver)
+			s.env.OnActivity(s.do.FindLocks, mock.Anything, mock.Anything).Return(func(ctx context.Context, in []model.Cluster) ([]model.FoundLock, error) {
+				rules.terminate(true)()
+				return s.do.FindLocks(ctx, in)
+			})
+		}
+		s.applyToShop("addons: {" + driver + ": " + version + "}")
+		assert.Equal(t, want, s.writes(), version)
+	}
+}
+
 func TestAnEmergencyPassesWindowsAndEarlierFreezes(t *testing.T) {
 	const closed = "windows: [{days: [sun], from: '01:00', to: '02:00'}], "
 	forRule(t, named("a", "b"), func(t *testing.T, s *fleetStage) {

@@ -68,7 +68,7 @@ func (c *cluster) outside(ctx workflow.Context, freezes []model.Freeze) (keys []
 
 // holdForRules only brings disabled add-ons back. If that was all that there was to do, nothing was held.
 func (c *cluster) holdForRules(ctx workflow.Context, why *outcome) model.ClusterResult {
-	c.bringBackDisabled(ctx)
+	c.bringBackDisabled(ctx, why)
 	result := c.conclude(ctx)
 	if (c.has(model.Pending) || why.code == model.CodeBanned) && result.State != model.Failed && result.State != model.Stopped {
 		result.State, result.Reason, result.Held = model.SetAside, why.detail, why.code
