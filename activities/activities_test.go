@@ -185,7 +185,7 @@ func TestASurveyBelievesNothingThatAnotherRunIsChanging(t *testing.T) {
 					Status: tc.status, CloseTime: timestamppb.New(time.Now().Add(-tc.closedAgo)), ParentExecution: &commonpb.WorkflowExecution{WorkflowId: "rollout/other"},
 				},
 			}
-			surveyed, _ := try(b, b.SurveyClusters, model.Survey{
+			surveyed, _ := try(b, b.PlanClusters, model.Survey{
 				Wishes:   map[int]model.Wishes{0: {Addons: []fleet.Addon{{Name: tc.wish, Version: fleet.Present}}}},
 				Clusters: []model.SurveyCluster{{Cluster: b.cluster}},
 			})

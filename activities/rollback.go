@@ -37,22 +37,12 @@ func (a *Activities) ListRollback(ctx context.Context, in model.RolloutInput) (m
 	return discovered, err
 }
 
-// SurveyRollback is SurveyClusters for a Survey with a Rollback, under a name that older workers refuse.
-func (a *Activities) SurveyRollback(ctx context.Context, in model.Survey) (model.Surveyed, error) {
-	return a.SurveyClusters(ctx, in)
-}
-
-func (a *Activities) surveyWayBack(ctx context.Context, in model.Survey, c model.SurveyCluster) (found surveyedCluster, err error) {
+func (a *Activities) surveyWayBack(ctx context.Context, in model.Survey, c model.SurveyCluster, bans []model.Ban) (found surveyedCluster, err error) {
 	account, err := a.Accounts.Get(c.Cluster.Provider, c.Cluster.Account)
 	if err != nil {
 		return found, err
 	}
-	rules, err := a.guardrails.Read(ctx, a.Temporal, a.Payloads)
-	if err != nil {
-		found.finding.Stale = "the bans cannot be read: " + err.Error()
-		return found, nil //nolint:nilerr // the cluster is set aside, and read again
-	}
-	planner := rollback.Planner{Record: a.record(), Asked: *in.Rollback, Bans: rules.Bans, Now: a.Now}
+	planner := rollback.Planner{Record: a.record(), Asked: *in.Rollback, Bans: bans, Now: a.Now}
 	planned, err := planner.Plan(ctx, account, c.Cluster, in.Catalog)
 	if found.finding.Stale = planned.Wait; err != nil || planned.Wait != "" {
 		return found, err

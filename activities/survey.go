@@ -18,27 +18,42 @@ import (
 
 const batchReaders = 8
 
-// SurveyClusters reads and plans a batch of clusters.
+// SurveyClusters is PlanClusters under the name that the first two releases' runs call.
 func (a *Activities) SurveyClusters(ctx context.Context, in model.Survey) (model.Surveyed, error) {
+	return a.PlanClusters(ctx, in)
+}
+
+// PlanClusters reads and plans a batch of clusters. An older worker, which would
+// ignore bans, saved plans and rollbacks, does not know this name.
+func (a *Activities) PlanClusters(ctx context.Context, in model.Survey) (model.Surveyed, error) {
 	defer keepAlive(ctx)()
+	rules, err := a.guardrails.Read(ctx, a.Temporal, a.Payloads)
+	if err != nil {
+		unplanned := model.Finding{Stale: text.Clip("the shared rules cannot be read: "+err.Error(), longestReason)}
+		return model.Surveyed{Findings: slices.Repeat([]model.Finding{unplanned}, len(in.Clusters))}, ctx.Err()
+	}
 	clusters := make([]surveyedCluster, len(in.Clusters))
 	earlier := &store.Attempts{Client: a.Temporal, Payloads: a.Payloads, RolloutID: activity.GetInfo(ctx).WorkflowExecution.ID, Scheduled: in.Scheduled}
 	observe.Each(len(in.Clusters), batchReaders, func(i int) {
 		var err error
-		if clusters[i], err = a.surveyCluster(ctx, in, in.Clusters[i], earlier); err != nil {
+		if clusters[i], err = a.surveyCluster(ctx, in, in.Clusters[i], rules.Bans, earlier); err != nil {
 			failure := provider.Classify(err)
 			clusters[i].finding = model.Finding{Problem: text.Clip(failure.Message, longestReason), Transient: failure.Kind.Transient()}
 		}
 	})
 
 	surveyed := model.Surveyed{Plans: map[string]model.Plan{}, Settings: model.SettingsTable{}}
-	for _, cluster := range clusters {
+	for i, cluster := range clusters {
+		saved := in.Consents[in.Clusters[i].Consent].Saved
 		if planned := cluster.plan; planned != nil {
 			if in.Settings != nil {
 				planned.Addons = surveyed.Settings.DetachChanges(planned.Addons)
 			}
 			cluster.finding = model.Finding{PlanKey: model.Fingerprint(planned), Suspect: plan.Suspect(*planned)}
 			surveyed.Plans[cluster.finding.PlanKey] = *planned
+		} else if saved != nil && saved.LeftOut != "" {
+			// It is read only to see whether this change has broken it, so it is not waited for.
+			cluster.finding = model.Finding{Problem: saved.Plan().Refusals[0].Text, Suspect: cluster.finding.Suspect}
 		}
 		surveyed.Findings = append(surveyed.Findings, cluster.finding)
 		surveyed.Newest = plan.Raise(surveyed.Newest, cluster.ownCatalog)
@@ -54,22 +69,19 @@ type surveyedCluster struct {
 	ownCatalog model.Catalog
 }
 
-func (a *Activities) surveyCluster(ctx context.Context, in model.Survey, c model.SurveyCluster, earlier *store.Attempts) (found surveyedCluster, err error) {
+func (a *Activities) surveyCluster(
+	ctx context.Context, in model.Survey, c model.SurveyCluster, bans []model.Ban, earlier *store.Attempts,
+) (found surveyedCluster, err error) {
 	if in.Rollback != nil {
-		return a.surveyWayBack(ctx, in, c)
+		return a.surveyWayBack(ctx, in, c, bans)
 	}
 	client, err := a.client(c.Cluster)
 	if err != nil {
 		return found, err
 	}
-	rules, err := a.guardrails.Read(ctx, a.Temporal, a.Payloads)
-	if err != nil {
-		found.finding.Stale = "the shared rules cannot be read: " + err.Error()
-		return found, nil //nolint:nilerr // the cluster is set aside, and planned again
-	}
 	wishes, consent := in.Settings.AttachWishes(in.Wishes[c.Wishes]), in.Consents[c.Consent]
 	facts, err := observe.Observe(ctx, client, wishes, plan.Facts{
-		Cluster: c.Cluster, Catalog: in.Catalog, Abandoned: c.Abandoned, Disabled: c.Spare, Scheduled: in.Scheduled, Pins: consent.Versions, Bans: rules.Bans,
+		Cluster: c.Cluster, Catalog: in.Catalog, Abandoned: c.Abandoned, Disabled: c.Spare, Scheduled: in.Scheduled, Pins: consent.Versions, Bans: bans,
 	})
 	if err != nil {
 		return found, err

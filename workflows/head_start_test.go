@@ -41,8 +41,8 @@ func TestOneCanaryStartsDuringTheSurvey(t *testing.T) {
 				holdsLast := func(in model.Survey) bool {
 					return slices.ContainsFunc(in.Clusters, func(c model.SurveyCluster) bool { return c.Cluster.Name == last })
 				}
-				s.env.OnActivity(s.do.SurveyClusters, mock.Anything, mock.MatchedBy(holdsLast)).After(2 * time.Minute).Return(s.do.SurveyClusters)
-				s.env.OnActivity(s.do.SurveyClusters, mock.Anything, mock.Anything).Return(s.do.SurveyClusters)
+				s.env.OnActivity(s.do.PlanClusters, mock.Anything, mock.MatchedBy(holdsLast)).After(2 * time.Minute).Return(s.do.PlanClusters)
+				s.env.OnActivity(s.do.PlanClusters, mock.Anything, mock.Anything).Return(s.do.PlanClusters)
 				s.env.OnActivity(s.do.ListClusters, mock.Anything, mock.Anything).Return(func(ctx context.Context, in model.RolloutInput) (model.Discovered, error) {
 					found, err := s.do.ListClusters(ctx, in)
 					for _, selected := range found.Inventory.Selection.Clusters {

@@ -27,7 +27,7 @@ func TestKeptLabelsGoToNoWorkerThatWouldRemoveThem(t *testing.T) {
 	edge := s.sim.Cluster("shop").Pools[0]
 	assert.Equal(t, map[string]string{"gpu": "1"}, edge.Labels)
 	assert.Empty(t, edge.Taints)
-	assert.Subset(t, called, []string{"SurveyKeeping", "SetPoolKeeping"})
+	assert.Subset(t, called, []string{"PlanClusters", "SetPoolKeeping"})
 	assert.NotContains(t, called, "SetPool")
 	assert.NotContains(t, called, "SurveyClusters")
 }

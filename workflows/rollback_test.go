@@ -51,7 +51,7 @@ func (s *rollbackStage) rollBack(rollout string) model.Report {
 	s.prepare = func() {
 		s.cast()
 		s.env.OnActivity(s.do.ListRollback, mock.Anything, mock.Anything).Return(model.Discovered{Inventory: inventory}, nil)
-		s.env.OnActivity(s.do.SurveyRollback, mock.Anything, mock.Anything).Return(s.survey)
+		s.env.OnActivity(s.do.PlanClusters, mock.Anything, mock.Anything).Return(s.survey)
 		s.env.OnActivity(s.do.AddBans, mock.Anything, mock.Anything).Return(s.addBans)
 	}
 	return s.apply(model.RolloutInput{

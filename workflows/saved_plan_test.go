@@ -99,6 +99,6 @@ func TestASavedPlanIsNotSurveyedUnderAnOldName(t *testing.T) {
 	in := s.savePlan(`targets: [{provider: ibm, select: {names: [shop]}, addons: {istio: "1.11"}}]`)
 	started := s.activitiesStarted()
 	assert.Equal(t, model.Succeeded, s.apply(in).Progress.Phase)
-	assert.Equal(t, 1, started["SurveySaved"])
+	assert.Equal(t, 1, started["PlanClusters"])
 	assert.Zero(t, started["SurveyClusters"])
 }

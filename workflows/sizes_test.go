@@ -58,7 +58,7 @@ func TestNoPayloadHoldsASettingTwice(t *testing.T) {
 		})
 	}
 	assert.Equal(t, model.Counts{Total: clusters, Changed: clusters}, s.applyFile(file).Progress.Counts)
-	for _, what := range []string{"the result of ListClusters", "SurveyClusters", "the result of SurveyClusters", "ReadSoak"} {
+	for _, what := range []string{"the result of ListClusters", "PlanClusters", "the result of PlanClusters", "ReadSoak"} {
 		require.True(t, checked[what], what)
 	}
 	assert.Contains(t, s.sim.Cluster("c-00030").Addon("base").Options, setting)

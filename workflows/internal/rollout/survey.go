@@ -89,6 +89,10 @@ func (r *rollout) surveyOf(batch []*member) model.Survey {
 		Consents:  map[int]model.Consent{},
 		Bound:     r.Consents != nil,
 		Scheduled: r.in.Scheduled,
+		Rollback:  r.in.Rollback,
+	}
+	if saved := r.in.Saved; saved != nil {
+		in.Offered = saved.Offered[batch[0].Cluster.Provider]
 	}
 	// Once a cluster may have been changed, no newer version may be chosen.
 	if r.Surveyed {
@@ -112,15 +116,9 @@ func (r *rollout) surveyBatch(ctx workflow.Context, batch []*member, in model.Su
 	var surveyed model.Surveyed
 	first, began := batch[0].Cluster, workflow.Now(ctx)
 	call := r.batchCall(flow.QueueOf(ctx, first), fmt.Sprintf("survey %s, from %s", text.Count(len(batch), "cluster"), first.Name))
-	survey := flow.Do.SurveyClusters
-	if in.KeepsApart() {
-		survey = flow.Do.SurveyKeeping
-	}
-	if saved := r.in.Saved; saved != nil {
-		survey, in.Offered = flow.Do.SurveySaved, saved.Offered[first.Provider]
-	}
-	if in.Rollback = r.in.Rollback; in.Rollback != nil {
-		survey = flow.Do.SurveyRollback
+	survey := flow.Do.PlanClusters
+	if flow.Format(ctx) < 3 {
+		survey = flow.Do.SurveyClusters
 	}
 	err := workflow.ExecuteActivity(call.On(r.reading), survey, in).Get(ctx, &surveyed)
 	if len(surveyed.Newest) > 0 {
