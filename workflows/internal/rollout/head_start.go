@@ -8,6 +8,9 @@ import (
 	"github.com/refit/refit/internal/model"
 )
 
+// headStartLead is how many clusters are read one batch at a time, which takes longer than a canary's start.
+const headStartLead = 50
+
 // giveHeadStart starts one canary during a long survey: the one that would have gone first after it.
 // Whatever speaks against that ends the head start, and the canary then waits for the survey as usual.
 func (r *rollout) giveHeadStart(ctx workflow.Context) {
@@ -26,15 +29,26 @@ func (r *rollout) giveHeadStart(ctx workflow.Context) {
 
 func (m *member) unfinishedAndUnread() bool { return m.Unfinished && m.State == model.Unread }
 
-// unfinishedFirst orders the survey.
-func unfinishedFirst(a, b *member) int {
+// surveyRank puts first the clusters that the head start waits for.
+func (m *member) surveyRank() int {
 	switch {
-	case a.Unfinished == b.Unfinished:
+	case m.Unfinished:
 		return 0
-	case a.Unfinished:
-		return -1
+	case m.Waves&1 != 0:
+		return 1
 	}
-	return 1
+	return 2
+}
+
+// surveysAtOnce begins slowly, so that the canary writes before the survey has spent the rate limit's first period.
+func (r *Roster) surveysAtOnce() int {
+	if r.Surveyed {
+		return mostSurveys
+	}
+	if counts := r.counts(); (r.HeadStart || counts.Running > 0) && len(r.Members)-counts.Unread < headStartLead {
+		return 1
+	}
+	return mostSurveys
 }
 
 func (r *rollout) mayGoAhead(ctx workflow.Context, m *member) bool {
