@@ -64,7 +64,7 @@ func (a *Activities) AwaitCheck(ctx context.Context, in model.CheckPoll) (model.
 	streak := plan.Extend(last.Streak, reading)
 	elapsed := a.Now().Sub(begins)
 	if rules.Concluded(streak, elapsed) {
-		return reading, nil
+		return lastReading(reading, in.FailIfUnmet)
 	}
 	activity.RecordHeartbeat(ctx, tally{streak, attempt})
 	if reading.Passed() {
@@ -82,8 +82,18 @@ func (a *Activities) AwaitNodes(ctx context.Context, in model.NodesPoll) (model.
 	}
 	readings := append(checks.Pools(ctx, account, in.Cluster, in.Pools), checks.Written(ctx, account, in.Cluster, in.Written)...)
 	worst, left := plan.Worst(readings...), in.Poll.Deadline.Sub(a.Now())
-	if worst.Passed() || worst.Final || left <= 0 {
-		return worst, ctx.Err()
+	switch {
+	case ctx.Err() != nil:
+		return model.Reading{}, ctx.Err()
+	case worst.Passed() || worst.Final || left <= 0:
+		return lastReading(worst, in.Poll.FailIfUnmet)
 	}
 	return model.Reading{}, again(worst.String(), max(min(max(a.pollGap(in.Poll), worst.RetryAfter), left), time.Second))
+}
+
+func lastReading(reading model.Reading, failIfUnmet bool) (model.Reading, error) {
+	if failIfUnmet && !reading.Passed() {
+		return model.Reading{}, unmet(reading.String(), reading)
+	}
+	return reading, nil
 }

@@ -32,6 +32,15 @@ func giveUp(errorType, reason string, addons ...string) error {
 	return temporal.NewNonRetryableApplicationError(text.Clip(reason, longestReason), errorType, nil, addons)
 }
 
+// unmet ends a wait as failed, and still hands its last read to the workflow.
+func unmet[T any](reason string, last T) error {
+	return temporal.NewApplicationErrorWithOptions(text.Clip(reason, longestReason), model.Unmet, temporal.ApplicationErrorOptions{
+		NonRetryable: true,
+		Details:      []any{last},
+		Category:     temporal.ApplicationErrorCategoryBenign,
+	})
+}
+
 // backOff asks for another attempt after a failure, or returns nil if it is time to give up.
 // A rate limit is no fault of the cluster, so it is waited out past deadline.
 func (t attempt) backOff(ctx context.Context, failure *provider.Error, deadline time.Time) error {
@@ -82,10 +91,13 @@ func (t attempt) conclude(ctx context.Context, poll model.Poll, read model.Polle
 		awaited, until = model.Doubtful, poll.DoubtUntil
 	}
 	left := until.Sub(t.Now())
-	if read.Verdict != awaited || left <= 0 {
-		return read, nil
+	switch {
+	case read.Verdict == awaited && left > 0:
+		return model.Polled{}, again(read.Reason, min(gap, left))
+	case poll.FailIfUnmet && (read.Verdict == awaited || read.Verdict == model.Lost):
+		return model.Polled{}, unmet(read.Reason, read)
 	}
-	return model.Polled{}, again(read.Reason, min(gap, left))
+	return read, nil
 }
 
 func (a *Activities) pollGap(poll model.Poll) time.Duration {

@@ -10,10 +10,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/mock"
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/converter"
 
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/workflows/internal/flow"
 )
 
 const (
@@ -269,5 +272,33 @@ rollout: {concurrency: 100%, waves: [{name: canary, count: 1}]}`)
 			assert.Equal(t, 1, counts.ByOperation[simulator.OpCatalog])
 			assert.Zero(t, counts.ByOperation[simulator.OpSearch], "no selector needs tags")
 		})
+	}
+}
+
+func TestAWaitThatEndsBadlyFails(t *testing.T) {
+	for name, tc := range map[string]struct {
+		fault  simulator.Fault
+		wishes string
+		want   []string
+	}{
+		"healthy":       {simulator.Fault{Kind: simulator.BadVersion, Addon: driver}, "addons: {istio: '1.11'}", nil},
+		"unhealthy":     {simulator.Fault{Kind: simulator.BadVersion}, "addons: {istio: '1.11'}", []string{"AwaitNormal"}},
+		"out of time":   {simulator.Fault{Kind: simulator.BadVersion, Addon: driver}, "addons: {istio: {version: '1.11', timeout: 30s}}", []string{"AwaitNormal"}},
+		"dropped write": {simulator.Fault{Kind: simulator.Dropped}, "pools: {edge: {labels: {new: '1'}, timeout: 1m}}", []string{"AwaitPool"}},
+	} {
+		s := newStage(t, shopWorld())
+		s.sim.MustInject(tc.fault)
+		var failed []string
+		s.prepare = func() {
+			Register(s.env)
+			s.env.SetOnActivityCompletedListener(func(info *activity.Info, _ converter.EncodedValue, err error) {
+				if flow.ErrorType(err) == model.Unmet {
+					failed = append(failed, info.ActivityType.Name)
+				}
+			})
+		}
+		change := s.changeToShop(tc.wishes)
+		assert.Equal(t, tc.want, failed, name)
+		assert.Equal(t, tc.want == nil, change.State == model.Changed, "%s: %s", name, change.Reason)
 	}
 }

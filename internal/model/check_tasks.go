@@ -38,6 +38,8 @@ type CheckPoll struct {
 	Cluster Cluster     `json:"cluster"`
 	Check   fleet.Check `json:"check"`
 	Since   time.Time   `json:"since"`
+	// FailIfUnmet is as in Poll.
+	FailIfUnmet bool `json:"failIfUnmet,omitempty"`
 }
 
 // NodesPoll is the wait for the nodes of the pools whose wishes have verify, and of those that an earlier run wrote to.

@@ -19,6 +19,7 @@ const (
 	Unreadable = "Unreadable" // reads kept failing
 	Refused    = "Refused"    // what was read, or the read itself, rules the change out
 	LostReply  = "LostReply"  // a write may have taken effect
+	Unmet      = "Unmet"      // a wait ended without what it waited for; the details hold its result
 )
 
 // AddonRef addresses an add-on.
@@ -57,6 +58,8 @@ type Poll struct {
 	Expected time.Duration `json:"expected,omitempty"`
 	// DoubtUntil, when set, makes this a wait for a doubtful verdict to pass.
 	DoubtUntil time.Time `json:"doubtUntil,omitzero"`
+	// FailIfUnmet has a wait that ends badly fail as Unmet, which the Web UI shows in red.
+	FailIfUnmet bool `json:"failIfUnmet,omitempty"`
 }
 
 // Polled is the last read of a wait.

@@ -39,6 +39,9 @@ func endingOf(event *historypb.HistoryEvent) (ending, bool) {
 	}
 	if failed := event.GetActivityTaskFailedEventAttributes(); failed != nil {
 		failure := failed.GetFailure().GetApplicationFailureInfo()
+		if failure.GetType() == model.Unmet {
+			return ending{scheduled: failed.GetScheduledEventId(), completed: true, result: failure.GetDetails()}, true
+		}
 		return ending{scheduled: failed.GetScheduledEventId(), mayHaveLanded: failure.GetType() == model.LostReply, details: failure.GetDetails()}, true
 	}
 	if timedOut := event.GetActivityTaskTimedOutEventAttributes(); timedOut != nil {

@@ -84,7 +84,7 @@ func (a *addon) watch(ctx workflow.Context, activity addonWatcher, what string, 
 	in.AddonRef = model.AddonRef{Cluster: a.site.Cluster, Wish: a.change.Wish, ReadBy: in.Poll.Deadline, GiveUpAt: in.Poll.Deadline}
 	return a.await(ctx, a.call(ctx, priority, what), in.Poll, func(ctx workflow.Context, poll model.Poll) (last model.Polled, err error) {
 		in.Poll = poll
-		if err = workflow.ExecuteActivity(ctx, activity, in).Get(ctx, &last); err == nil {
+		if last, err = flow.LastRead(ctx, activity, in); err == nil {
 			a.observe(last.Observed)
 		}
 		return last, err

@@ -94,21 +94,20 @@ func (c *cluster) awaitCheck(ctx workflow.Context, check fleet.Check) model.Read
 	cluster, subject := c.in.Site.Cluster, model.CheckSubject(check.Name)
 	longest := flow.Decide(ctx, func() time.Duration { return plan.RulesOf(check).Longest() })
 	call := flow.Call{Step: subject, Subject: subject, Queue: flow.QueueOf(ctx, cluster), Priority: flow.ReadPriority, Within: longest + readOvertime}
-	return awaitReading(ctx, call, flow.Do.AwaitCheck, model.CheckPoll{Cluster: cluster, Check: check, Since: workflow.Now(ctx)})
+	return awaitReading(ctx, call, flow.Do.AwaitCheck, model.CheckPoll{Cluster: cluster, Check: check, Since: workflow.Now(ctx), FailIfUnmet: flow.Format(ctx) >= 3})
 }
 
 func awaitNodes(ctx workflow.Context, in model.NodesPoll, timeout time.Duration) model.Reading {
-	now := workflow.Now(ctx)
 	call := flow.Call{Step: "see that each node shows it", Subject: "nodes", Queue: flow.QueueOf(ctx, in.Cluster), Priority: flow.ReadPriority, Within: timeout + readOvertime}
-	in.Poll = model.Poll{Since: now, Deadline: now.Add(timeout)}
+	in.Poll = pollFor(ctx, timeout)
 	return awaitReading(ctx, call, flow.Do.AwaitNodes, in)
 }
 
 // awaitReading asks once more if the time ran out, as it may have with no worker running.
-func awaitReading[In any](ctx workflow.Context, call flow.Call, activity func(context.Context, In) (model.Reading, error), in In) (reading model.Reading) {
-	err := workflow.ExecuteActivity(call.On(ctx), activity, in).Get(ctx, &reading)
+func awaitReading[In any](ctx workflow.Context, call flow.Call, activity func(context.Context, In) (model.Reading, error), in In) model.Reading {
+	reading, err := flow.LastRead(call.On(ctx), activity, in)
 	if flow.RanOut(err) && ctx.Err() == nil {
-		err = workflow.ExecuteActivity(call.On(ctx), activity, in).Get(ctx, &reading)
+		reading, err = flow.LastRead(call.On(ctx), activity, in)
 	}
 	if err != nil {
 		return unanswered(call.Subject, err)

@@ -82,9 +82,8 @@ func (p *pool) readBack(ctx workflow.Context) error {
 		return err
 	}
 	ref := p.address(ctx)
-	_, err := p.await(ctx, p.call(ctx, flow.ReadPriority, "read back"), p.pollFromNow(ctx), func(ctx workflow.Context, poll model.Poll) (last model.Polled, err error) {
-		err = workflow.ExecuteActivity(ctx, flow.Do.AwaitPool, model.PoolPoll{PoolRef: ref, Poll: poll}).Get(ctx, &last)
-		return last, err
+	_, err := p.await(ctx, p.call(ctx, flow.ReadPriority, "read back"), p.pollFromNow(ctx), func(ctx workflow.Context, poll model.Poll) (model.Polled, error) {
+		return flow.LastRead(ctx, flow.Do.AwaitPool, model.PoolPoll{PoolRef: ref, Poll: poll})
 	})
 	return err
 }

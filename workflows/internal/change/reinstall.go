@@ -214,8 +214,7 @@ func (a *addon) enableOnce(ctx workflow.Context, choice model.Choice) error {
 	}
 	_, err := a.write(ctx, flow.Do.EnableAddon, flow.EnablePriority, "enable "+choice.Version+" with the saved settings", in)
 	if err == nil && !a.seen.Installed() {
-		now := workflow.Now(ctx)
-		_, err = a.watch(ctx, flow.Do.AwaitListed, "see that it is listed", model.AddonPoll{Poll: model.Poll{Since: now, Deadline: now.Add(a.site.Grace)}})
+		_, err = a.watch(ctx, flow.Do.AwaitListed, "see that it is listed", model.AddonPoll{Poll: pollFor(ctx, a.site.Grace)})
 	}
 	if a.seen.Installed() {
 		return nil

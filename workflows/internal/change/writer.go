@@ -101,9 +101,12 @@ func (w *writer) outlastStrays(ctx workflow.Context) bool {
 	return left > 0
 }
 
-func (w *writer) pollFromNow(ctx workflow.Context) model.Poll {
+func (w *writer) pollFromNow(ctx workflow.Context) model.Poll { return pollFor(ctx, w.pace.Timeout) }
+
+// pollFor is a wait that has failed if its time runs out.
+func pollFor(ctx workflow.Context, timeout time.Duration) model.Poll {
 	now := workflow.Now(ctx)
-	return model.Poll{Since: now, Deadline: now.Add(w.pace.Timeout)}
+	return model.Poll{Since: now, Deadline: now.Add(timeout), FailIfUnmet: flow.Format(ctx) >= 3}
 }
 
 // reader polls until it has a verdict, or the poll's time is up.

@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"context"
 	"errors"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/refit/refit/activities"
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
 // Do names the activities. It is never called.
@@ -90,6 +92,15 @@ func LookingUp(ctx workflow.Context, step string) workflow.Context {
 // AwaitClosed waits until none of the workflows is open.
 func AwaitClosed(ctx workflow.Context, why string, workflowIDs ...string) error {
 	return workflow.ExecuteActivity(Asking(ctx, why), Do.AwaitClosed, workflowIDs).Get(ctx, nil)
+}
+
+// LastRead runs a wait to its end. One that failed as model.Unmet still has its result.
+func LastRead[In, Out any](ctx workflow.Context, wait func(context.Context, In) (Out, error), in In) (last Out, err error) {
+	err = workflow.ExecuteActivity(ctx, wait, in).Get(ctx, &last)
+	if unmet, ok := store.ResultOf[Out](err); ok && ErrorType(err) == model.Unmet {
+		return unmet, nil
+	}
+	return last, err
 }
 
 // WentSilent reports whether an attempt began, and was never heard of again.
