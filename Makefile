@@ -1,6 +1,7 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 SEED ?= 0
+CHANGES ?= 1000
 # The stories about saved settings, repairs and schedules.
 STORIES ?= SavedSettings|Corner|Stuck|SurvivesTheWebUI|ADisableThat|IBMFieldCases|HealthAndMetrics|Schedule|Firing
 KUBEBUILDER_ASSETS ?= $(or $(REFIT_CI_TOOLS),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/refit-ci)/conda/kubernetes/bin
@@ -31,8 +32,8 @@ sandbox: build ## Keep the demo's set-up running, to try commands on
 bench: build ## Run the benchmarks; BENCH holds their arguments
 	go run ./bench $(BENCH)
 
-soak: ## Make 1,000 changes under faults; SEED repeats an order of faults
-	go test ./e2e -count=1 -run TestFaults -v -timeout 90m -args -changes=1000 -seed=$(SEED)
+soak: ## Make CHANGES changes under faults; SEED repeats an order of faults
+	go test ./e2e -count=1 -run TestFaults -v -timeout 4h -args -changes=$(CHANGES) -seed=$(SEED)
 
 test-encrypted: ## Tell STORIES again with encryption on; STORIES=. is all of them
 	go test ./e2e -count=1 -run '$(STORIES)' -timeout 30m -args -encrypt

@@ -72,7 +72,7 @@ func TestFaults(t *testing.T) {
 
 func newFaultRun(t *testing.T) *faultRun {
 	f := &faultRun{
-		story: newStory(t, faultWorld(*seed, min(max(*leastChanges/50, 3), 20))).encrypted().withPrometheus(),
+		story: newStory(t, faultWorld(*seed, min(max(*leastChanges/50, 3), 200))).encrypted().withPrometheus(),
 		dice:  rand.New(rand.NewPCG(*seed, 0)), clusters: map[string][]string{},
 		dealt: map[string]int{}, endings: map[string]int{}, episodes: map[string]int{}, rollbacks: map[string]int{},
 		evidence: judge.Evidence{ChangedSettings: []string{"round"}},
@@ -154,9 +154,9 @@ func wishes(round int) map[string]map[string][]judge.Claim {
 }
 
 func fleetOf(wished map[string][]judge.Claim) string {
-	file := "rollout: {concurrency: 15, maxFailures: 100%, waves: []}\ntargets:\n"
+	file := fmt.Sprintf("rollout: {concurrency: %d, maxFailures: 100%%, waves: []}\ntargets:\n", min(max(*leastChanges/200, 15), 50))
 	for _, cloud := range slices.Sorted(maps.Keys(wished)) {
-		file += "- " + targetOf(cloud, cloud+"-*", wished[cloud]) + "\n"
+		file += "- " + targetOf(cloud, cloud+"-*", wished[cloud], 0) + "\n"
 	}
 	return file
 }

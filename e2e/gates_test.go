@@ -99,7 +99,7 @@ func changeBehindAnApproval(s *story) {
 func changeBehindAWindow(s *story) {
 	r := s.withOtherChanges("shut")
 	day := time.Now().UTC().AddDate(0, 0, 3).Format("Mon")
-	s.starter(0, "apply", "--yes", "--detach", "-f", s.fleet(r.name, "targets: ["+targetOf(r.cloud, "shut-?", r.wishes)+"]\n"+
+	s.starter(0, "apply", "--yes", "--detach", "-f", s.fleet(r.name, "targets: ["+targetOf(r.cloud, "shut-?", r.wishes, 0)+"]\n"+
 		"rollout: {waves: [{name: canary, count: 1}, {name: night, windows: [{days: ["+day+"], from: '01:00', to: '02:00'}]}]}"))
 	r.awaitWaiting("window")
 	assert.Equal(s.t, r.all("a"), r.written())

@@ -156,8 +156,10 @@ func (e episode) lateDisable() {
 	e.wish(driverWish).start().await("it closes", e.closed)
 }
 
-// midReinstall returns the ID of a workflow at some moment after the first cluster's disable.
+// midReinstall returns the ID of a workflow at some moment after the first cluster's disable. If another
+// fault has struck that disable, the run that takes over cannot know, and waits for it until the add-on's timeout.
 func (e episode) midReinstall(workflowType string) (workflowID string) {
+	e.timeout = 2 * time.Minute
 	e.wish(driverWish).staged("concurrency: 2, maxFailures: 100%").start().awaitSent("a", simulator.OpDisable)
 	e.dawdle(3 * time.Second)
 	return e.workflowID(workflowType, "a")

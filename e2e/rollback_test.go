@@ -148,7 +148,7 @@ func rollbackAfterAHalt(s *story, hears func(...string)) {
 	}
 	s.spoil(clusters[1], 0)
 	file := s.fleet("mesh", "rollout: {concurrency: 1, waves: [{name: all, approval: true}]}\ntargets: ["+
-		targetOf("ibm", "halt-*", []judge.Claim{istioWish}, gatewayCheck.within(shortly))+"]")
+		targetOf("ibm", "halt-*", []judge.Claim{istioWish}, 0, gatewayCheck.within(shortly))+"]")
 	s.starter(0, "apply", "--yes", "--detach", "-f", file)
 	s.says(s.rollBack(1, "mesh"), "starter abort mesh")
 	s.starter(0, "approve", "mesh", "all")
@@ -190,7 +190,7 @@ func rollbackAfterATermination(s *story) {
 	clusters := numbered("cut", 2)
 	// Until this is cleared, the second cluster's change has begun and cannot write.
 	held := s.sim.MustInject(simulator.Fault{Kind: simulator.Error, Cluster: clusters[1], Operation: simulator.AnyWrite, Status: http.StatusTooManyRequests, RetryAfter: time.Second})
-	s.starter(0, "apply", "--yes", "--detach", "-f", s.fleet("cut", "rollout: {waves: []}\ntargets: ["+targetOf("ibm", "cut-*", []judge.Claim{driverWish})+"]"))
+	s.starter(0, "apply", "--yes", "--detach", "-f", s.fleet("cut", "rollout: {waves: []}\ntargets: ["+targetOf("ibm", "cut-*", []judge.Claim{driverWish}, 0)+"]"))
 	s.until("one cluster is done", func() bool { return s.progress("cut").Counts.Changed == 1 })
 	s.terminate("rollout/cut")
 

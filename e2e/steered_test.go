@@ -25,7 +25,8 @@ type steered struct {
 	wishes   []judge.Claim
 	checks   []check
 	waves    []judge.Wave
-	policy   string // more keys of the file's rollout
+	policy   string        // more keys of the file's rollout
+	timeout  time.Duration // of each add-on
 	lag      time.Duration
 	faults   []int
 	evidence judge.Evidence
@@ -94,11 +95,11 @@ func (r *steered) fleetBody() string {
 		}
 		waves = append(waves, "{"+keys+"}")
 	}
-	return fmt.Sprintf("rollout: {waves: [%s], %s}\ntargets: [%s]\n", strings.Join(waves, ", "), r.policy, targetOf(r.cloud, r.name+"-?", r.wishes, r.checks...))
+	return fmt.Sprintf("rollout: {waves: [%s], %s}\ntargets: [%s]\n", strings.Join(waves, ", "), r.policy, targetOf(r.cloud, r.name+"-?", r.wishes, r.timeout, r.checks...))
 }
 
-// targetOf is the target of a fleet file that asks for what the claims say.
-func targetOf(cloud, pattern string, wishes []judge.Claim, checks ...check) string {
+// targetOf is the target of a fleet file that asks for what the claims say. A timeout of zero is the default.
+func targetOf(cloud, pattern string, wishes []judge.Claim, timeout time.Duration, checks ...check) string {
 	addons, pools := map[string]any{}, map[string]any{}
 	for _, c := range wishes {
 		switch {
@@ -106,6 +107,8 @@ func targetOf(cloud, pattern string, wishes []judge.Claim, checks ...check) stri
 			pools[c.Pool] = map[string]any{"labels": c.Labels}
 		case c.Settings != nil:
 			addons[c.Addon] = map[string]any{"version": c.Version, "settings": c.Settings}
+		case timeout > 0:
+			addons[c.Addon] = map[string]any{"version": c.Version, "timeout": timeout.String()}
 		default:
 			addons[c.Addon] = c.Version
 		}
