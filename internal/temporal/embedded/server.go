@@ -81,6 +81,9 @@ func (s *Server) start(ctx context.Context, options Options) error {
 	if err := s.folder.prepare(ctx); err != nil {
 		return err
 	}
+	if err := cacheStatements(s.folder.sqlConfig()); err != nil {
+		return fmt.Errorf("open the database: %w", err)
+	}
 	if err := createNamespace(s.folder.sqlConfig(), options.Keywords); err != nil {
 		return fmt.Errorf("create the namespace: %w", err)
 	}
