@@ -18,6 +18,7 @@ import (
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
 const (
@@ -276,6 +277,54 @@ func TestNoFreezeHoldsTheReturnOfADisabledAddon(t *testing.T) {
 	assert.Equal(t, model.Succeeded, s.applyToShop("addons: {istio: '1.11', "+driver+": 3.0.1}").Progress.Phase)
 	assert.Equal(t, []string{"enable 3.0.1", "update 1.11"}, s.writes())
 	s.assertDriver("3.0.1")
+}
+
+// frozenAfterATermination has an earlier run hold the driver's settings, and a freeze that ends after two hours.
+func frozenAfterATermination(t *testing.T, saved model.Saved, now simulator.Addon, inTheFreeze ...string) *stage {
+	s := afterTermination(t, saved, now)
+	rules := s.keepRules()
+	saved.Version, saved.Options, saved.Since = "3.0.0", options, friday.Add(-time.Minute)
+	s.prepare = func() {
+		Register(s.env)
+		s.editsListing(func(found *model.Discovered) {
+			found.Abandoned = map[string][]string{"ibm/" + s.sim.Cluster("shop").ID: {driver}}
+		})
+		s.findsSaved(func(id string) *model.Saved {
+			if !strings.HasSuffix(id, driver) || len(s.writes()) > 0 {
+				return nil
+			}
+			return &saved
+		})
+	}
+	rules.freeze(freezeOf("incident"))()
+	s.at(2*time.Hour, func() {
+		assert.Equal(t, inTheFreeze, s.writes())
+		rules.endIncident()()
+	})
+	return s
+}
+
+func TestSavedSettingsTakeNoUpgradeThroughAFreeze(t *testing.T) {
+	for name, saved := range map[string]model.Saved{"never disabled": {}, "enabled by hand": {Gone: true}} {
+		for _, version := range []string{"3.0.1", "4.0"} {
+			t.Run(name+", to "+version, func(t *testing.T) {
+				s := frozenAfterATermination(t, saved, simulator.Addon{Version: "3.0.0", Options: options})
+				assert.Equal(t, model.Succeeded, s.applyToShop("addons: {"+driver+": '"+version+"'}").Progress.Phase)
+				s.assertDriver(version)
+			})
+		}
+	}
+}
+
+func TestADisabledAddonThatCannotBeReadIsTriedAgainInAFreeze(t *testing.T) {
+	s := frozenAfterATermination(t, model.Saved{Gone: true}, simulator.Addon{Health: simulator.Absent}, "enable 3.0.1")
+	prepare := s.prepare
+	s.prepare = func() {
+		prepare()
+		s.env.OnActivity(s.do.CheckAddon, mock.Anything, mock.Anything).Return(model.Addon{}, store.Failure(model.Unreadable, "it cannot be read", 0)).Once()
+		s.env.OnActivity(s.do.CheckAddon, mock.Anything, mock.Anything).Return(s.do.CheckAddon)
+	}
+	assert.Equal(t, model.Succeeded, s.applyToShop("addons: {istio: '1.11', "+driver+": 3.0.1}").Progress.Phase)
 }
 
 func TestADisabledAddonGetsNoNewVersionWhileTheBansAreUnknown(t *testing.T) {

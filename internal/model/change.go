@@ -58,6 +58,8 @@ type AddonInput struct {
 	GiveUp bool `json:"release,omitempty"`
 	// Repair says that an operator asked for saved settings to go back in, even by another reinstall.
 	Repair bool `json:"repair,omitempty"`
+	// OnlyBringBack says that the cluster is held, so the one write allowed is the enable of a disabled add-on.
+	OnlyBringBack bool `json:"onlyBringBack,omitempty"`
 	// ResetRun is as in ClusterInput.
 	ResetRun string `json:"resetRun,omitempty"`
 	// Carried is what else a run hands itself when it continues as new.

@@ -68,6 +68,7 @@ const (
 	CodeFellBack    Code = "fellBack"    // another version is back with the saved settings, and healthy
 	CodeOptionsLost Code = "optionsLost" // it is enabled without its saved settings
 	CodeGivenUp     Code = "givenUp"     // an operator gave up the saved settings
+	CodeHeld        Code = "held"        // it is not disabled, and its cluster may start nothing else
 	CodeAborted     Code = "aborted"
 	CodeLocked      Code = "locked"
 	CodeReset       Code = "reset"      // its workflow was reset in Temporal

@@ -132,6 +132,8 @@ func (a *addon) converge(ctx workflow.Context) error {
 			return &outcome{code: model.CodeReset} // its plan may be old, and it may hold no lock
 		case a.in.Carried.Aborted:
 			return &outcome{code: model.CodeAborted}
+		case a.in.OnlyBringBack:
+			return &outcome{code: model.CodeHeld}
 		case repeated && step.Action != model.AwaitIdle:
 			return &outcome{code: model.CodeNoEffect, detail: notAsAsked(step, a.seen)}
 		}

@@ -67,10 +67,11 @@ func (c *cluster) outside(ctx workflow.Context, freezes []model.Freeze) (keys []
 }
 
 // holdForRules only brings disabled add-ons back. If that was all that there was to do, nothing was held.
+// One that could not be read sets the cluster aside, so that it is tried again while the hold lasts.
 func (c *cluster) holdForRules(ctx workflow.Context, why *outcome) model.ClusterResult {
 	c.bringBackDisabled(ctx, why)
 	result := c.conclude(ctx)
-	if (c.has(model.Pending) || why.code == model.CodeBanned) && result.State != model.Failed && result.State != model.Stopped {
+	if (c.has(model.Pending) || why.code == model.CodeBanned) && !c.has(model.Failed) && !c.has(model.SetAside) && result.State != model.Stopped {
 		result.State, result.Reason, result.Held = model.SetAside, why.detail, why.code
 	}
 	if result.Held == model.CodeBanned {
@@ -81,4 +82,24 @@ func (c *cluster) holdForRules(ctx workflow.Context, why *outcome) model.Cluster
 	}
 	result.Checked.Baseline = c.in.Checking.Before
 	return c.verify(ctx, result)
+}
+
+// bringBackDisabled enables the add-ons that an earlier run left disabled, and leaves every other change pending.
+// While the bans are unknown, only one that returns to its old version may start, as no ban holds that.
+func (c *cluster) bringBackDisabled(ctx workflow.Context, held *outcome) {
+	bansKnown := held == nil || held.code != model.CodeRulesUnknown
+	c.onlyBringBack = flow.Format(ctx) >= 3
+	for i, change := range c.in.Addons {
+		// One that fails is no reason to leave the next disabled.
+		if change.Route == model.Remove || c.results[i].State != model.Pending || ctx.Err() != nil || !c.onlyBringBack && !c.mayStart(ctx) {
+			continue
+		}
+		if saved, found := c.findSaved(ctx, i); found && saved != nil && !saved.Listed && (bansKnown || saved.Version == change.Wish.Version) {
+			c.runAddon(ctx, i, saved)
+		}
+		if result := &c.results[i]; result.Code == model.CodeHeld {
+			result.State, result.Code, result.Reason = model.Pending, "", ""
+		}
+	}
+	c.onlyBringBack = false
 }

@@ -38,20 +38,6 @@ func unmetOf(readings []model.Reading) []model.Reading {
 	return slices.DeleteFunc(slices.Clone(readings), model.Reading.Passed)
 }
 
-// bringBackDisabled carries out only the changes of the add-ons that an earlier run left disabled. No freeze holds
-// them. While the bans are unknown, only one that returns to its old version may start, as no ban holds that.
-func (c *cluster) bringBackDisabled(ctx workflow.Context, held *outcome) {
-	bansKnown := held == nil || held.code != model.CodeRulesUnknown
-	for i, change := range c.in.Addons {
-		if change.Route == model.Remove || c.results[i].State != model.Pending || !c.mayStart(ctx) {
-			continue
-		}
-		if saved, found := c.findSaved(ctx, i); found && saved != nil && !saved.Listed && (bansKnown || saved.Version == change.Wish.Version) {
-			c.runAddon(ctx, i, saved)
-		}
-	}
-}
-
 // holdWrites follows a baseline that did not pass. Only a disabled add-on is brought back.
 func (c *cluster) holdWrites(ctx workflow.Context, unmet []model.Reading) model.ClusterResult {
 	c.bringBackDisabled(ctx, c.admit(ctx))

@@ -24,6 +24,8 @@ type cluster struct {
 	reordered []string
 	// stopPutBack is nil until the cluster is being put back.
 	stopPutBack workflow.CancelFunc
+	// onlyBringBack is model.AddonInput's OnlyBringBack.
+	onlyBringBack bool
 	// saved holds what admit looked up for findSaved, which takes each entry once.
 	saved map[string]*model.Saved
 }
@@ -187,7 +189,8 @@ func (c *cluster) findSaved(ctx workflow.Context, i int) (saved *model.Saved, fo
 func (c *cluster) runAddon(ctx workflow.Context, i int, saved *model.Saved) {
 	change, site := c.in.Addons[i], c.in.Site
 	name := change.Wish.Name
-	in := model.AddonInput{Site: site, Change: change, PlannedAt: c.in.PlannedAt, Expected: c.in.Expected[name], Repair: c.in.Ticket == ""}
+	in := model.AddonInput{Site: site, Change: change, PlannedAt: c.in.PlannedAt, Expected: c.in.Expected[name]}
+	in.Repair, in.OnlyBringBack = c.in.Ticket == "", c.onlyBringBack
 	options := flow.ChildAt(ctx, site, model.AddonID(site.Cluster, name), name+": "+change.Summary(), store.AddonAttribute.ValueSet(name))
 	if saved != nil {
 		in.Saved = inherit(*saved)

@@ -63,7 +63,7 @@ func (o *outcome) state(wrote bool) model.State {
 	switch {
 	case o.code == model.CodeAborted:
 		return model.Stopped
-	case o.code == model.CodeReset, o.code == model.CodeUnreadable && !wrote:
+	case o.code == model.CodeReset, o.code == model.CodeHeld, o.code == model.CodeUnreadable && !wrote:
 		return model.SetAside
 	case o.code == model.CodeRefused && !wrote:
 		return model.Blocked

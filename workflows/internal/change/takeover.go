@@ -54,7 +54,7 @@ func (a *addon) takeOver(ctx workflow.Context) error {
 	case gone, stayed:
 		return nil // converge brings it back, now or if it goes
 	case leaving:
-		if a.in.ResetRun == "" && a.next(ctx).Action == model.DoReinstall {
+		if a.in.ResetRun == "" && !a.in.OnlyBringBack && a.next(ctx).Action == model.DoReinstall {
 			return nil // the disable may be sent again, with the saved settings kept
 		}
 		if err := a.bringBack(ctx, delivery{}); !errors.Is(err, errOvertaken) {

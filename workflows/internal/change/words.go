@@ -38,6 +38,8 @@ func (o *outcome) sentence(wrote bool) string {
 			"or with --release accepts it as it is", o.version, text.List(o.names, 20))
 	case model.CodeGivenUp:
 		sentence = "released by " + cmp.Or(o.detail, "an operator") + ", and left disabled"
+	case model.CodeHeld:
+		sentence = "it is enabled, and the rest of its change waits while the cluster is held"
 	case model.CodeLocked:
 		sentence = "an earlier run is still changing it, as " + o.detail
 	case model.CodeReset:
