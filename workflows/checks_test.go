@@ -317,3 +317,15 @@ func TestNoRecheckHoldsTheReturnOfADisabledAddon(t *testing.T) {
 	report := s.check("addons: {"+driver+": 3.0.0}", gatewayCheck, "{waves: []}")
 	assert.Equal(t, map[string]model.State{"a": model.Failed, "b": model.Unchanged, "c": model.Changed}, statesOf(report))
 }
+
+func TestAClusterThatIsLeftStuckStillOwesItsChecks(t *testing.T) {
+	s := newCheckStage(t, simulator.Workload{})
+	s.sim.MustInject(simulator.Fault{Kind: simulator.Refuse, Cluster: "a"})
+	prepare := s.prepare
+	s.leavesChildren, s.prepare = true, func() {
+		prepare()
+		s.findsStuck("a", func() bool { return true })
+	}
+	s.assertHalted(s.check(reinstallDriver, gatewayCheck, "{retryFor: 10m}"), model.CodeStuck)
+	assert.Contains(t, s.unverified, "ibm/"+s.sim.Cluster("a").ID)
+}

@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/workflows/internal/flow"
 )
 
 // stuckGate starts nothing new while an add-on is disabled and cannot be brought back.
@@ -82,6 +83,7 @@ func (r *rollout) leave(ctx workflow.Context, m *member, state model.State, reas
 	m.Touched = m.Touched || m.State == model.Running
 	if m.State == model.Running {
 		m.Changes = changesLeft(r.Plans[m.Plan], m, state)
+		m.Unverified = m.Unverified || flow.Format(ctx) >= 3 && r.Wishes[m.Wishes].Checked()
 	}
 	m.Ticket, m.RunID, m.Stuck, m.Orphaned = "", "", nil, false
 	r.conclude(ctx, m, state, reason)
