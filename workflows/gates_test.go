@@ -14,6 +14,7 @@ import (
 	"github.com/refit/refit/internal/cli/preview"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/temporal/store"
 )
 
 const (
@@ -328,4 +329,49 @@ func TestARerunSpendsNoOtherClusterOnAChangeThatBrokeItsCanary(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestASkipFreesASoakOfAClusterThatCannotBeRead(t *testing.T) {
+	forRule(t, named("a", "b"), func(t *testing.T, s *fleetStage) {
+		s.at(40*time.Minute, s.sends(model.Skip, "a", "too late"))
+		s.at(50*time.Minute, func() { s.deny("a") })
+		s.at(70*time.Minute, s.sends(model.Skip, "a", "the soak no longer reads it"))
+		assert.Equal(t, model.Succeeded, s.upgrade(longSoak).Progress.Phase)
+		assert.InDelta(t, 71, s.starts()["b"], 1)
+	})
+}
+
+// largeCanary is a stage whose first wave takes three batches to read, and the rollout for it.
+func largeCanary(t *testing.T, more string) (*fleetStage, string) {
+	world := shopWorld()
+	world.IBM.Clusters = []simulator.Cluster{{Name: "c", Count: 202, Addons: []simulator.Addon{{Name: "istio", Version: "1.10"}}}}
+	s := &fleetStage{stage: newStage(t, world), roles: map[string][]role{}}
+	s.prepare = s.cast
+	return s, "{concurrency: 100%, maxFailures: 100%, " + more + ", waves: [{name: first, count: 201, soak: 10m}, {name: rest}]}"
+}
+
+func TestASoakWaitsForAStalledAccountOnceInEachRound(t *testing.T) {
+	s, rollout := largeCanary(t, "retryFor: 10m")
+	s.prepare = func() {
+		s.cast()
+		s.env.OnActivity(s.do.ReadSoak, mock.Anything, mock.Anything).After(9*time.Minute).Return(nil, store.Failure(model.Unreadable, "throttled", 0))
+	}
+	s.assertHalted(s.upgrade(rollout), model.CodeSoakUnknown)
+	assert.Less(t, s.elapsed(), 40*time.Minute)
+}
+
+func TestASoakThatFailsFindsEveryClusterToPutBack(t *testing.T) {
+	s, rollout := largeCanary(t, "onFailure: rollback")
+	s.prepare = func() {
+		s.cast()
+		s.env.OnActivity(s.do.AddBans, mock.Anything, mock.Anything).Return(nil).Maybe()
+	}
+	s.at(5*time.Minute, func() {
+		for _, name := range []string{"c-00001", "c-00201"} {
+			assert.NoError(t, s.sim.SetAddon(name, simulator.Addon{Name: "istio", Version: "1.11", Health: simulator.Critical}))
+		}
+	})
+	report := s.upgrade(rollout)
+	s.assertHalted(report, model.CodeSoakFailed)
+	assert.Equal(t, 2, report.Progress.Counts.Failed)
 }

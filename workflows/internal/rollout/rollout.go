@@ -56,7 +56,7 @@ func Run(ctx workflow.Context, in Input) (model.Report, error) {
 			r.control(ctx, model.Abort, model.Control{By: "a cancellation in Temporal"})
 		}
 		moving := flow.HistoryIsLong(ctx) && r.Code != model.CodeTooLarge
-		if r.Stop != "" {
+		if r.Stop != "" && !r.sweeping() {
 			r.stopReading()
 		}
 		if !moving {

@@ -85,7 +85,9 @@ type Roster struct {
 	// listing and auditing say that such an activity is in flight, and surveys how many of those are.
 	listing, auditing bool
 	surveys           int
-	closed            bool
+	// sweeps counts the soaks that have halted the rollout, and read on to find every cluster to put back.
+	sweeps int
+	closed bool
 }
 
 // policy is the fleet's rollout with the planner's defaults filled in, as they were when it began.
@@ -131,7 +133,7 @@ type member struct {
 	Recheck    bool `json:"recheck,omitempty"`
 	// ReadFirst says that it is to be checked ahead of its wave, with no write.
 	ReadFirst bool `json:"readFirst,omitempty"`
-	// Excused says that an operator skipped it after it failed, so its wave owes no evidence for it.
+	// Excused says that an operator skipped it after its change, so its wave owes no evidence and no soak for it.
 	Excused bool `json:"excused,omitempty"`
 	// Stuck holds the add-ons that cannot be brought back, since StuckSince.
 	Stuck      []model.StuckReport `json:"stuck,omitempty"`

@@ -26,6 +26,8 @@ func (r *Roster) canSkip(m *member) bool {
 	switch m.State {
 	case model.Unread, model.Pending, model.SetAside, model.Blocked:
 		return true
+	case model.Changed:
+		return r.Guardrails.kept && slices.ContainsFunc(r.soaksIn(m), func(w int) bool { return r.Soaks[w] != nil && !r.Soaks[w].DoubtSince.IsZero() })
 	case model.Failed:
 		return len(m.Stuck) > 0 || r.belongs(m, r.Wave) && r.Stop == "" && !r.HeldSince.IsZero()
 	}
@@ -80,12 +82,16 @@ func (r *rollout) skip(ctx workflow.Context, c model.Control) (outcome string, r
 	case m.State == model.Failed:
 		repeated, m.Excused, m.Stuck = m.Excused, true, nil
 		return m.Cluster.Name + " " + by + ": it stays failed, and no longer holds the next wave", repeated
+	case m.State == model.Changed:
+		repeated, m.Excused = m.Excused, true
+		return m.Cluster.Name + " " + by + ": it stays changed, and the soak no longer reads it", repeated
 	case m.State == model.Running:
 		r.leave(ctx, m, model.Skipped, by+"; "+goesOnAlone(m.Stuck[0].Reason))
 	case m.State == model.Skipped:
 		repeated = true
 	default:
 		m.State, m.Reason, m.RetryAt, m.Stuck, r.staged = model.Skipped, by, time.Time{}, nil, false
+		m.Excused = r.Guardrails.kept
 	}
 	return m.Cluster.Name + " " + m.Reason, repeated
 }

@@ -20,6 +20,7 @@ const soakBatch = 100
 func (r *Roster) soaksIn(m *member) []int {
 	var waves []int
 	switch {
+	case m.Excused:
 	case m.isEvidence():
 		waves = slices.Compact([]int{m.Wave, r.homeOf(m)})
 	case m.Recheck && !m.Unverified && m.State != model.Failed:
@@ -81,19 +82,27 @@ type round struct {
 func (r *rollout) readSoak(ctx workflow.Context, w int, s *soak) {
 	read := round{began: workflow.Now(ctx), streaks: map[string][]model.Streak{}}
 	soaking := r.where(func(m *member) bool { return slices.Contains(r.soaksIn(m), w) })
-	for len(soaking) > 0 && r.Stop == "" {
+	stalled, sweeps := map[string]bool{}, false
+	for len(soaking) > 0 && (r.Stop == "" || sweeps && r.sweeping()) {
 		var batch []*member
 		batch, soaking = takeBatch(soaking, soakBatch)
-		for i, soaked := range r.readSoaking(ctx, s, batch) {
+		for i, soaked := range r.readSoaking(ctx, s, batch, stalled) {
 			read.add(batch[i], soaked)
 			if len(soaked.Streaks) > 0 {
 				r.doubt(batch[i])
 			}
 			if soaked.Verdict == model.Lost {
+				if r.Stop == "" && r.putsBack() {
+					r.sweeps, sweeps = r.sweeps+1, true
+				}
 				r.halt(ctx, model.CodeSoakFailed, failedSoak(batch[i], r.wave(w).Name, soaked.Reason))
 				r.failInSoak(ctx, batch[i], soaked)
+				r.news = r.news || sweeps
 			}
 		}
+	}
+	if sweeps {
+		r.sweeps--
 	}
 	if r.Stop == "" {
 		s.take(read, workflow.Now(ctx), time.Duration(r.wave(w).Soak))
@@ -107,6 +116,8 @@ func (r *rollout) readSoak(ctx workflow.Context, w int, s *soak) {
 		r.board.touch()
 	}
 }
+
+func (r *Roster) sweeping() bool { return r.sweeps > 0 && r.Stop == model.Halted }
 
 func (r *round) add(m *member, soaked model.Soaked) {
 	if soaked.Verdict != model.Reached {
@@ -155,7 +166,8 @@ func (r *rollout) failInSoak(ctx workflow.Context, m *member, soaked model.Soake
 	r.putBackAfterSoak(ctx, m, soaked)
 }
 
-func (r *rollout) readSoaking(ctx workflow.Context, s *soak, batch []*member) []model.Soaked {
+// readSoaking asks no more of an account that has stalled in this round, as each of its batches would wait out its whole time.
+func (r *rollout) readSoaking(ctx workflow.Context, s *soak, batch []*member, stalled map[string]bool) []model.Soaked {
 	in, known := model.Soak{Settings: model.SettingsTable{}}, map[string]int{}
 	for _, m := range batch {
 		changed := r.changedOn(m, in.Settings)
@@ -165,17 +177,28 @@ func (r *rollout) readSoaking(ctx workflow.Context, s *soak, batch []*member) []
 		}
 		in.Clusters = append(in.Clusters, model.SoakCluster{Cluster: m.Cluster, Changed: known[key], Streaks: s.Streaks[m.Cluster.Key()]})
 	}
-	var reads []model.Soaked
 	call := r.batchCall(flow.QueueOf(ctx, batch[0].Cluster), "soak: read "+text.Count(len(batch), "cluster"))
+	if stalled[call.Queue] {
+		return unread(in, "its account did not answer in time")
+	}
+	var reads []model.Soaked
+	began := workflow.Now(ctx)
 	if err := workflow.ExecuteActivity(call.On(ctx), flow.Do.ReadSoak, in).Get(ctx, &reads); err != nil {
-		for _, c := range in.Clusters {
-			unread := model.Soaked{Verdict: model.Underway, Reason: "it cannot be read: " + store.Message(err)}
-			for _, check := range in.Changed[c.Changed].Checks {
-				unknown := model.Reading{Subject: model.CheckSubject(check.Name), Verdict: model.CheckUnknown, Code: model.CodeUnreachable, Reason: unread.Reason}
-				unread.Streaks = append(unread.Streaks, model.Streak{Last: unknown, Count: 1})
-			}
-			reads = append(reads, unread)
+		reads = unread(in, store.Message(err))
+	}
+	stalled[call.Queue] = flow.Format(ctx) >= 3 && workflow.Now(ctx).Sub(began) > call.Within/2 &&
+		!slices.ContainsFunc(reads, func(read model.Soaked) bool { return read.Verdict != model.Underway })
+	return reads
+}
+
+func unread(in model.Soak, why string) (reads []model.Soaked) {
+	for _, c := range in.Clusters {
+		read := model.Soaked{Verdict: model.Underway, Reason: "it cannot be read: " + why}
+		for _, check := range in.Changed[c.Changed].Checks {
+			unknown := model.Reading{Subject: model.CheckSubject(check.Name), Verdict: model.CheckUnknown, Code: model.CodeUnreachable, Reason: read.Reason}
+			read.Streaks = append(read.Streaks, model.Streak{Last: unknown, Count: 1})
 		}
+		reads = append(reads, read)
 	}
 	return reads
 }

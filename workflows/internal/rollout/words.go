@@ -38,7 +38,7 @@ func (r *rollout) waitsFor(h hold) string {
 	case model.CodeSoaking:
 		return "wave " + wave + " is soaking"
 	case model.CodeSoakUnknown:
-		return "wave " + wave + " cannot end its soak: " + h.detail
+		return fmt.Sprintf("the soak of wave %s cannot pass yet: %s. To go on without a cluster: `starter skip %s CLUSTER`", wave, h.detail, name)
 	case model.CodeNoEvidence:
 		return fmt.Sprintf("wave %s changed no cluster, so nothing vouches for the next (%s). To go on without it: `starter skip %s %s`",
 			wave, text.Clip(h.detail, sampleReason), name, wave)
