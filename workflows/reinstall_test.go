@@ -83,6 +83,17 @@ func TestADisableThatLandsLateIsUndone(t *testing.T) {
 	}
 }
 
+func TestADisableThatWasAcceptedTwiceMayLandTwice(t *testing.T) {
+	s := newStage(t, shopWorld())
+	s.sim.MustInject(simulator.Fault{Kind: simulator.Dropped, Operation: simulator.OpDisable, Times: 1})
+	s.at(8*time.Minute, func() {
+		s.assertDriver("3.0.1")
+		assert.NoError(t, s.sim.SetAddon("shop", simulator.Addon{Name: driver, Health: simulator.Absent}))
+	})
+	assert.Equal(t, model.Changed, s.changeToShop(reinstallDriver).State)
+	s.assertDriver("3.0.1")
+}
+
 func TestAChangeKeepsItsLockWhileAWriteMayStillLand(t *testing.T) {
 	for _, wishes := range []string{"addons: {istio: absent}", "addons: {istio: '1.11'}", "pools: {edge: {labels: {}}}"} {
 		world := shopWorld()

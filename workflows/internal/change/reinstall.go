@@ -139,7 +139,10 @@ func (a *addon) awaitGone(ctx, abortable workflow.Context, disable delivery) err
 		// The cloud may have dropped a disable that it accepted. Whatever it answers, the next round's reads tell.
 		if disable.accepted && outcomeOf(ctx, err).code == model.CodeTimedOut && !a.aborted(abortable) {
 			a.seen = old
-			_, _ = a.write(abortable, flow.Do.DisableAddon, flow.WritePriority, "disable "+old.Version+" again", a.writeOf(ctx, old.Version))
+			again, _ := a.write(abortable, flow.Do.DisableAddon, flow.WritePriority, "disable "+old.Version+" again", a.writeOf(ctx, old.Version))
+			if again.accepted && flow.Format(ctx) >= 3 {
+				a.strayUntil = workflow.Now(ctx).Add(a.site.Grace) // both may land, the second after the enable
+			}
 		}
 		if err := a.vault.interruption(ctx, disable); err != nil {
 			return err
