@@ -43,6 +43,7 @@ func (a *Activities) DiscoverClusters(ctx context.Context, in model.RolloutInput
 
 // FindUnverified returns what the run that a Reset ended had left unverified.
 func (a *Activities) FindUnverified(ctx context.Context, reset model.Execution) (model.Unverified, error) {
+	defer keepAlive(ctx)()
 	return store.ReadUnverified(ctx, a.Temporal, model.RolloutName(reset.WorkflowID), reset.RunID, activity.GetInfo(ctx).WorkflowExecution.RunID)
 }
 

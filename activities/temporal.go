@@ -64,6 +64,7 @@ func (a *Activities) FindStuck(ctx context.Context, clusters []model.Cluster) ([
 
 // FindDisplaced returns what the run that a Reset ended had in hand.
 func (a *Activities) FindDisplaced(ctx context.Context, reset model.Execution) (model.Displaced, error) {
+	defer keepAlive(ctx)()
 	return store.ReadDisplaced(ctx, a.Temporal, reset, activity.GetInfo(ctx).WorkflowExecution.RunID)
 }
 

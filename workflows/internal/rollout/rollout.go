@@ -61,6 +61,8 @@ func Run(ctx workflow.Context, in Input) (model.Report, error) {
 		}
 		if !moving {
 			r.advance(ctx)
+		} else if r.Stop == model.Aborted && flow.Format(ctx) >= 3 {
+			r.cancelClusters(ctx) // the errands that this run still waits for may take minutes
 		}
 		switch quiet := r.quiet(ctx); {
 		case quiet && r.over() && !r.childIsClosing():
