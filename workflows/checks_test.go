@@ -329,3 +329,15 @@ func TestAClusterThatIsLeftStuckStillOwesItsChecks(t *testing.T) {
 	s.assertHalted(s.check(reinstallDriver, gatewayCheck, "{retryFor: 10m}"), model.CodeStuck)
 	assert.Contains(t, s.unverified, "ibm/"+s.sim.Cluster("a").ID)
 }
+
+func TestAClusterThatIsHeldUpPastItsWindowWaitsForTheNext(t *testing.T) {
+	s := newCheckStage(t, simulator.Workload{})
+	prepare := s.prepare
+	s.prepare = func() {
+		prepare()
+		s.env.OnActivity(s.do.ReadBaseline, mock.Anything, mock.Anything).After(time.Hour).Return(s.do.ReadBaseline).Once()
+		s.env.OnActivity(s.do.ReadBaseline, mock.Anything, mock.Anything).Return(s.do.ReadBaseline)
+	}
+	s.at(23*time.Hour, func() { assert.Empty(t, s.writes()) })
+	assert.Equal(t, model.Succeeded, s.upgrade(gatewayCheck, "{windows: [{from: '12:00', to: '12:30'}]}").Progress.Phase)
+}

@@ -1,5 +1,7 @@
 package model
 
+import "time"
+
 // Why the shared rules hold a cluster.
 const (
 	CodeFrozen       Code = "frozen"
@@ -26,12 +28,14 @@ type GuardrailsRead struct {
 	Unknown string `json:"unknown,omitempty"`
 }
 
-// Clearance is what a Cluster workflow's rollout has found out about the freezes.
+// Clearance is what a Cluster workflow's rollout has found out about the freezes and windows.
 type Clearance struct {
 	// Watched says that the rollout reads tags, and waits for freezes. Those of the first two releases do not.
 	Watched bool `json:"watched,omitempty"`
 	// Passes holds the keys of the freezes that do not cover the cluster, or that an emergency passes.
 	Passes []string `json:"passes,omitempty"`
+	// WindowEnds is when the file's windows or freezes next shut the cluster out, if they ever do.
+	WindowEnds time.Time `json:"windowEnds,omitzero"`
 }
 
 // Admission is all that a Cluster workflow learns from Temporal before its first write.

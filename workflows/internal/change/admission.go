@@ -2,6 +2,7 @@ package change
 
 import (
 	"slices"
+	"time"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -9,6 +10,9 @@ import (
 	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/workflows/internal/flow"
 )
+
+// windowOvertime lets a cluster that started as its window closed get to its first write.
+const windowOvertime = 5 * time.Minute
 
 // admit asks the shared rules, last of all before the first write, and returns why they hold the cluster, if they do.
 // Its rollout may have asked long ago or, if it is an older release's, never. Nothing holds a repair.
@@ -36,6 +40,8 @@ func (c *cluster) admit(ctx workflow.Context) *outcome {
 		return &outcome{code: model.CodeFrozen, detail: "waits for its tags, as it may be covered by " + admission.Freezes[0].String()}
 	case len(admission.Freezes) > 0:
 		return &outcome{code: model.CodeFrozen, detail: "held by " + admission.Freezes[0].String()}
+	case !c.in.Clearance.WindowEnds.IsZero() && workflow.Now(ctx).Sub(c.in.Clearance.WindowEnds) > windowOvertime:
+		return &outcome{code: model.CodeCalendar, detail: "its window closed before its first write, so it waits for the next"}
 	}
 	return nil
 }

@@ -135,7 +135,7 @@ func (r *rollout) takeHeld(ctx workflow.Context, m *member, result model.Cluster
 		g.stopWatch = nil
 	}
 	g.Version = ""
-	if result.Held != model.CodeFrozen || result.State != model.SetAside {
+	if result.Held != model.CodeFrozen && result.Held != model.CodeCalendar || result.State != model.SetAside {
 		return false
 	}
 	m.State, m.Since, r.staged = model.Pending, time.Time{}, false
@@ -146,6 +146,9 @@ func (r *rollout) takeHeld(ctx workflow.Context, m *member, result model.Cluster
 // clearanceOf tells a cluster's workflow which freezes do not hold it.
 func (r *rollout) clearanceOf(m *member) model.Clearance {
 	clearance := model.Clearance{Watched: r.Guardrails.kept, Passes: slices.Clone(r.in.Passes)}
+	if today := r.calendars[r.hoursOf(m)]; today.Open && r.Guardrails.kept && !r.Guardrails.emergency {
+		clearance.WindowEnds = today.Until
+	}
 	for _, f := range r.Guardrails.inForce {
 		if covered, known := m.Covered[f.key]; known && !covered {
 			clearance.Passes = append(clearance.Passes, f.key)
