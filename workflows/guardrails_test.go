@@ -118,6 +118,23 @@ func TestUnknownTagsHold(t *testing.T) {
 	}
 }
 
+func TestAClusterThatIsNoLongerListedHoldsOnlyItself(t *testing.T) {
+	forRule(t, prodAndDev, func(t *testing.T, s *fleetStage) {
+		s.keepRules().freeze(freezeOf("prod", "env:prod"))()
+		s.prepare = func() {
+			s.cast()
+			s.env.OnActivity(s.do.FindCovered, mock.Anything, mock.Anything).Return(func(ctx context.Context, in model.FreezeQuery) (model.Covered, error) {
+				covered, err := s.do.FindCovered(ctx, in)
+				delete(covered.Freezes, "ibm/"+s.sim.Cluster("a").ID)
+				return covered, err
+			})
+		}
+		report := s.upgrade("{waves: []}")
+		assert.Equal(t, model.Incomplete, report.Progress.Phase)
+		assert.Equal(t, map[string]model.State{"a": model.Blocked, "b": model.Changed, "c": model.Changed}, statesOf(report))
+	})
+}
+
 func TestNothingStartsWhileTheRulesAreUnknown(t *testing.T) {
 	forRule(t, named("a"), func(t *testing.T, s *fleetStage) {
 		s.keepRules().terminate(true)()

@@ -82,6 +82,9 @@ func (r *rollout) readCoverage(ctx workflow.Context, members []*member, freezes 
 	}
 	for _, m := range members {
 		covering, listed := coverage.Freezes[m.Cluster.Key()]
+		if !listed && coverage.Problem == "" && m.waiting() {
+			r.conclude(ctx, m, model.Blocked, "its account no longer lists it, so a freeze with tags may cover it")
+		}
 		if !listed {
 			problem = cmp.Or(coverage.Problem, m.Cluster.Name+" is no longer listed")
 			continue
