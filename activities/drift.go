@@ -14,6 +14,9 @@ import (
 func (a *Activities) ReadDrift(ctx context.Context, in model.DriftBatch) (model.Drift, error) {
 	defer keepAlive(ctx)()
 	rules, err := a.guardrails.Read(ctx, a.Temporal, a.Payloads)
+	if err != nil && !needsOperator(err) {
+		return model.Drift{}, again("the bans could not be read: "+err.Error(), 0)
+	}
 	if err != nil {
 		return model.Drift{}, giveUp(model.Unreadable, "the bans could not be read: "+err.Error())
 	}
@@ -21,6 +24,7 @@ func (a *Activities) ReadDrift(ctx context.Context, in model.DriftBatch) (model.
 	observe.Each(len(each), batchReaders, func(i int) {
 		selected := in.Clusters[i]
 		facts := plan.Facts{Cluster: selected.Cluster, Catalog: in.Catalog, Bans: rules.Bans}
+		facts.Abandoned, facts.Disabled = in.Abandoned[selected.Cluster.Key()], in.Spare[selected.Cluster.Key()]
 		each[i] = a.driftOf(ctx, in.Settings.AttachWishes(in.Wishes[selected.Wishes]), facts)
 	})
 	var all model.Drift

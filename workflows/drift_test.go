@@ -124,6 +124,19 @@ func TestADriftCheckReadsTheChecks(t *testing.T) {
 	}
 }
 
+func TestAnAddonLeftDisabledIsDriftUnderAStar(t *testing.T) {
+	s := newStage(t, worldOf(withIstio("new", "1.13")))
+	const file = "targets: [{provider: ibm, select: {names: [new]}, addons: {'*': latest}}]"
+	assert.Equal(t, model.VerdictClean, s.checkDrift(file).Verdict())
+	s.prepare = func() {
+		Register(s.env)
+		s.editsListing(func(found *model.Discovered) {
+			found.Abandoned = map[string][]string{"ibm/" + s.sim.Cluster("new").ID: {driver}}
+		})
+	}
+	assert.Equal(t, model.VerdictDrift, s.checkDrift(file).Verdict())
+}
+
 func TestAFleetThatSelectsNothingIsNotFreeOfDrift(t *testing.T) {
 	found := newStage(t, shopWorld()).checkDrift("targets: [{provider: ibm, select: {names: [gone]}, addons: {istio: '1.11'}}]")
 	assert.Equal(t, model.VerdictUnknown, found.Verdict())

@@ -27,6 +27,9 @@ type DriftBatch struct {
 	Wishes   map[int]Wishes `json:"wishes"`
 	Settings SettingsTable  `json:"settings,omitempty"`
 	Clusters []Selected     `json:"clusters"`
+	// Abandoned and Spare are as in Discovered.
+	Abandoned map[string][]string `json:"abandoned,omitempty"`
+	Spare     map[string][]string `json:"spare,omitempty"`
 }
 
 // DriftState is one thing that can be the matter with a cluster.

@@ -37,6 +37,9 @@ type check struct {
 	Sources  []model.Source      `json:"sources,omitempty"`
 	Wishes   []model.Wishes      `json:"wishes,omitempty"`
 	Settings model.SettingsTable `json:"settings,omitempty"`
+	// Abandoned and Spare are as in model.Discovered.
+	Abandoned map[string][]string `json:"abandoned,omitempty"`
+	Spare     map[string][]string `json:"spare,omitempty"`
 	// Unread is sorted by account.
 	Unread []model.Selected `json:"unread,omitempty"`
 	Found  model.Drift      `json:"found"`
@@ -77,6 +80,7 @@ func list(ctx workflow.Context, in model.RolloutInput) *check {
 	}
 	inventory := found.Inventory
 	c := &check{Features: found.Features, Sources: inventory.Sources, Wishes: inventory.Selection.Wishes, Settings: found.Settings, Unread: inventory.Selection.Clusters}
+	c.Abandoned, c.Spare = found.Abandoned, found.Spare
 	if c.Found.Outages = inventory.Outages; found.Refusal != "" {
 		c.Found.Outages = []string{"the fleet: " + found.Refusal}
 	}
@@ -105,6 +109,7 @@ func (c *check) read(ctx workflow.Context) {
 func (c *check) takeBatch() model.DriftBatch {
 	first := c.Unread[0]
 	batch := model.DriftBatch{Catalog: model.SourceOf(c.Sources, first.Cluster).Catalog, Wishes: map[int]model.Wishes{}, Settings: model.SettingsTable{}}
+	batch.Abandoned, batch.Spare = c.Abandoned, c.Spare
 	for ; len(c.Unread) > 0 && len(batch.Clusters) < batchSize && byAccount(first, c.Unread[0]) == 0; c.Unread = c.Unread[1:] {
 		selected := c.Unread[0]
 		wishes := c.Wishes[selected.Wishes]
