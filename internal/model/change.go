@@ -74,6 +74,8 @@ type Carried struct {
 	Unaccepted bool `json:"unaccepted,omitempty"`
 	// StrayUntil is until when a write with an unknown outcome may still land.
 	StrayUntil time.Time `json:"strayUntil,omitzero"`
+	// Invited says that the cluster's lock was opened for an install that the add-on needs.
+	Invited bool `json:"invited,omitempty"`
 	// OldOptions are those that a way back restores.
 	OldOptions *string `json:"oldOptions,omitempty"`
 }

@@ -50,6 +50,7 @@ func Addon(ctx workflow.Context, in model.AddonInput) (model.ChangeResult, error
 		in = a.in
 		in.ResetRun, in.Saved, in.Continued = "", a.vault.saved, true
 		in.Carried = model.Carried{Record: a.result.Record, Aborted: a.aborted(ctx), Unaccepted: !long.disable.accepted, StrayUntil: a.strayUntil, OldOptions: a.oldOptions}
+		in.Carried.Invited = a.vault.invited && flow.Format(ctx) >= 3
 		return a.result, flow.ContinueAsNew(ctx, in)
 	}
 	return a.close(ctx, "addon", err)
@@ -62,7 +63,7 @@ func newAddon(ctx workflow.Context, in model.AddonInput) *addon {
 		site: in.Site, entry: in.Entry(), strayUntil: in.Carried.StrayUntil,
 		result: model.ChangeResult{Subject: in.Change.Wish.Name, Summary: in.Change.Summary(), State: model.Unchanged, Record: record},
 	}}
-	a.vault = vault{site: in.Site, change: in.Change, saved: in.Saved, record: &a.result.Record}
+	a.vault = vault{site: in.Site, change: in.Change, saved: in.Saved, record: &a.result.Record, invited: in.Carried.Invited}
 	return a
 }
 
