@@ -39,7 +39,7 @@ func (a *Activities) begin(ctx context.Context, giveUpAt time.Time) (_ context.C
 // it short, as that would leave its outcome unknown.
 func (t attempt) write(ctx context.Context, deadline time.Time, send func(context.Context) error) error {
 	if t.overdue() {
-		return giveUp(model.Unreadable, "the write did not get its turn in time, and was not sent")
+		return giveUp(model.Unreadable, "the write was not sent: the timeout passed while it waited for a worker or the API's rate limit")
 	}
 	// After a slow read, the run may have been aborted, or another attempt begun.
 	if time.Since(t.began) > promptRead {

@@ -25,7 +25,7 @@ func (a *Activities) AddBans(ctx context.Context, bans []model.Ban) error {
 		err = store.EditGuardrails(ctx, a.Temporal, a.Payloads, a.TaskQueue, edit)
 	}
 	if needsOperator(err) || errors.Is(err, store.ErrGuardrailsFull) {
-		return giveUp(model.Refused, "the shared rules took no ban: "+err.Error())
+		return giveUp(model.Refused, "the ban could not be saved: "+err.Error())
 	}
 	return err
 }

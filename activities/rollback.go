@@ -22,7 +22,7 @@ func (a *Activities) ListRollback(ctx context.Context, in model.RolloutInput) (m
 	_, refused := errors.AsType[*rollback.Refusal](err)
 	_, undecodable := errors.AsType[*store.UndecodableError](err)
 	if refused || undecodable || errors.Is(err, store.ErrNoRun) {
-		discovered.Refusal = text.Clip("the record cannot be used: "+err.Error(), longestReason)
+		discovered.Refusal = text.Clip("the history of the run to roll back cannot be used: "+err.Error(), longestReason)
 		return discovered, nil
 	}
 	if discovered.Inventory = inventory; err != nil || !slices.ContainsFunc(inventory.Selection.Wishes, model.Wishes.Checked) {

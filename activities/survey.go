@@ -29,7 +29,7 @@ func (a *Activities) PlanClusters(ctx context.Context, in model.Survey) (model.S
 	defer keepAlive(ctx)()
 	rules, err := a.guardrails.Read(ctx, a.Temporal, a.Payloads)
 	if err != nil {
-		unplanned := model.Finding{Stale: text.Clip("the shared rules cannot be read: "+err.Error(), longestReason)}
+		unplanned := model.Finding{Stale: text.Clip("the bans and freezes cannot be read: "+err.Error(), longestReason)}
 		return model.Surveyed{Findings: slices.Repeat([]model.Finding{unplanned}, len(in.Clusters))}, ctx.Err()
 	}
 	clusters := make([]surveyedCluster, len(in.Clusters))

@@ -119,7 +119,7 @@ func TestAWaveBySelectorHoldsTheNextThoughTheCanaryPassed(t *testing.T) {
 		for range 100 {
 			s.roles["b"] = append(s.roles["b"], locked)
 		}
-		s.at(5*time.Minute, s.sends(model.Skip, "canary", "refused: wave canary holds nothing back"))
+		s.at(5*time.Minute, s.sends(model.Skip, "canary", "refused: wave canary cannot be skipped"))
 		s.assertHalted(s.upgrade("{retryFor: 10m, waves: [{name: canary, count: 1}, {name: staging, select: {names: [b]}}]}"), model.CodeNoEvidence)
 		assert.NotContains(t, s.starts(), "c")
 		assert.Equal(t, 11*time.Minute, s.elapsed())

@@ -208,7 +208,7 @@ func TestAClusterAsksBeforeItsFirstWrite(t *testing.T) {
 		s.at(30*time.Second, rules.freeze(freezeOf("prod", "env:prod")))
 		progress := upgrade().Progress
 		assert.Equal(t, 3, progress.Counts.Changed)
-		assert.Contains(t, fmt.Sprint(progress.Events), "b: waits for its tags")
+		assert.Contains(t, fmt.Sprint(progress.Events), "b: held until its tags are read")
 		assert.NotContains(t, fmt.Sprint(progress.Events), "held by")
 		assert.Equal(t, oneSearch, s.sim.Counts().ByOperation[simulator.OpSearch])
 	})

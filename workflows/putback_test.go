@@ -217,7 +217,7 @@ func TestASoakPutsBackOnlyWhatFailedAsItWasLeft(t *testing.T) {
 			s.assertHalted(report, model.CodeSoakFailed)
 			assert.Contains(t, report.Clusters[0].Reason, "in the soak")
 			if tc.state == model.LeftAsIs {
-				s.assertFirst(report, model.LeftAsIs, "no longer as this rollout left it", "")
+				s.assertFirst(report, model.LeftAsIs, "someone else has changed the cluster", "")
 				assert.Equal(t, []string{"update 1.11"}, s.writes())
 				assert.Empty(t, banCommandsOf(report))
 				return
@@ -338,5 +338,5 @@ func TestAWayBackThatIsStuckHaltsTheRolloutAndSaysSo(t *testing.T) {
 	s.also(func() { s.findsStuck("a", func() bool { return true }) })
 	report := s.roll(newIstio, "", rollsBack+", maxFailures: 1, retryFor: 10m")
 	s.assertHalted(report, model.CodeStuck)
-	s.assertFirst(report, model.NotBack, "goes on alone", istioBanned)
+	s.assertFirst(report, model.NotBack, "keeps trying outside this rollout", istioBanned)
 }

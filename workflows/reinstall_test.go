@@ -220,7 +220,7 @@ func TestAStuckAddonHoldsTheRollout(t *testing.T) {
 	t.Run("until it is skipped", func(t *testing.T) {
 		s, apply := stuckFleet(t)
 		s.at(9*time.Minute, func() { assert.Empty(t, s.sim.Writes("yard")) })
-		s.at(10*time.Minute, s.sends(model.Skip, "shop", "goes on alone"))
+		s.at(10*time.Minute, s.sends(model.Skip, "shop", "keeps trying outside this rollout"))
 		assert.Equal(t, map[string]model.State{"shop": model.Skipped, "west": model.Changed, "yard": model.Changed}, statesOf(apply()))
 	})
 	t.Run("until it is back", func(t *testing.T) {

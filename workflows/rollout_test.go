@@ -142,7 +142,7 @@ func TestAWaveWithNothingAfterItDoesNotSoak(t *testing.T) {
 func TestApprovals(t *testing.T) {
 	forRule(t, named("a", "b", "c"), func(t *testing.T, s *fleetStage) {
 		s.at(10*time.Second, s.sends(model.Approve, "Last", "wave last approved by sre"))
-		s.at(time.Hour, s.sends(model.Approve, "prd", "refused: \"prd\" is no wave that needs approval; these do: prod, last"))
+		s.at(time.Hour, s.sends(model.Approve, "prd", "refused: no wave \"prd\" needs approval; these do: prod, last"))
 		s.at(2*time.Hour, s.sends(model.Approve, "prod", "approved by sre"))
 		s.at(2*time.Hour+10*time.Second, s.sends(model.Approve, "prod", "already"))
 		report := s.upgrade("{waves: [{name: canary, count: 1}, {name: prod, count: 1, approval: true}, {name: last, approval: true}]}")

@@ -71,8 +71,8 @@ func TestASuspectStaysOneWhateverItsState(t *testing.T) {
 			facts := factsOf(stepwise, tc.addon)
 			facts.Cluster, facts.Pools = cluster, []model.Pool{tc.pool}
 			p, want := For(wishes, facts), tc.suspect && !cluster.OutOfService
-			assert.Equal(t, want, Suspect(p), "%s on %+v", name, cluster)
-			assert.Equal(t, want, Suspect(Within(p, model.Consent{})), "%s on %+v, unconfirmed", name, cluster)
+			assert.Equal(t, want, p.Suspect, "%s on %+v", name, cluster)
+			assert.Equal(t, want, Within(p, model.Consent{}).Suspect, "%s on %+v, unconfirmed", name, cluster)
 		}
 	}
 }

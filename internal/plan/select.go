@@ -112,7 +112,7 @@ func noSuchCluster(missing []string, all []model.Cluster) error {
 	for i, cluster := range all {
 		names[i] = cluster.Name
 	}
-	advice := "`starter list` shows those there are"
+	advice := "`starter list` shows the clusters"
 	if near := text.Nearest(missing[0], names); near != "" {
 		advice = "did you mean " + near + "?"
 	}

@@ -12,7 +12,7 @@ import (
 func (t *Temporal) Guardrails(ctx context.Context) (model.Guardrails, error) {
 	rules, err := store.ReadGuardrails(ctx, t.conn.Client, t.conn.DataConverter)
 	if err != nil {
-		return rules, fmt.Errorf("the shared rules cannot be read: %w", err)
+		return rules, fmt.Errorf("the bans and freezes cannot be read: %w", err)
 	}
 	return rules, nil
 }

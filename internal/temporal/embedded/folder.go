@@ -119,6 +119,9 @@ func (f *folder) checkEmpty() error {
 		ours = append(ours, databaseFile, databaseFile+"-journal")
 	}
 	for _, entry := range entries {
+		if entry.Name() == databaseFile && !slices.Contains(ours, databaseFile) {
+			return fmt.Errorf("%s has %s but no %s: restore that from a backup, or choose another folder with --data", f.path, databaseFile, formatFile)
+		}
 		if !slices.Contains(ours, entry.Name()) {
 			return fmt.Errorf("%s holds %q and no %s, so it is not a Refit data folder: give --data a new or empty one", f.path, entry.Name(), formatFile)
 		}

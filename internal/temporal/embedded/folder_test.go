@@ -43,6 +43,7 @@ func TestRefusedFolderIsUntouched(t *testing.T) {
 		"newer visibility": {formatFile, fmt.Sprintf(layout, 1, "0.11", "9.0"), "written by a newer Refit (format"},
 		"cut short":        {formatFile, `{"format"`, "is damaged"},
 		"null schema":      {formatFile, `{"format": 1, "temporalSchema": null}`, "is damaged"},
+		"lost format":      {databaseFile, "a database", "restore that from a backup"},
 		"somebody's files": {"notes.txt", "mine", "not a Refit data folder"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -34,7 +34,7 @@ func (f *folder) checkpoint(ctx context.Context, pragma string) error {
 func (f *folder) boundJournal(ctx context.Context, logger *zap.Logger) {
 	for wait.For(ctx, checkpointInterval) == nil {
 		if err := f.checkpoint(ctx, whileRunning); err != nil && ctx.Err() == nil {
-			logger.Warn("Cannot fold the journal into the database", zap.String("folder", f.path), zap.Error(err))
+			logger.Warn("Cannot checkpoint SQLite's write-ahead log", zap.String("folder", f.path), zap.Error(err))
 		}
 	}
 }

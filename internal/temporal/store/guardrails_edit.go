@@ -27,7 +27,7 @@ func EditGuardrails(ctx context.Context, c client.Client, payloads converter.Dat
 	defer cancel()
 	rules, err := ReadGuardrails(ctx, c, payloads)
 	if err != nil {
-		return fmt.Errorf("the shared rules cannot be read, so nothing was changed: %w", err)
+		return fmt.Errorf("the bans and freezes cannot be read, so nothing was changed: %w", err)
 	}
 	switch next := rules.With(edit).At(time.Now()); {
 	case len(edit.Ban) > 0 && len(next.Bans) > model.MostBans:
@@ -80,7 +80,7 @@ func RestoreGuardrails(ctx context.Context, c client.Client, payloads converter.
 		return replayGuardrails(ctx, c, payloads, run.GetExecution().GetRunId())
 	}
 	if _, err := last(); err != nil {
-		return rules, fmt.Errorf("the shared rules cannot be read, so nothing was changed: %w", err)
+		return rules, fmt.Errorf("the bans and freezes cannot be read, so nothing was changed: %w", err)
 	}
 	// A closed run takes no more edits, so none can fall between the read and the start.
 	if err := c.TerminateWorkflow(ctx, model.GuardrailsID, "", "started anew by `starter guardrails restore`"); err != nil && !IsNotFound(err) {

@@ -33,11 +33,11 @@ func (c *cluster) admit(ctx workflow.Context) *outcome {
 	}
 	switch {
 	case admission.Unknown != "":
-		return &outcome{code: model.CodeRulesUnknown, detail: "the shared rules cannot be read: " + admission.Unknown}
+		return &outcome{code: model.CodeRulesUnknown, detail: "the bans and freezes cannot be read: " + admission.Unknown}
 	case len(admission.Banned) > 0:
 		return &outcome{code: model.CodeBanned, detail: reasonsOf(c.results, model.Blocked)}
 	case len(admission.Freezes) > 0 && c.in.Clearance.Watched && !untagged(admission.Freezes[0]):
-		return &outcome{code: model.CodeFrozen, detail: "waits for its tags, as it may be covered by " + admission.Freezes[0].String()}
+		return &outcome{code: model.CodeFrozen, detail: "held until its tags are read, as it may be covered by " + admission.Freezes[0].String()}
 	case len(admission.Freezes) > 0:
 		return &outcome{code: model.CodeFrozen, detail: "held by " + admission.Freezes[0].String()}
 	case !c.in.Clearance.WindowEnds.IsZero() && workflow.Now(ctx).Sub(c.in.Clearance.WindowEnds) > windowOvertime:

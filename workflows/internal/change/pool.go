@@ -97,6 +97,6 @@ func (p *pool) verifyNodes(ctx workflow.Context) error {
 	case reading.Verdict == model.CheckFail:
 		return &outcome{code: model.CodeUnhealthy, detail: reading.Reason}
 	default:
-		return &outcome{code: model.CodeUnreadable, detail: "its nodes are unknown: " + reading.Reason}
+		return &outcome{code: model.CodeUnreadable, detail: "the pool's nodes could not be checked: " + reading.Reason}
 	}
 }

@@ -58,7 +58,7 @@ func (a *addon) bringBack(abortable workflow.Context, disable delivery) error {
 		a.vault.markGone(ctx)
 		// Unless a stray disable explains it, that version has had its turn.
 		if workflow.Now(ctx).After(a.strayUntil) {
-			back.refusals = append(back.refusals, refusal{back.Version, &outcome{code: model.CodeUnhealthy, detail: "it was listed, and went again"}})
+			back.refusals = append(back.refusals, refusal{back.Version, &outcome{code: model.CodeUnhealthy, detail: "the add-on appeared after the enable, and then disappeared"}})
 			vanished = back.refusals
 		}
 	}
@@ -132,7 +132,7 @@ func (a *addon) awaitGone(ctx, abortable workflow.Context, disable delivery) err
 		case (disable.unanswered || overdue) && !disable.accepted && a.seen.Health != model.Progressing:
 			return a.stillListed(ctx, abortable, disable)
 		case overdue:
-			a.vault.stuck(ctx, old.Version+" is still listed long after its disable, so nothing can be enabled", nil)
+			a.vault.stuck(ctx, "the cloud still lists "+old.Version+" long after the disable, so the add-on cannot be enabled again yet", nil)
 		case flow.Format(ctx) >= 3:
 			a.vault.markReadable(ctx)
 		}

@@ -21,13 +21,13 @@ func (o *outcome) sentence(wrote bool) string {
 	case model.CodeAborted:
 		sentence = "aborted before any write"
 		if wrote {
-			sentence = cmp.Or(o.before, "aborted while the cloud was at work, which goes on; a rerun resumes the wait")
+			sentence = cmp.Or(o.before, "aborted after the write was sent, so the cloud may still finish it; a rerun resumes the wait")
 		}
 		return sentence
 	case model.CodeTimedOut:
 		sentence = fmt.Sprintf("not done after %s (%s); nothing was undone, and a rerun resumes the wait", o.waited, o.detail)
 	case model.CodeContested:
-		sentence = "someone else keeps changing it"
+		sentence = "something outside Refit keeps changing this add-on; stop that, and run the same command"
 	case model.CodeStillListed:
 		sentence = fmt.Sprintf("its disable got no clear answer (%s), and %s is still installed %s later. "+
 			"If it does go, the same command brings it back with its settings", o.detail, o.version, o.waited)
@@ -41,9 +41,9 @@ func (o *outcome) sentence(wrote bool) string {
 	case model.CodeHeld:
 		sentence = "it is enabled, and the rest of its change waits while the cluster is held"
 	case model.CodeLocked:
-		sentence = "an earlier run is still changing it, as " + o.detail
+		sentence = "an earlier run is still changing it (workflow " + o.detail + ")"
 	case model.CodeReset:
-		sentence = "its workflow was reset, so it has to be read and started again"
+		sentence = "its workflow was reset in Temporal, so the change has to start again"
 	}
 	return strings.TrimPrefix(o.before+"; "+sentence, "; ")
 }
@@ -80,13 +80,13 @@ func whyNotWanted(refusals []refusal, wanted string) string {
 func stuckAlarm(saved *model.Saved) string {
 	alarm := saved.Report().Reason + ". Refit keeps trying; see `starter repair`"
 	for _, name := range saved.Needs {
-		alarm += fmt.Sprintf(". Its lock admits `starter enable %s --cluster %s`", name, saved.Site.Cluster.ID)
+		alarm += fmt.Sprintf(". It needs %s first: `starter enable %[1]s --cluster %s` works while the cluster is locked", name, saved.Site.Cluster.ID)
 	}
 	return alarm
 }
 
 func noReadInTime(err error) string {
-	const sentence = "no read of it was answered in time"
+	const sentence = "reading it timed out"
 	if flow.ErrorType(err) == model.Waiting {
 		return sentence + ": " + store.Message(err)
 	}

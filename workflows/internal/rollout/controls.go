@@ -78,7 +78,7 @@ func (r *Roster) approvable(target string) (string, error) {
 	if len(names) == 0 {
 		return "", errors.New("no wave of this rollout needs approval")
 	}
-	return "", fmt.Errorf("%q is no wave that needs approval; these do: %s", target, strings.Join(names, ", "))
+	return "", fmt.Errorf("no wave %q needs approval; these do: %s", target, strings.Join(names, ", "))
 }
 
 func (r *Roster) approve(c model.Control) (outcome string, repeated bool) {

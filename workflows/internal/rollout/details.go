@@ -19,7 +19,7 @@ func details(p model.Progress) string {
 		}
 	}
 	// The details outlive a run that is terminated, and a repair after its end, so they are dated and never say that it runs.
-	paragraph("As of "+p.UpdatedAt.UTC().Format(timeLayout), describeCounts(p.Counts))
+	paragraph("As of "+p.UpdatedAt.UTC().Format(timeLayout), p.Counts.Words())
 	if !p.Phase.Open() {
 		paragraph("Ended as", string(p.Phase))
 	}
@@ -32,7 +32,7 @@ func details(p model.Progress) string {
 
 	var waves, running, problems, controls []string
 	for _, wave := range p.Waves {
-		line := wave.Name + ": " + describeCounts(wave.Counts)
+		line := wave.Name + ": " + wave.Counts.Words()
 		if wave.ApprovedBy != "" {
 			line += "; approved by " + wave.ApprovedBy
 		}

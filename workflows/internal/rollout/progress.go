@@ -93,7 +93,7 @@ func (r *rollout) progress() model.Progress {
 	if h := r.board.hold; h.shut() {
 		p.Waiting = model.Wait{Code: h.code, Reason: r.waitsFor(h), Until: h.until, HaltsAt: r.deadline(h)}
 	} else if aside := p.Counts.SetAside; p.Phase == model.Rolling && p.Counts.Running == 0 && aside > 0 {
-		p.Waiting = model.Wait{Code: model.CodeSetAside, Reason: onlySetAside(aside, r.lastTry(r.Members))}
+		p.Waiting = model.Wait{Code: model.CodeSetAside, Reason: onlySetAside(p.Name, aside, r.lastTry(r.Members))}
 	}
 	p.Briefing = r.awaitedApproval()
 	return p
@@ -127,7 +127,7 @@ func (r *rollout) phase(counts model.Counts) (model.Phase, string) {
 	case r.closed && r.Stop != "":
 		return r.Stop, r.Reason
 	case r.closed && counts.Failed+counts.Blocked+len(r.Outages) > 0:
-		return model.Incomplete, strings.Join(append([]string{describeCounts(counts)}, r.Outages...), "; ")
+		return model.Incomplete, strings.Join(append([]string{counts.Words()}, r.Outages...), "; ")
 	case r.closed:
 		return model.Succeeded, ""
 	case r.Stop != "":

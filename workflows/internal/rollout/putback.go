@@ -54,7 +54,7 @@ func (r *rollout) putBackAfterSoak(ctx workflow.Context, m *member, soaked model
 	if failure == nil {
 		m.PutBack = model.PutBack{State: model.LeftAsIs, Reason: model.NothingSeenToFail}
 		if soaked.Drifted {
-			m.PutBack.Reason = "it is no longer as this rollout left it"
+			m.PutBack.Reason = "someone else has changed the cluster since this rollout did"
 		}
 		return
 	}

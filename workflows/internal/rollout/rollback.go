@@ -40,7 +40,7 @@ func bansFirstGate(r *Roster, _ question) hold {
 	if !r.bansDue() {
 		return hold{}
 	}
-	return hold{code: model.CodeBanning, detail: "the versions that it replaces are being banned first"}
+	return hold{code: model.CodeBanning, detail: "first banning the versions that are being rolled back"}
 }
 
 // bansDue is true again whenever a cluster that was set aside brings a new plan.
@@ -74,7 +74,7 @@ func (r *rollout) banReplaced(ctx workflow.Context) {
 		call := flow.Call{Step: "ban the versions that it replaces", Queue: flow.Queue(ctx), Priority: flow.WritePriority, Within: max(r.Policy.RetryFor, shortestBatch)}
 		err := workflow.ExecuteActivity(call.On(r.reading), flow.Do.AddBans, bans).Get(ctx, nil)
 		if u.banning = false; err != nil {
-			r.halt(ctx, model.CodeBanning, "the versions that it replaces could not be banned, so no more clusters are changed: "+store.Message(err))
+			r.halt(ctx, model.CodeBanning, "the versions being rolled back could not be banned, so no more clusters are changed: "+store.Message(err))
 			return
 		}
 		u.Covered, u.Banned = covered, append(u.Banned, bans...)

@@ -40,7 +40,7 @@ func (r *rollout) fitToCarry(ctx workflow.Context) bool {
 	if r.shed(); fits(ctx, r.next()) {
 		return true
 	}
-	r.halt(ctx, model.CodeTooLarge, "what it knows of its clusters no longer fits a Temporal payload; run it again, or split the fleet file")
+	r.halt(ctx, model.CodeTooLarge, "the rollout's state is over Temporal's limit of 2 MiB; run it again, or split the fleet file")
 	r.Code, r.news = model.CodeTooLarge, true
 	return false
 }

@@ -46,7 +46,7 @@ func (r *Roster) skippable(target string) (skipTarget, error) {
 	case len(matches) == 0 && w >= 0:
 		name := r.wave(w).Name
 		if r.Excused[name] == "" && (w != r.Wave || r.HeldSince.IsZero() || !evidenceGate(r, question{wave: w + 1}).shut()) {
-			return skipTarget{}, fmt.Errorf("wave %s holds nothing back for lack of a changed cluster, so it cannot be skipped; skip its clusters by name", name)
+			return skipTarget{}, fmt.Errorf("wave %s cannot be skipped: a wave can only be while it holds the next because it changed no cluster. Skip its clusters by name", name)
 		}
 		return skipTarget{wave: name}, nil
 	case len(matches) == 0:

@@ -142,7 +142,7 @@ func (r *rollout) surveyBatch(ctx workflow.Context, batch []*member, in model.Su
 	r.board.touch()
 	if counts := r.counts(); !r.Surveyed && counts.Unread == 0 {
 		r.Surveyed, r.staged = true, false
-		r.tell(ctx, "surveyed: %s", describeCounts(counts))
+		r.tell(ctx, "surveyed: %s", counts.Words())
 	}
 }
 

@@ -9,17 +9,15 @@ import (
 	"github.com/refit/refit/internal/text"
 )
 
-func describeCounts(counts model.Counts) string { return counts.Words() }
-
 // ending completes "Rollout NAME".
 func ending(p model.Progress) string {
 	switch p.Phase {
 	case model.Succeeded:
-		return "finished: " + describeCounts(p.Counts)
+		return "finished: " + p.Counts.Words()
 	case model.Incomplete:
-		return "finished, but not all is as asked: " + p.Reason + firstProblem(p)
+		return "finished, but not every cluster is as asked: " + p.Reason + firstProblem(p)
 	}
-	return fmt.Sprintf("ended as %s: %s (%s)", p.Phase, p.Reason, describeCounts(p.Counts))
+	return fmt.Sprintf("ended as %s: %s (%s)", p.Phase, p.Reason, p.Counts.Words())
 }
 
 // waitsFor says what a hold waits for, and what an operator can do about it.
@@ -40,18 +38,18 @@ func (r *rollout) waitsFor(h hold) string {
 	case model.CodeSoakUnknown:
 		return fmt.Sprintf("the soak of wave %s cannot pass yet: %s. To go on without a cluster: `starter skip %s CLUSTER`", wave, h.detail, name)
 	case model.CodeNoEvidence:
-		return fmt.Sprintf("wave %s changed no cluster, so nothing vouches for the next (%s). To go on without it: `starter skip %s %s`",
+		return fmt.Sprintf("wave %s changed no cluster, so the next wave is held (%s). To start it anyway: `starter skip %s %s`",
 			wave, text.Clip(h.detail, sampleReason), name, wave)
 	case model.CodeStuck:
 		return fmt.Sprintf("nothing new starts while an add-on is stuck on %s. See `starter repair`, or go on without it: `starter skip %s %[1]s`",
 			h.member.Cluster.Name, name)
 	case model.CodeSuspect:
-		return fmt.Sprintf("%s already has this change, and is not well (%s). Mend it, or go on without it: `starter skip %s %[1]s`", h.member.Cluster.Name, h.detail, name)
+		return fmt.Sprintf("%s already has this change, and is unhealthy (%s). Fix it, or go on without it: `starter skip %s %[1]s`", h.member.Cluster.Name, h.detail, name)
 	case model.CodeUnverified:
 		return fmt.Sprintf("%s goes first, as an earlier run wrote to it and it has not passed its checks since. To go on without it: `starter skip %s %[1]s`",
 			h.member.Cluster.Name, name)
 	case model.CodeRulesUnknown:
-		return "nothing starts while the shared rules cannot be read: " + h.detail
+		return "nothing starts while the bans and freezes cannot be read: " + h.detail
 	case model.CodeTagsUnknown:
 		return r.tagsUnknown(h)
 	case model.CodeOutage:
@@ -65,23 +63,23 @@ func (r *rollout) gaveUp(h hold) string {
 	wave, retryFor := r.wave(h.wave).Name, r.Policy.RetryFor
 	switch h.code {
 	case model.CodeRulesUnknown:
-		return fmt.Sprintf("the shared rules could not be read for %s: %s", retryFor, h.detail)
+		return fmt.Sprintf("the bans and freezes could not be read for %s: %s", retryFor, h.detail)
 	case model.CodeTagsUnknown:
 		return triedFor(r.tagsUnknown(h), retryFor)
 	case model.CodeSoakUnknown:
-		return fmt.Sprintf("wave %s could not end its soak within %s: %s", wave, retryFor, h.detail)
+		return fmt.Sprintf("the soak of wave %s could not pass within %s: %s", wave, retryFor, h.detail)
 	case model.CodeNoEvidence:
 		return fmt.Sprintf("wave %s changed no cluster, and nobody skipped it within %s. %s", wave, retryFor, h.detail)
 	case model.CodeUnverified:
-		return fmt.Sprintf("%s has not passed its checks since an earlier run wrote to it, so no other cluster is changed. Mend it, or exclude it. %s", h.member.Cluster.Name, h.detail)
+		return fmt.Sprintf("%s has not passed its checks since an earlier run wrote to it, so no other cluster is changed. Fix it or exclude it in the fleet file, and run again. %s", h.member.Cluster.Name, h.detail)
 	case model.CodeSuspect:
-		return fmt.Sprintf("%s already has this change, and is still not well after %s: %s", h.member.Cluster.Name, retryFor, h.detail)
+		return fmt.Sprintf("%s already has this change, and is still unhealthy after %s: %s", h.member.Cluster.Name, retryFor, h.detail)
 	}
 	return fmt.Sprintf("an add-on has been stuck on %s for %s. %s", h.member.Cluster.Name, retryFor, h.detail)
 }
 
-func onlySetAside(count int, until time.Time) string {
-	return text.Count(count, "cluster") + " set aside, to be tried again until about " + toTheMinute(until) + "; `starter skip` gives up on one"
+func onlySetAside(rollout string, count int, until time.Time) string {
+	return text.Count(count, "cluster") + " set aside, to be tried again until about " + toTheMinute(until) + "; to stop waiting for one: `starter skip " + rollout + " CLUSTER`"
 }
 
 func toTheMinute(t time.Time) string {
@@ -120,7 +118,7 @@ func failedSoak(m *member, wave, reason string) string {
 }
 
 func haltedWhile(reason string, running int) string {
-	return fmt.Sprintf("halted: %s. Still finishing: %d", reason, running)
+	return fmt.Sprintf("halted: %s. Waiting for %s to finish", reason, text.Count(running, "running cluster"))
 }
 
 func triedFor(reason string, retryFor time.Duration) string {
@@ -128,7 +126,7 @@ func triedFor(reason string, retryFor time.Duration) string {
 }
 
 func goesOnAlone(stuck string) string {
-	return stuck + ". Its reinstall goes on alone, and keeps the cluster locked"
+	return stuck + ". Its reinstall keeps trying outside this rollout, and keeps the cluster locked"
 }
 
 func firstProblem(p model.Progress) string {
