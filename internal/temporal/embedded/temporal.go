@@ -1,6 +1,8 @@
 package embedded
 
 import (
+	"time"
+
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/server/common/authorization"
 	"go.temporal.io/server/common/cluster"
@@ -101,6 +103,8 @@ func tuning() dynamicconfig.StaticClient {
 
 		// Each look for due timers is two queries. At the default of 20 a second they are a twentieth of the CPU.
 		dynamicconfig.TimerProcessorMaxPollRPS.Key(): 8,
+		// Each also scans the timers that have fired and are not yet deleted, by default those of 30 s.
+		dynamicconfig.TimerProcessorUpdateAckInterval.Key(): 5 * time.Second,
 
 		dynamicconfig.HistoryCacheHostLevelMaxSize.Key(): 4096,
 		dynamicconfig.EventsCacheMaxSizeBytes.Key():      16 << 20,
