@@ -147,7 +147,7 @@ func TestAPlanThatFailsLeavesNoPlanAndLosesNoOtherFile(t *testing.T) {
 	dir := t.TempDir()
 	kept := filepath.Join(dir, "fleet.yaml")
 	require.NoError(t, os.WriteFile(kept, []byte(file), 0o600))
-	for out, want := range map[string]string{kept: "is a fleet file", dir: "not a regular file", dir + "/no/plan": "no such file", "-": "the name of a file"} {
+	for out, want := range map[string]string{kept: "is not a saved plan", dir: "not a regular file", dir + "/no/plan": "no such file", "-": "the name of a file"} {
 		assert.Empty(t, run(t, 1, "plan -f - --out "+out, file).says(want).stdout)
 	}
 	assert.FileExists(t, kept)

@@ -1,15 +1,12 @@
 package planfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-
-	"github.com/refit/refit/fleet"
 )
 
 // Clear readies a path for a new plan. It removes an earlier plan there, which would pass
@@ -33,11 +30,11 @@ func Clear(path string) (removed bool, err error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return false, err
 	}
-	if _, err := fleet.Read(path, bytes.NewReader(content)); err == nil {
-		return false, fmt.Errorf("%s is a fleet file, which the plan would replace; name another file", path)
+	if len(content) == 0 {
+		return false, nil // as mktemp leaves it
 	}
 	if !Resembles(content) {
-		return false, nil
+		return false, fmt.Errorf("%s is not a saved plan, and the plan would replace it; name another file, or delete that one", path)
 	}
 	return true, os.Remove(path)
 }
