@@ -49,7 +49,7 @@ func (a *Activities) PlanClusters(ctx context.Context, in model.Survey) (model.S
 			if in.Settings != nil {
 				planned.Addons = surveyed.Settings.DetachChanges(planned.Addons)
 			}
-			cluster.finding = model.Finding{PlanKey: model.Fingerprint(planned), Suspect: plan.Suspect(*planned)}
+			cluster.finding = model.Finding{PlanKey: model.Fingerprint(planned), Suspect: planned.Suspect}
 			surveyed.Plans[cluster.finding.PlanKey] = *planned
 		} else if saved != nil && saved.LeftOut != "" {
 			// It is read only to see whether this change has broken it, so it is not waited for.
@@ -98,7 +98,7 @@ func (a *Activities) surveyCluster(
 	}
 	planned := plan.For(wishes, facts)
 	if planned.Wait != "" {
-		found.finding = model.Finding{Stale: planned.Wait, Suspect: plan.Suspect(planned)}
+		found.finding = model.Finding{Stale: planned.Wait, Suspect: planned.Suspect}
 		return found, nil
 	}
 	if found.finding.Stale, err = a.stale(ctx, c.Cluster, wishes, planned); found.finding.Stale != "" || err != nil {

@@ -116,17 +116,8 @@ func (a *app) warnOfTypo(ctx context.Context, ban model.Ban) {
 		for _, unread := range catalogs.Unread {
 			a.console.Say("Could not read the catalog of %s", unread)
 		}
-		a.console.Say("The ban is set anyway. If it has a typo, run `%s` and add it again.", removeCommand(ban))
+		a.console.Say("The ban is set anyway. If it has a typo, run `%s` and add it again.", ban.RemoveCommand())
 	}
-}
-
-// removeCommand names the ban's provider, as `ban remove` otherwise lifts the version's bans on all.
-func removeCommand(ban model.Ban) string {
-	command := "starter ban remove " + text.ShellWord(ban.Addon) + " " + ban.Version
-	if ban.Provider != "" {
-		command += " --provider " + ban.Provider
-	}
-	return command
 }
 
 func newBanRemoveCommand(a *app) *cobra.Command {
@@ -166,7 +157,7 @@ func (a *app) removeBan(ctx context.Context, provider, addon, version string) er
 		_, covers := plan.FindBan([]model.Ban{ban}, cmp.Or(provider, ban.Provider), addon, version)
 		return covers
 	}); i >= 0 {
-		sentence += fmt.Sprintf(" Another ban covers it on %s: %s. `%s` lifts that one.", cmp.Or(left[i].Provider, "every provider"), left[i], removeCommand(left[i]))
+		sentence += fmt.Sprintf(" Another ban covers it on %s: %s. `%s` lifts that one.", cmp.Or(left[i].Provider, "every provider"), left[i], left[i].RemoveCommand())
 	}
 	if len(edit.Unban) == 0 {
 		return errors.New(strings.TrimSuffix(sentence, "."))

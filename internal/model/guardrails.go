@@ -97,6 +97,15 @@ func (b Ban) String() string {
 	return fmt.Sprintf("%s %s is banned (by %s on %s: %s)", b.Addon, b.Version, b.By, text.UTC(b.At), b.Reason)
 }
 
+// RemoveCommand names the ban's provider, as `ban remove` otherwise lifts the version's bans on all.
+func (b Ban) RemoveCommand() string {
+	args := []string{"ban", "remove", b.Addon, b.Version}
+	if b.Provider != "" {
+		args = append(args, "--provider", b.Provider)
+	}
+	return nextCommand("", args...).Command
+}
+
 // SameAs reports whether both name the same version on the same provider.
 func (b Ban) SameAs(other Ban) bool {
 	return b.Provider == other.Provider && b.Addon == other.Addon && b.Version == other.Version

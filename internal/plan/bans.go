@@ -108,11 +108,7 @@ func (e bannedError) Error() string {
 
 // liftAdvice names the provider of a ban that has one. Without it, the command would lift other providers' bans too.
 func liftAdvice(ban model.Ban) string {
-	command := "starter ban remove " + ban.Addon + " " + ban.Version
-	if ban.Provider != "" {
-		command += " --provider " + ban.Provider
-	}
-	return "lift the ban with `" + command + "`"
+	return "lift the ban with `" + ban.RemoveCommand() + "`"
 }
 
 // avoidedAhead describes a ban that lies between the version and the change's target, if one does.

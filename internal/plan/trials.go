@@ -7,9 +7,6 @@ import (
 	"github.com/refit/refit/internal/model"
 )
 
-// Suspect reports whether the cluster is as a failed or unfinished run leaves it.
-func Suspect(p model.Plan) bool { return p.Suspect }
-
 // ailing reports whether an add-on already has its wanted version but is not healthy.
 func ailing(c model.AddonChange) bool {
 	return c.Route != "" && SameVersion(c.Observed.Version, c.Wish.Version) && c.Observed.Health != model.Healthy

@@ -134,7 +134,7 @@ func Assemble(f fleet.Fleet, inventory model.Inventory, readings []Reading, now 
 		if recheck {
 			rechecks = append(rechecks, reading.Cluster.Name)
 		}
-		if recheck || plan.Suspect(plans[i]) {
+		if recheck || plans[i].Suspect {
 			candidates[i].Rank = -1
 		}
 	}
