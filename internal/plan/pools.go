@@ -86,7 +86,8 @@ func (p *builder) addPool(wish fleet.Pool, pool model.Pool, facts Facts) {
 }
 
 func checkEitherLabel(diff PoolDiff, facts Facts) error {
-	if either := facts.Traits.Pools.EitherLabel; len(either) == 2 && diff.Write.Labels[either[0]] != "" && diff.Write.Labels[either[1]] != "" {
+	has := func(key string) bool { _, set := diff.Write.Labels[key]; return set }
+	if either := facts.Traits.Pools.EitherLabel; len(either) == 2 && has(either[0]) && has(either[1]) {
 		return fmt.Errorf("a pool may have the label %s or %s, but not both; %s", either[0], either[1], facts.advice("set one to null", "remove one by its key and a dash, as in "+either[0]+"-"))
 	}
 	return nil
