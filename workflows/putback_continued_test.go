@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -37,7 +38,7 @@ func TestAWayBackOutlivesItsRolloutsRun(t *testing.T) {
 			}
 			s.roles["a"], s.roles["b"] = []role{first}, []role{{takes: 3 * time.Minute, state: model.Changed}}
 			s.at(2*time.Minute, func() {
-				failing := s.flights[0].result
+				failing := s.flights[slices.IndexFunc(s.flights, func(f *flight) bool { return f.cluster == "a" })].result
 				failing.PutBack = model.PutBack{State: model.GoingBack, Failure: failure}
 				s.env.SignalWorkflow(model.FailingSignal, failing)
 			})
