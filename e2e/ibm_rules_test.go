@@ -158,7 +158,7 @@ rollout: {waves: [{name: canary, count: 1}]}`)
 
 func updatingClusterCase(s *story) {
 	file := s.wish("ibm", "updating", "addons: {istio: '1.27'}")
-	s.says(s.starter(0, "plan", "-f", file), "waits: its state is updating", "1 not ready yet")
+	s.says(s.starter(0, "plan", "-f", file), "not ready yet: its state is updating", "1 not ready yet")
 	var planned struct{ Groups []struct{ Wait string } }
 	require.NoError(s.t, json.Unmarshal([]byte(s.starter(0, "plan", "-f", file, "--output", "json").Stdout), &planned))
 	assert.Contains(s.t, planned.Groups[0].Wait, "updating")
