@@ -33,7 +33,7 @@ bench: build ## Run the benchmarks; BENCH holds their arguments
 	go run ./bench $(BENCH)
 
 soak: ## Make CHANGES changes under faults; SEED repeats an order of faults
-	go test ./e2e -count=1 -run TestFaults -v -timeout 4h -args -changes=$(CHANGES) -seed=$(SEED)
+	go test ./e2e -count=1 -run TestFaults -v -timeout 4h -args -patience=15m -changes=$(CHANGES) -seed=$(SEED)
 
 test-encrypted: ## Tell STORIES again with encryption on; STORIES=. is all of them
 	go test ./e2e -count=1 -run '$(STORIES)' -timeout 30m -args -encrypt

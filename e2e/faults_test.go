@@ -103,6 +103,7 @@ func (f *faultRun) storm() (rounds int) {
 			f.t.Fatalf("only %d changes in %d rounds", f.changes(), rounds)
 		}
 		f.play(rounds, true)
+		f.t.Logf("%d changes after round %d", f.changes(), rounds)
 	}
 	return rounds
 }
