@@ -77,8 +77,13 @@ func whyNotWanted(refusals []refusal, wanted string) string {
 	return cmp.Or(whyRefused(refusals), wanted+" was not enabled")
 }
 
+// stuckAlarm cuts the cloud's words short where they would push a command out of a line of the log.
 func stuckAlarm(saved *model.Saved) string {
-	alarm := saved.Report().Reason + ". Refit keeps trying; see `starter repair`"
+	alarm := saved.Report().Reason
+	if len(saved.Needs) > 0 {
+		alarm = text.Clip(alarm, 150)
+	}
+	alarm += ". Refit keeps trying; see `starter repair`"
 	for _, name := range saved.Needs {
 		alarm += fmt.Sprintf(". It needs %s first: `starter enable %[1]s --cluster %s` works while the cluster is locked", name, saved.Site.Cluster.ID)
 	}
