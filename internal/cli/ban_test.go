@@ -24,8 +24,8 @@ func TestABanOnNothingInACatalogIsWarnedOf(t *testing.T) {
 	simulate(t, world)
 	assert.Empty(t, typoWarning(t, "", "istio", "1.11").stderr)
 	assert.Empty(t, typoWarning(t, "ibm", "Istio", "v1.11").stderr)
-	typoWarning(t, "", "istoi", "1.11").says(`no add-on is named "istoi"`, `Did you mean "istio"?`, "`starter ban remove 'istoi' 1.11`")
-	typoWarning(t, "ibm", "istio", "1.111").says("istio has no version 1.111", "offers 1.11, 1.10", "`starter ban remove 'istio' 1.111 --provider ibm`")
+	typoWarning(t, "", "istoi", "1.11").says(`no add-on is named "istoi"`, `Did you mean "istio"?`, "`starter ban remove istoi 1.11`")
+	typoWarning(t, "ibm", "istio", "1.111").says("istio has no version 1.111", "offers 1.11, 1.10", "`starter ban remove istio 1.111 --provider ibm`")
 	typoWarning(t, "civo", "istio", "1.11").says("in the catalog of civo account default")
 }
 

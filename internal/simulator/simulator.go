@@ -1,6 +1,6 @@
 // Package simulator holds stateful, strict stand-ins for the APIs of IBM Cloud, Civo and Rancher.
 //
-// It imports no other Refit package, so a client's wrong JSON tag cannot agree with itself.
+// It imports no provider or model, so a client's wrong JSON tag cannot agree with itself.
 // Nothing runs in the background: state is worked out from timestamps when it is read.
 // The maps and slices in what it returns are shared snapshots, to be read and not changed.
 package simulator

@@ -21,10 +21,10 @@ func cachingDatabase(t *testing.T) *sql.Conn {
 }
 
 func TestTheCachingConnectionIsAsDurable(t *testing.T) {
-	var journal, synchronous string
-	row := cachingDatabase(t).QueryRowContext(t.Context(), "SELECT * FROM pragma_journal_mode, pragma_synchronous")
-	require.NoError(t, row.Scan(&journal, &synchronous))
-	assert.Equal(t, []string{"wal", "2"}, []string{journal, synchronous})
+	var journal, synchronous, cache string
+	row := cachingDatabase(t).QueryRowContext(t.Context(), "SELECT * FROM pragma_journal_mode, pragma_synchronous, pragma_cache_size")
+	require.NoError(t, row.Scan(&journal, &synchronous, &cache))
+	assert.Equal(t, []string{"wal", "2", "-32768"}, []string{journal, synchronous, cache})
 }
 
 func TestACachedStatementWorksAfterAnError(t *testing.T) {
