@@ -344,6 +344,20 @@ func TestADisabledAddonThatCannotBeReadIsTriedAgainInAFreeze(t *testing.T) {
 	assert.Equal(t, model.Succeeded, s.applyToShop("addons: {istio: '1.11', "+driver+": 3.0.1}").Progress.Phase)
 }
 
+func TestADisabledAddonGetsAnotherTurnInAFreezeOnceTheBansAreKnown(t *testing.T) {
+	s := frozenAfterATermination(t, model.Saved{Gone: true}, simulator.Addon{Health: simulator.Absent}, "enable 3.0.1")
+	prepare := s.prepare
+	s.prepare = func() {
+		prepare()
+		s.env.OnActivity(s.do.FindLocks, mock.Anything, mock.Anything).Return(func(ctx context.Context, in []model.Cluster) ([]model.FoundLock, error) {
+			s.do.Temporal.(*keptRules).failures = 1
+			return s.do.FindLocks(ctx, in)
+		}).Once()
+		s.env.OnActivity(s.do.FindLocks, mock.Anything, mock.Anything).Return(s.do.FindLocks)
+	}
+	assert.Equal(t, model.Succeeded, s.applyToShop("addons: {istio: '1.11', "+driver+": 3.0.1}").Progress.Phase)
+}
+
 func TestADisabledAddonGetsNoNewVersionWhileTheBansAreUnknown(t *testing.T) {
 	for version, want := range map[string][]string{"3.0.0": {"enable 3.0.0"}, "3.0.1": nil} {
 		s := newStage(t, shopWorld())

@@ -95,17 +95,24 @@ func (c *cluster) holdForRules(ctx workflow.Context, why *outcome) model.Cluster
 func (c *cluster) bringBackDisabled(ctx workflow.Context, held *outcome) {
 	bansKnown := held == nil || held.code != model.CodeRulesUnknown
 	c.onlyBringBack = flow.Format(ctx) >= 3
+	running := workflow.NewWaitGroup(ctx)
 	for i, change := range c.in.Addons {
-		// One that fails is no reason to leave the next disabled.
-		if change.Route == model.Remove || c.results[i].State != model.Pending || ctx.Err() != nil || !c.onlyBringBack && !c.mayStart(ctx) {
-			continue
+		bringBack := func(ctx workflow.Context) {
+			if saved, found := c.findSaved(ctx, i); found && saved != nil && !saved.Listed && (bansKnown || saved.Version == change.Wish.Version) {
+				c.runAddon(ctx, i, saved)
+			}
+			if result := &c.results[i]; result.Code == model.CodeHeld {
+				result.State, result.Code, result.Reason = model.Pending, "", ""
+			}
 		}
-		if saved, found := c.findSaved(ctx, i); found && saved != nil && !saved.Listed && (bansKnown || saved.Version == change.Wish.Version) {
-			c.runAddon(ctx, i, saved)
-		}
-		if result := &c.results[i]; result.Code == model.CodeHeld {
-			result.State, result.Code, result.Reason = model.Pending, "", ""
+		switch {
+		case change.Route == model.Remove || c.results[i].State != model.Pending || !c.mayStart(ctx):
+		case c.onlyBringBack:
+			running.Go(ctx, bringBack) // one that fails or is stuck must not keep the next disabled
+		default:
+			bringBack(ctx)
 		}
 	}
+	running.Wait(ctx)
 	c.onlyBringBack = false
 }

@@ -130,7 +130,9 @@ func (r *rollout) takeHeld(ctx workflow.Context, m *member, result model.Cluster
 	if result.Held == "" || flow.Format(ctx) < 3 {
 		return false
 	}
-	if m.Held = true; g.Version != "" && g.stopWatch != nil {
+	// With the bans unknown, a disabled add-on may not have had its turn.
+	m.Held = m.Held || result.Held != model.CodeRulesUnknown
+	if g.Version != "" && g.stopWatch != nil {
 		g.stopWatch()
 		g.stopWatch = nil
 	}
