@@ -347,7 +347,7 @@ func largeCanary(t *testing.T, more string) (*fleetStage, string) {
 	world.IBM.Clusters = []simulator.Cluster{{Name: "c", Count: 202, Addons: []simulator.Addon{{Name: "istio", Version: "1.10"}}}}
 	s := &fleetStage{stage: newStage(t, world), roles: map[string][]role{}}
 	s.prepare = s.cast
-	return s, "{concurrency: 100%, maxFailures: 100%, " + more + ", waves: [{name: first, count: 201, soak: 10m}, {name: rest}]}"
+	return s, "{concurrency: 100%, " + more + ", waves: [{name: first, count: 201, soak: 10m}, {name: rest}]}"
 }
 
 func TestASoakWaitsForAStalledAccountOnceInEachRound(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/mock"
+	"github.com/stretchr/testify/require"
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
@@ -64,4 +65,18 @@ func TestOneCanaryStartsDuringTheSurvey(t *testing.T) {
 			s.upgrade("{" + tc.rollout + "}")
 		})
 	}
+}
+
+func TestTheSurveyBeginsSlowlyButWaitsForNoBatch(t *testing.T) {
+	s, rollout := largeCanary(t, "retryFor: 1h")
+	s.prepare = func() {
+		s.cast()
+		s.env.OnActivity(s.do.PlanClusters, mock.Anything, mock.Anything).After(2 * time.Minute).Return(s.do.PlanClusters)
+	}
+	s.at(3*time.Minute, func() {
+		require.Len(t, s.flights, 201)
+		assert.Equal(t, 2*time.Minute+2*time.Second, s.flights[200].from)
+		s.sends(model.Abort, "", "aborted")()
+	})
+	s.upgrade(rollout)
 }

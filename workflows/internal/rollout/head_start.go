@@ -2,14 +2,15 @@ package rollout
 
 import (
 	"slices"
+	"time"
 
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/internal/model"
 )
 
-// headStartLead is how many clusters are read one batch at a time, which takes longer than a canary's start.
-const headStartLead = 50
+// headStartLead is the time that a canary has to get to its write.
+const headStartLead = 2 * time.Second
 
 // giveHeadStart starts one canary during a long survey: the one that would have gone first after it.
 // Whatever speaks against that ends the head start, and the canary then waits for the survey as usual.
@@ -41,14 +42,12 @@ func (m *member) surveyRank() int {
 }
 
 // surveysAtOnce begins slowly, so that the canary writes before the survey has spent the rate limit's first period.
-func (r *Roster) surveysAtOnce() int {
-	if r.Surveyed {
+func (r *rollout) surveysAtOnce(ctx workflow.Context) int {
+	if !workflow.Now(ctx).Before(r.SlowUntil) {
 		return mostSurveys
 	}
-	if counts := r.counts(); (r.HeadStart || counts.Running > 0) && len(r.Members)-counts.Unread < headStartLead {
-		return 1
-	}
-	return mostSurveys
+	r.wakeAt(ctx, r.SlowUntil, "survey at full speed")
+	return 1
 }
 
 func (r *rollout) mayGoAhead(ctx workflow.Context, m *member) bool {

@@ -65,6 +65,9 @@ func (r *rollout) enlist(ctx workflow.Context, found model.Discovered) {
 	r.Sources, r.Outages = found.Inventory.Sources, found.Inventory.Outages
 	r.Wishes, r.Settings, r.Warnings = selection.Wishes, orEmpty(found.Settings), selection.Warnings
 	r.Coverage, r.HeadStart = selection.Coverage, found.HeadStart && flow.Format(ctx) >= 3
+	if r.HeadStart {
+		r.SlowUntil = workflow.Now(ctx).Add(headStartLead)
+	}
 
 	consents := map[string]int{}
 	confirmed := r.in.Consents()

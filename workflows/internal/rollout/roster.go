@@ -17,8 +17,9 @@ type Roster struct {
 	Listed    bool      `json:"listed,omitempty"`
 	// Surveyed says that every cluster has been read, or set aside, once.
 	Surveyed bool `json:"surveyed,omitempty"`
-	// HeadStart says that one canary may yet start during the survey.
-	HeadStart bool `json:"headStart,omitempty"`
+	// HeadStart says that one canary may yet start during the survey, which reads one batch at a time until SlowUntil.
+	HeadStart bool      `json:"headStart,omitempty"`
+	SlowUntil time.Time `json:"slowUntil,omitzero"`
 	// ResetRun is the run that a Reset made, until the one that it displaced has been asked.
 	ResetRun string `json:"resetRun,omitempty"`
 	// ListAt is when to try again a listing that failed.

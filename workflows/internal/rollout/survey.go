@@ -48,7 +48,7 @@ func (r *rollout) survey(ctx workflow.Context) {
 		slices.SortStableFunc(due, func(a, b *member) int { return a.surveyRank() - b.surveyRank() })
 	}
 	r.wakeAt(ctx, next, "read the clusters that were set aside")
-	for len(due) > 0 && r.surveys < r.surveysAtOnce() && r.maySurvey(ctx) {
+	for len(due) > 0 && r.surveys < r.surveysAtOnce(ctx) && r.maySurvey(ctx) {
 		size := surveyBatch
 		if model.SourceOf(r.Sources, due[0].Cluster).Rate > 0 {
 			size = limitedSurveyBatch
