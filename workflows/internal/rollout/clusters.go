@@ -159,16 +159,16 @@ func (r *rollout) cancelClusters(ctx workflow.Context) {
 		r.cancel(ctx, m)
 		if m.Orphaned {
 			m.Orphaned = false
-			r.errand(ctx, func(ctx workflow.Context) { r.cancelOrphans(ctx, m.Cluster) })
+			r.errand(ctx, func(ctx workflow.Context) { cancelOrphans(ctx, m.Cluster) })
 		}
 	}
 }
 
 // cancelOrphans reaches the changes that have outlived their cluster's terminated workflow.
-func (r *Roster) cancelOrphans(ctx workflow.Context, cluster model.Cluster) {
+func cancelOrphans(ctx workflow.Context, cluster model.Cluster) {
 	var lock model.Lock
-	call := r.batchCall(flow.Queue(ctx), "see what still runs on "+cluster.Name)
-	err := workflow.ExecuteActivity(call.On(ctx), flow.Do.FindLock, cluster).Get(ctx, &lock)
+	// This has no deadline: to give up would leave a change writing after the abort.
+	err := workflow.ExecuteActivity(flow.Asking(ctx, "see what still runs on "+cluster.Name), flow.Do.FindLock, cluster).Get(ctx, &lock)
 	if err != nil || lock.TerminatedAt.IsZero() {
 		return // another run has the cluster by now
 	}

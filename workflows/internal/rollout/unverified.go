@@ -8,7 +8,6 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
-	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/workflows/internal/flow"
 )
 
@@ -35,11 +34,9 @@ func (r *rollout) inheritAfterReset(ctx workflow.Context) {
 	r.listing = true
 	r.errand(ctx, func(ctx workflow.Context) {
 		var unverified model.Unverified
-		call := r.batchCall(flow.Queue(ctx), "it was reset: see which clusters the run before left unverified")
-		reset := model.Execution{WorkflowID: model.RolloutID(r.in.Fleet.Name), RunID: r.ResetRun}
-		if err := workflow.ExecuteActivity(call.On(r.reading), flow.Do.FindUnverified, reset).Get(ctx, &unverified); err != nil {
-			r.halt(ctx, model.CodeReset, "it was reset in Temporal, and cannot read which clusters still owe their checks; run it again: "+store.Message(err))
-		} else {
+		// Only an abort ends this wait: to halt would hand the next run a list that lacks those clusters.
+		step := flow.Asking(r.reading, "it was reset: see which clusters the run before left unverified")
+		if workflow.ExecuteActivity(step, flow.Do.FindUnverified, model.Execution{WorkflowID: model.RolloutID(r.in.Fleet.Name), RunID: r.ResetRun}).Get(ctx, &unverified) == nil {
 			r.inherit(unverified)
 			r.ResetRun = ""
 		}
