@@ -127,7 +127,7 @@ func (a *addon) awaitGone(ctx, abortable workflow.Context, disable delivery) err
 			a.vault.markGone(ctx)
 			return nil
 		case outcomeOf(ctx, err).code != model.CodeTimedOut:
-			a.vault.stuck(ctx, "its disable was sent, but it cannot be read: "+outcomeOf(ctx, err).detail, nil)
+			a.vault.stuck(ctx, "its disable was sent, and then: "+outcomeOf(ctx, err).detail, nil)
 			a.vault.rest(ctx)
 		case (disable.unanswered || overdue) && !disable.accepted && a.seen.Health != model.Progressing:
 			return a.stillListed(ctx, abortable, disable)

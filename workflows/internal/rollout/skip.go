@@ -26,7 +26,7 @@ func (r *Roster) canSkip(m *member) bool {
 	switch m.State {
 	case model.Unread, model.Pending, model.SetAside, model.Blocked:
 		return true
-	case model.Changed:
+	case model.Changed, model.Unchanged:
 		return r.Guardrails.kept && slices.ContainsFunc(r.soaksIn(m), func(w int) bool { return r.Soaks[w] != nil && !r.Soaks[w].DoubtSince.IsZero() })
 	case model.Failed:
 		return len(m.Stuck) > 0 || r.belongs(m, r.Wave) && r.Stop == "" && !r.HeldSince.IsZero()
@@ -46,7 +46,7 @@ func (r *Roster) skippable(target string) (skipTarget, error) {
 	case len(matches) == 0 && w >= 0:
 		name := r.wave(w).Name
 		if r.Excused[name] == "" && (w != r.Wave || r.HeldSince.IsZero() || !evidenceGate(r, question{wave: w + 1}).shut()) {
-			return skipTarget{}, fmt.Errorf("wave %s cannot be skipped: a wave can only be while it holds the next because it changed no cluster. Skip its clusters by name", name)
+			return skipTarget{}, fmt.Errorf("wave %s cannot be skipped: that is only for a wave that changed no cluster, and so holds the next. Skip its clusters by name", name)
 		}
 		return skipTarget{wave: name}, nil
 	case len(matches) == 0:
@@ -82,9 +82,9 @@ func (r *rollout) skip(ctx workflow.Context, c model.Control) (outcome string, r
 	case m.State == model.Failed:
 		repeated, m.Excused, m.Stuck = m.Excused, true, nil
 		return m.Cluster.Name + " " + by + ": it stays failed, and no longer holds the next wave", repeated
-	case m.State == model.Changed:
+	case m.State == model.Changed, m.State == model.Unchanged:
 		repeated, m.Excused = m.Excused, true
-		return m.Cluster.Name + " " + by + ": it stays changed, and the soak no longer reads it", repeated
+		return m.Cluster.Name + " " + by + ": it stays " + string(m.State) + ", and the soak no longer reads it", repeated
 	case m.State == model.Running:
 		r.leave(ctx, m, model.Skipped, by+"; "+goesOnAlone(m.Stuck[0].Reason))
 	case m.State == model.Skipped:

@@ -83,7 +83,7 @@ func (r *rollout) readCoverage(ctx workflow.Context, members []*member, freezes 
 	for _, m := range members {
 		covering, listed := coverage.Freezes[m.Cluster.Key()]
 		if !listed && coverage.Problem == "" && m.waiting() {
-			r.conclude(ctx, m, model.Blocked, "its account no longer lists it, so a freeze with tags may cover it")
+			r.conclude(ctx, m, model.Blocked, "its account no longer lists it, so a freeze with tags may cover it; if it still exists, run the rollout again")
 		}
 		if !listed {
 			problem = cmp.Or(coverage.Problem, m.Cluster.Name+" is no longer listed")

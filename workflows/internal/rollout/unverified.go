@@ -117,7 +117,8 @@ func (r *rollout) acquit(m *member) {
 	}
 	// A rollout that has run to its end has had every soak that it was going to.
 	ended := r.closed && r.Stop == ""
-	if ended || !slices.ContainsFunc(r.soaksIn(m), func(w int) bool { return r.Soaks[w] == nil || r.Soaks[w].PassedAt.IsZero() }) {
+	skippedItsSoak := m.Excused && m.State != model.Failed
+	if ended || !skippedItsSoak && !slices.ContainsFunc(r.soaksIn(m), func(w int) bool { return r.Soaks[w] == nil || r.Soaks[w].PassedAt.IsZero() }) {
 		delete(r.Unverified, m.Cluster.Key())
 		r.board.unverifiedStale = true
 	}

@@ -36,7 +36,11 @@ func (r *rollout) waitsFor(h hold) string {
 	case model.CodeSoaking:
 		return "wave " + wave + " is soaking"
 	case model.CodeSoakUnknown:
-		return fmt.Sprintf("the soak of wave %s cannot pass yet: %s. To go on without a cluster: `starter skip %s CLUSTER`", wave, h.detail, name)
+		sentence := "the soak of wave " + wave + " cannot pass yet: " + h.detail
+		if r.Guardrails.kept { // a run of an earlier release takes no such skip
+			sentence += ". To go on without a cluster: `starter skip " + name + " CLUSTER`"
+		}
+		return sentence
 	case model.CodeNoEvidence:
 		return fmt.Sprintf("wave %s changed no cluster, so the next wave is held (%s). To start it anyway: `starter skip %s %s`",
 			wave, text.Clip(h.detail, sampleReason), name, wave)
