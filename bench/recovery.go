@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/refit/refit/internal/simulator"
@@ -50,8 +52,8 @@ func restart(ctx context.Context, b *bench) error {
 	if err != nil {
 		return err
 	}
-	if _, err := b.Starter(ctx, "apply", "--yes", "--detach", "-f", b.fleetFile()); err != nil {
-		return err
+	if result, err := b.Starter(ctx, "apply", "--yes", "--detach", "-f", b.fleetFile()); err != nil || result.Code != 0 {
+		return errors.Join(err, fmt.Errorf("the rollout did not start: %s", result.Stderr))
 	}
 	if err := rig.Until(ctx, func() bool { return len(b.sim.Log()) >= clusters/5 }); err != nil {
 		return err

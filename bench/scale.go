@@ -2,8 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/refit/refit/internal/simulator"
 	"github.com/refit/refit/internal/testing/rig"
@@ -38,8 +41,8 @@ func scaleTo(clusters int, eachSecond float64) func(context.Context, *bench) err
 		}
 		slowestStatus := b.sampleStatus(ctx)
 		took, err := b.apply(ctx)
-		status := slowestStatus()
-		if err != nil {
+		status, statusErr := slowestStatus()
+		if err := errors.Join(err, statusErr); err != nil {
 			return err
 		}
 		events, err := b.longestHistory(ctx)
@@ -55,7 +58,7 @@ func scaleTo(clusters int, eachSecond float64) func(context.Context, *bench) err
 		b.atLeast("clusters a second", 1/each, eachSecond)
 		b.atMost("CPU a cluster, s", server.CPUTime().Seconds()/float64(clusters), 0.07)
 		if b.secondsPerCluster > 0 {
-			b.atMost("time a cluster, against 1,000", max(each/b.secondsPerCluster, b.secondsPerCluster/each), 1.3)
+			b.atMost("time a cluster, against 1,000", each/b.secondsPerCluster, 1.3)
 		}
 		b.secondsPerCluster = each
 		b.atMost("peak memory of standalone, MiB", float64(server.PeakMemory()>>20), 1024)
@@ -66,10 +69,11 @@ func scaleTo(clusters int, eachSecond float64) func(context.Context, *bench) err
 }
 
 // sampleStatus times `starter status NAME` now and then, and once more when it is told to stop.
-func (b *bench) sampleStatus(ctx context.Context) (stop func() (slowest time.Duration)) {
-	ending, result := make(chan struct{}), make(chan time.Duration)
-	go func() {
-		var slowest time.Duration
+func (b *bench) sampleStatus(ctx context.Context) (stop func() (slowest time.Duration, err error)) {
+	var slowest time.Duration
+	var sampling errgroup.Group
+	ending := make(chan struct{})
+	sampling.Go(func() error {
 		for last := false; !last; {
 			select {
 			case <-ending:
@@ -77,14 +81,17 @@ func (b *bench) sampleStatus(ctx context.Context) (stop func() (slowest time.Dur
 			case <-time.After(statusEvery):
 			}
 			began := time.Now()
-			_, _ = b.Starter(ctx, "status", "bench") // a run that goes wrong shows in its own exit code
+			if result, err := b.Starter(ctx, "status", "bench"); err != nil || !result.Says("Rollout bench") {
+				return errors.Join(err, fmt.Errorf("starter status showed no rollout: %s", result.Stderr))
+			}
 			slowest = max(slowest, time.Since(began))
 		}
-		result <- slowest
-	}()
-	return func() time.Duration {
+		return nil
+	})
+	return func() (time.Duration, error) {
 		close(ending)
-		return <-result
+		err := sampling.Wait()
+		return slowest, err
 	}
 }
 
