@@ -26,9 +26,9 @@ func (c *Conn) UIAddress(ctx context.Context, configured string) string {
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
-	// A link is not worth an error.
-	described, _ := c.Client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: c.Namespace})
-	if stated := described.GetNamespaceInfo().GetData()[UIKey]; stated != "" || port+1000 > 65535 {
+	described, err := c.Client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: c.Namespace})
+	// No link is better than a wrong one.
+	if stated := described.GetNamespaceInfo().GetData()[UIKey]; stated != "" || err != nil || port+1000 > 65535 {
 		return stated
 	}
 	return "http://" + net.JoinHostPort(host, strconv.Itoa(port+1000))
