@@ -2,10 +2,13 @@ package activities
 
 import (
 	"context"
+	"errors"
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
 	"github.com/refit/refit/internal/provider"
+	"github.com/refit/refit/internal/temporal/store"
+	"github.com/refit/refit/internal/text"
 )
 
 // SetPool reads a pool, and writes whatever then differs from the wish.
@@ -23,9 +26,17 @@ func (a *Activities) SetPool(ctx context.Context, in model.PoolRef) (model.PoolW
 		return model.PoolWritten{}, giveUp(model.Refused, "it has changed since the plan was confirmed, and would now also need: "+
 			model.PoolChange{Edits: beyond}.Summary()+"; plan again")
 	}
-	return model.PoolWritten{Wish: diff.Remember(in.Wish), Sent: true, Edits: diff.Edits}, t.write(ctx, in.Deadline, func(ctx context.Context) error {
-		return client.SetPool(ctx, in.Cluster, diff.Write)
+	written := model.PoolWritten{Wish: diff.Remember(in.Wish), Sent: true, Edits: diff.Edits}
+	var failure error
+	err = t.write(ctx, in.Deadline, func(ctx context.Context) error {
+		failure = client.SetPool(ctx, in.Cluster, diff.Write)
+		return failure
 	})
+	// A lost reply goes back to the workflow as it is.
+	if part, ok := errors.AsType[*provider.Error](failure); ok && part.Partial && part.Kind != provider.Unavailable && in.ReportPart {
+		return written, store.Failure(model.PartWritten, text.Clip(part.Message, longestReason), written)
+	}
+	return written, err
 }
 
 // AwaitPool reads a pool back until it, and its nodes, are as wished.

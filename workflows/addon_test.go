@@ -302,3 +302,25 @@ func TestAWaitThatEndsBadlyFails(t *testing.T) {
 		assert.Equal(t, tc.want == nil, change.State == model.Changed, "%s: %s", name, change.Reason)
 	}
 }
+
+func TestAPoolWriteThatGetsPartOfTheWayIsOnRecord(t *testing.T) {
+	for name, tc := range map[string]struct {
+		status, times int
+		state         model.State
+	}{
+		"and is retried": {http.StatusTooManyRequests, 3, model.Changed},
+		"and is refused": {http.StatusForbidden, 0, model.Failed},
+		"and is aborted": {http.StatusTooManyRequests, 0, model.Stopped},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStage(t, shopWorld())
+			s.sim.MustInject(simulator.Fault{Kind: simulator.Error, Route: "setWorkerPoolTaints", Status: tc.status, Times: tc.times})
+			if tc.state == model.Stopped {
+				s.at(30500*time.Millisecond, s.sends(model.Abort, "", "aborted"))
+			}
+			change := s.changeToShop("pools: {edge: {labels: {old: '2'}, taints: ['spot:NoSchedule']}}")
+			assert.Equal(t, []any{tc.state, true}, []any{change.State, change.Record.Wrote}, change.Reason)
+			assert.Equal(t, []model.Edit{{Kind: "label", From: "old=1", To: "old=2"}, {Kind: "taint", To: "spot:NoSchedule"}}, change.Record.Edits)
+		})
+	}
+}

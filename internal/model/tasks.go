@@ -15,11 +15,12 @@ const (
 
 // The types of an activity's error, besides the provider's kind of failure for a write.
 const (
-	Waiting    = "Waiting"    // no failure: the activity reads again
-	Unreadable = "Unreadable" // reads kept failing
-	Refused    = "Refused"    // what was read, or the read itself, rules the change out
-	LostReply  = "LostReply"  // a write may have taken effect
-	Unmet      = "Unmet"      // a wait ended without what it waited for; the details hold its result
+	Waiting     = "Waiting"     // no failure: the activity reads again
+	Unreadable  = "Unreadable"  // reads kept failing
+	Refused     = "Refused"     // what was read, or the read itself, rules the change out
+	LostReply   = "LostReply"   // a write may have taken effect
+	PartWritten = "PartWritten" // a pool's write got part of the way; the details hold its result
+	Unmet       = "Unmet"       // a wait ended without what it waited for; the details hold its result
 )
 
 // AddonRef addresses an add-on.
@@ -95,6 +96,8 @@ type PoolRef struct {
 	GiveUpAt time.Time `json:"giveUpAt,omitzero"`
 	// Confirmed, unless nil, holds all the edits that a write may make.
 	Confirmed []Edit `json:"confirmed,omitzero"`
+	// ReportPart has a write that gets part of the way fail as PartWritten. A mere retry would hide it from the record.
+	ReportPart bool `json:"reportPart,omitempty"`
 }
 
 // PoolWritten is the wish with the write's removals listed, and whether there was a write.

@@ -8,7 +8,7 @@ import (
 // Kind tells a caller what to do about a failure.
 type Kind string
 
-// The kinds of failure. After any but Unavailable, a write has not taken effect.
+// The kinds of failure. After any but Unavailable, a write has not taken effect, unless Error.Partial says so.
 const (
 	// Unavailable is a timeout, a broken connection, a 5xx or an unreadable
 	// reply. A write may have taken effect.
@@ -40,6 +40,8 @@ type Error struct {
 	RetryAfter time.Duration
 	// Lasting says that the API has throttled every request for minutes.
 	Lasting bool
+	// Partial says that a pool's write took several requests, and that the cloud accepted an earlier one.
+	Partial bool
 	Addons  []string
 }
 
@@ -51,6 +53,13 @@ func Classify(err error) *Error {
 		return classified
 	}
 	return &Error{Kind: Unavailable, Message: err.Error()}
+}
+
+// Partial marks err as that of a write of which a part was accepted.
+func Partial(err error) *Error {
+	failure := *Classify(err)
+	failure.Partial = true
+	return &failure
 }
 
 // Transient reports whether trying again later may help.

@@ -38,6 +38,7 @@ type Provider interface {
 	// gives an Unsupported error that says why.
 	Pools(ctx context.Context, cluster model.Cluster) ([]model.Pool, error)
 	// SetPool replaces a pool's custom labels, its taints, or both. Repeating it is harmless.
+	// One that fails after a request was accepted marks its error as Partial.
 	SetPool(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/provider/rest"
 )
 
@@ -93,7 +94,7 @@ func (c *client) SetPool(ctx context.Context, cluster model.Cluster, write model
 	}
 	err := set("/v2/setWorkerPoolTaints", poolChange{Taints: taints})
 	if err != nil && write.Labels != nil {
-		return rest.During("the labels were set, but setting the taints failed", err)
+		return provider.Partial(rest.During("the labels were set, but setting the taints failed", err))
 	}
 	return err
 }

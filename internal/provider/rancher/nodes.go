@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -76,13 +75,13 @@ func (c *client) machines(ctx context.Context, owner provisioning) ([]machine, e
 
 // editNodes spends requests only on nodes that the edit changes, so each call
 // that is cut short leaves less for the next.
-func (c *client) editNodes(ctx context.Context, cluster model.Cluster, nodes []model.Node, change edit) error {
+func (w *poolWriter) editNodes(ctx context.Context, cluster model.Cluster, nodes []model.Node, change edit) error {
 	for _, n := range nodes {
 		if !change.alters(marks{n.Labels, n.Taints}) {
 			continue
 		}
 		// A node that has left the cluster needs no edit.
-		if err := c.editNode(ctx, inCluster(cluster, "nodes", n.Name), change); err != nil && !isNotFound(err) {
+		if err := w.editNode(ctx, inCluster(cluster, "nodes", n.Name), change); err != nil && !isNotFound(err) {
 			return rest.During("changing the node "+n.Name, err)
 		}
 	}
@@ -111,9 +110,9 @@ func (c *client) confirmRemovals(ctx context.Context, cluster model.Cluster, wri
 	return nil
 }
 
-func (c *client) editNode(ctx context.Context, path rest.Path, change edit) error {
+func (w *poolWriter) editNode(ctx context.Context, path rest.Path, change edit) error {
 	var live node
-	whole, err := c.readWhole(ctx, path, &live)
+	whole, err := w.readWhole(ctx, path, &live)
 	if err != nil {
 		return err
 	}
@@ -123,7 +122,7 @@ func (c *client) editNode(ctx context.Context, path rest.Path, change edit) erro
 		return nil
 	}
 	after.store(before, child(whole, "metadata"), child(whole, "spec"))
-	return c.api.Send(ctx, http.MethodPut, path, nil, whole)
+	return w.put(ctx, path, whole)
 }
 
 // started reads the arguments that a node records at each start. It is nil if there are none.

@@ -166,22 +166,43 @@ func (c *client) applying(live provisioning) string {
 	return updating
 }
 
-// SetPool takes keys off the nodes before it takes them out of the pool. The
-// other way round, a crash would leave nothing to show that they were the pool's.
 func (c *client) SetPool(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error {
 	if err := cmp.Or(c.checkRealm(cluster), checkLabels(write)); err != nil {
 		return err
 	}
-	if err := c.editNodes(ctx, cluster, write.Current.Nodes, removals(write)); err != nil {
+	w := &poolWriter{client: c}
+	err := w.run(ctx, cluster, write)
+	if err != nil && w.accepted {
+		return provider.Partial(err)
+	}
+	return err
+}
+
+// poolWriter sends the requests of one pool's write, and notes whether any was accepted.
+type poolWriter struct {
+	*client
+	accepted bool
+}
+
+// run takes keys off the nodes before it takes them out of the pool. The
+// other way round, a crash would leave nothing to show that they were the pool's.
+func (w *poolWriter) run(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error {
+	if err := w.editNodes(ctx, cluster, write.Current.Nodes, removals(write)); err != nil {
 		return err
 	}
-	if err := c.confirmRemovals(ctx, cluster, write); err != nil {
+	if err := w.confirmRemovals(ctx, cluster, write); err != nil {
 		return err
 	}
-	if err := c.editPool(ctx, cluster, write); err != nil {
+	if err := w.editPool(ctx, cluster, write); err != nil {
 		return err
 	}
-	return c.editNodes(ctx, cluster, write.Current.Nodes, additions(write))
+	return w.editNodes(ctx, cluster, write.Current.Nodes, additions(write))
+}
+
+func (w *poolWriter) put(ctx context.Context, path rest.Path, whole document) error {
+	err := w.api.Send(ctx, http.MethodPut, path, nil, whole)
+	w.accepted = w.accepted || err == nil
+	return err
 }
 
 // checkLabels guards a change that an earlier release planned. Rancher itself takes any label.
@@ -194,8 +215,8 @@ func checkLabels(write model.PoolWrite) error {
 	return nil
 }
 
-func (c *client) editPool(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error {
-	live, whole, err := c.readProvisioning(ctx, cluster)
+func (w *poolWriter) editPool(ctx context.Context, cluster model.Cluster, write model.PoolWrite) error {
+	live, whole, err := w.readProvisioning(ctx, cluster)
 	if err != nil {
 		return err
 	}
@@ -218,12 +239,12 @@ func (c *client) editPool(ctx context.Context, cluster model.Cluster, write mode
 	}
 	entries, _ := child(child(whole, "spec"), "rkeConfig")["machinePools"].([]any)
 	if len(entries) != len(pools) {
-		return c.api.Unreadable("a cluster with machine pools")
+		return w.api.Unreadable("a cluster with machine pools")
 	}
 	entry, ok := entries[at].(document)
 	if !ok {
-		return c.api.Unreadable("a machine pool")
+		return w.api.Unreadable("a machine pool")
 	}
 	after.store(before, entry, entry)
-	return c.api.Send(ctx, http.MethodPut, live.path(), nil, whole)
+	return w.put(ctx, live.path(), whole)
 }

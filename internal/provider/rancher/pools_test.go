@@ -48,7 +48,9 @@ func TestPoolWriteCutShortAnywhereIsFinishedByTheNext(t *testing.T) {
 			}
 			return b.SetPool(t.Context(), b.cluster, write)
 		}
-		require.Error(t, set())
+		err := set()
+		require.Error(t, err)
+		assert.Equal(t, cut > 0, provider.Classify(err).Partial)
 		require.NoError(t, set())
 		assert.NotEmpty(t, b.pool("web").Applying)
 		b.settle()

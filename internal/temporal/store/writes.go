@@ -39,7 +39,7 @@ func endingOf(event *historypb.HistoryEvent) (ending, bool) {
 	}
 	if failed := event.GetActivityTaskFailedEventAttributes(); failed != nil {
 		failure := failed.GetFailure().GetApplicationFailureInfo()
-		if failure.GetType() == model.Unmet {
+		if failure.GetType() == model.Unmet || failure.GetType() == model.PartWritten {
 			return ending{scheduled: failed.GetScheduledEventId(), completed: true, result: failure.GetDetails()}, true
 		}
 		return ending{scheduled: failed.GetScheduledEventId(), mayHaveLanded: failure.GetType() == model.LostReply, details: failure.GetDetails()}, true

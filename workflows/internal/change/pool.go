@@ -6,6 +6,7 @@ import (
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/plan"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/workflows/internal/flow"
 )
 
@@ -62,13 +63,22 @@ func (p *pool) set(ctx workflow.Context) (asWished bool, err error) {
 		setPool = flow.Do.SetPoolKeeping
 	}
 	sent, err := p.send(ctx, call, ref.Deadline, func(ctx workflow.Context) (bool, error) {
-		ref.ReadBy = p.readBy(ctx)
-		err := workflow.ExecuteActivity(ctx, setPool, ref).Get(ctx, &written)
-		return written.Sent, err
+		for {
+			ref.ReadBy, ref.ReportPart = p.readBy(ctx), !p.wrote() && flow.Format(ctx) >= 3
+			err := workflow.ExecuteActivity(ctx, setPool, ref).Get(ctx, &written)
+			if flow.ErrorType(err) != model.PartWritten {
+				return written.Sent, err
+			}
+			part, _ := store.ResultOf[model.PoolWritten](err)
+			p.result.Record.Wrote, p.result.Record.Edits = true, part.Edits
+		}
 	})
-	// An attempt with a lost reply does not say what it found, so the plan has to.
-	if p.result.Record.Edits = written.Edits; sent.lost > 0 {
-		p.result.Record.Edits = p.change.Edits
+	switch {
+	case p.result.Record.Edits != nil: // later attempts saw only what the first had left
+	case sent.lost > 0:
+		p.result.Record.Edits = p.change.Edits // such an attempt does not say what it found, so the plan has to
+	default:
+		p.result.Record.Edits = written.Edits
 	}
 	if err != nil {
 		return false, err
