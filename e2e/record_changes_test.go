@@ -57,6 +57,11 @@ var changeRoutes = routes{
 		r.hold()
 		r.end()
 	},
+	"part": func(r *route) {
+		r.add("a", markedPool)
+		r.fault("a", simulator.Fault{Kind: simulator.Error, Route: "setWorkerPoolTaints", Status: http.StatusForbidden})
+		r.complete("pools: {edge: {labels: {tier: new}, taints: ['spot:NoSchedule']}}", noWaves)
+	},
 	"steps": func(r *route) {
 		r.add("a", hasLadder)
 		r.add("b", "addons: [{name: ladder, version: '1.3'}]")
