@@ -60,6 +60,7 @@ type bench struct {
 	*Activities
 	t       *testing.T
 	sim     *simulator.Simulator
+	url     string
 	server  *server
 	cluster model.Cluster
 }
@@ -75,7 +76,7 @@ func newBench(t *testing.T) *bench {
 	env := sim.Env(url)
 	set, err := accounts.Load(func(key string) string { return env[key] }, nil)
 	require.NoError(t, err)
-	b := &bench{t: t, sim: sim, server: &server{}, cluster: model.Cluster{Provider: "ibm", Account: fleet.DefaultAccount, ID: sim.Cluster("shop").ID}}
+	b := &bench{t: t, sim: sim, url: url, server: &server{}, cluster: model.Cluster{Provider: "ibm", Account: fleet.DefaultAccount, ID: sim.Cluster("shop").ID}}
 	b.Activities = &Activities{Accounts: set, Temporal: b.server, Now: time.Now}
 	return b
 }
@@ -99,8 +100,20 @@ func (b *bench) mesh(version string) model.AddonRef {
 	return model.AddonRef{Cluster: b.cluster, Wish: fleet.Addon{Name: "mesh", Version: version}, ReadBy: time.Now().Add(time.Hour)}
 }
 
+// pauseAfterTheRead has the API's budget pause once the read that guards a write has gone out.
+func (b *bench) pauseAfterTheRead() {
+	env := b.sim.Env(b.url)
+	var err error
+	b.Accounts, err = accounts.Load(func(key string) string { return env[key] }, func(string, int) {
+		if b.sim.Counts().ByOperation[simulator.OpAddons] == 1 && len(b.sim.Writes("")) == 0 {
+			b.Accounts.Endpoints()[0].Budget.Throttle(wantedFor + 100*time.Millisecond)
+		}
+	})
+	require.NoError(b.t, err)
+}
+
 func TestAWriteGoesOutOnlyWhenItStillMay(t *testing.T) {
-	slowRead := simulator.Fault{Kind: simulator.Delay, Operation: simulator.OpAddons, Delay: promptRead + 100*time.Millisecond}
+	slowRead := simulator.Fault{Kind: simulator.Delay, Operation: simulator.OpAddons, Delay: wantedFor + 100*time.Millisecond}
 	for name, tc := range map[string]struct {
 		prepare   func(*bench, *model.AddonWrite)
 		errorType string
@@ -119,6 +132,11 @@ func TestAWriteGoesOutOnlyWhenItStillMay(t *testing.T) {
 		"its read was slow": {func(b *bench, _ *model.AddonWrite) { b.sim.MustInject(slowRead) }, "", 1},
 		"it was aborted during a slow read": {func(b *bench, _ *model.AddonWrite) {
 			b.sim.MustInject(slowRead)
+			b.server.heartbeat = temporal.NewCanceledError()
+		}, model.Waiting, 0},
+		"it waited for its turn": {func(b *bench, _ *model.AddonWrite) { b.pauseAfterTheRead() }, "", 1},
+		"it was aborted while it waited for its turn": {func(b *bench, _ *model.AddonWrite) {
+			b.pauseAfterTheRead()
 			b.server.heartbeat = temporal.NewCanceledError()
 		}, model.Waiting, 0},
 	} {

@@ -8,18 +8,20 @@ import (
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/provider/budget"
+	"github.com/refit/refit/internal/provider/transport"
 )
 
 const (
 	heartbeatEvery = 3 * time.Second
-	// promptRead is how long a read may take before its attempt has to ask whether it still counts.
-	promptRead = 2 * time.Second
+	// wantedFor is how long an attempt may write without asking whether it still counts.
+	wantedFor = 2 * time.Second
 )
 
 // attempt is one try of an activity that calls a cloud.
 type attempt struct {
 	*Activities
-	began time.Time
+	// wantedAt is when Temporal last said that this attempt counts.
+	wantedAt time.Time
 	// giveUpAt is model.AddonRef's GiveUpAt.
 	giveUpAt time.Time
 }
@@ -38,23 +40,38 @@ func (a *Activities) begin(ctx context.Context, giveUpAt time.Time) (_ context.C
 // write sends one write, unless it is too late for it. A cancellation does not cut
 // it short, as that would leave its outcome unknown.
 func (t attempt) write(ctx context.Context, deadline time.Time, send func(context.Context) error) error {
+	withheld := t.stillWanted(ctx)
+	if withheld != nil {
+		return withheld
+	}
+	until, _ := ctx.Deadline()
+	sending, cancel := context.WithDeadline(context.WithoutCancel(ctx), until)
+	defer cancel()
+	// The provider may read first, and the write may wait for the rate limit.
+	err := send(transport.WithConfirm(sending, func() bool {
+		withheld = t.stillWanted(ctx)
+		return withheld == nil
+	}))
+	if err != nil && withheld == nil {
+		return t.writeFailed(sending, err, deadline)
+	}
+	return withheld
+}
+
+// stillWanted returns why the attempt may no longer write, or nil.
+func (t *attempt) stillWanted(ctx context.Context) error {
 	if t.overdue() {
 		return giveUp(model.Unreadable, "the write was not sent: the timeout passed while it waited for a worker or the API's rate limit")
 	}
-	// After a slow read, the run may have been aborted, or another attempt begun.
-	if time.Since(t.began) > promptRead {
+	// Since Temporal last spoke, the run may have been aborted, or another attempt begun.
+	if time.Since(t.wantedAt) > wantedFor {
 		if err := t.Temporal.RecordActivityHeartbeat(ctx, activity.GetInfo(ctx).TaskToken); err != nil {
 			return again("the write was not sent, as Temporal did not confirm that it is still wanted", time.Second)
 		}
+		t.wantedAt = time.Now()
 	}
 	if ctx.Err() != nil {
 		return again("the write was not sent, as its attempt had ended", time.Second)
-	}
-	until, _ := ctx.Deadline()
-	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), until)
-	defer cancel()
-	if err := send(ctx); err != nil {
-		return t.writeFailed(ctx, err, deadline)
 	}
 	return nil
 }

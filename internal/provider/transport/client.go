@@ -76,7 +76,7 @@ type roundTripper struct {
 }
 
 func (t *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
-	if err := t.Budget.Wait(request.Context()); err != nil {
+	if err := t.awaitTurn(request); err != nil {
 		if request.Body != nil {
 			request.Body.Close()
 		}
@@ -117,6 +117,17 @@ func (t *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 	return response, nil
 }
 
+func (t *roundTripper) awaitTurn(request *http.Request) error {
+	if err := t.Budget.Wait(request.Context()); err != nil {
+		return err
+	}
+	err := confirmed(request)
+	if err != nil {
+		t.Budget.Done()
+	}
+	return err
+}
+
 // ToCluster is a client's transport for requests that one cluster answers. They spend
 // the budget and wait out its pauses, but a 429 is that cluster's own, and starts none.
 func ToCluster(client *http.Client) http.RoundTripper {
@@ -139,7 +150,7 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 	switch {
 	case next.URL.Scheme != first.URL.Scheme || !strings.EqualFold(next.URL.Host, first.URL.Host):
 		refusal.Message = "to " + Text(next.URL.Scheme+"://"+next.URL.Host)
-	case first.Method != http.MethodGet && first.Method != http.MethodHead:
+	case !isRead(first):
 		refusal.Message = "a " + first.Method
 	case len(via) > maxRedirects:
 		refusal.Message = fmt.Sprintf("more than %d times", maxRedirects)
