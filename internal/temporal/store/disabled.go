@@ -75,7 +75,8 @@ func ReadSaved(ctx context.Context, c client.Client, run model.Execution) (saved
 			continue
 		}
 		if err := described.GetMemoValue(key, &saved); err != nil {
-			return nil, open, fmt.Errorf("read the saved settings of %s: %w", run.WorkflowID, err)
+			return nil, open, fmt.Errorf("read the saved settings of %[1]s: %[2]w. If their key is lost for good, "+
+				"see that the add-on is enabled, and give them up with `temporal workflow delete --workflow-id %[1]s`", run.WorkflowID, err)
 		}
 		// With encryption on, the first release left a cleared memo as an encrypted nil, and could copy that as a blank.
 		if saved != nil && !saved.Since.IsZero() {
