@@ -86,10 +86,17 @@ func TestReleasedRunsAreFinished(t *testing.T) {
 			s.worker()
 
 			const enable = "enable " + driver + " 3.0.1"
-			for _, name := range []string{"disabled", "stuck"} {
-				s.starter(0, "watch", name)
-				s.wrote(name+"-a", enable)
-				s.driverIs(name+"-a", "3.0.1")
+			s.starter(0, "watch", "disabled")
+			// In a folder that is older than retryFor, this rollout halts, and its reinstall goes on alone.
+			watched, err := s.Starter(s.soon(), "watch", "stuck", "--output", "json")
+			s.must(err)
+			if stuck := s.rolloutIn(watched); stuck.Phase != "succeeded" {
+				assert.Equal(t, []string{"halted", "stuck"}, []string{stuck.Phase, stuck.Code})
+				s.until("the stuck add-on is back", func() bool { return s.sim.Cluster("stuck-a").Addon(driver).Health == simulator.Normal })
+			}
+			for _, cluster := range []string{"disabled-a", "stuck-a"} {
+				s.wrote(cluster, enable)
+				s.driverIs(cluster, "3.0.1")
 			}
 			s.starter(0, "watch", "enabled")
 			s.wrote("enabled-a")

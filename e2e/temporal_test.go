@@ -119,7 +119,7 @@ func (s *story) terminateAll(rollout, cluster, addon string) {
 type rollout struct {
 	RunID               string
 	Open                bool
-	Phase               string
+	Phase, Code         string
 	StartedAt, ClosedAt time.Time
 	Counts              model.Counts
 	Waiting             model.Wait
