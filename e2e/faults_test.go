@@ -143,7 +143,7 @@ func version(round int) string { return fmt.Sprintf("1.0.%d", round) }
 func wishes(round int) map[string]map[string][]judge.Claim {
 	v, number := version(round), strconv.Itoa(round)
 	storage, mesh := judge.Claim{Addon: driver, Version: v}, judge.Claim{Addon: "istio", Version: v}
-	pool := judge.Claim{Pool: "edge", Labels: map[string]string{"round-" + number: "yes"}}
+	pool := judge.Claim{Pool: "edge", Labels: map[string]string{"round-" + number: "yes"}, Taints: []string{"round=" + number + ":PreferNoSchedule"}}
 	return map[string]map[string][]judge.Claim{
 		"addons": {
 			"ibm":     {storage, mesh},
@@ -213,10 +213,10 @@ func (f *faultRun) note(name string, wished map[string][]judge.Claim, began time
 	}
 }
 
-// changes counts a reinstall once, and neither a chart's CRDs nor a pool's nodes.
+// changes counts a reinstall and a pool's labels and taints once, and neither a chart's CRDs nor a pool's nodes.
 func (f *faultRun) changes() (count int) {
 	for _, w := range f.sim.Log() {
-		if w.Applied && !w.Companion && slices.Contains([]string{simulator.OpEnable, simulator.OpUpdate, simulator.OpPool}, w.Operation) {
+		if w.Applied && !w.Companion && (w.Operation == simulator.OpEnable || w.Operation == simulator.OpUpdate || w.Operation == simulator.OpPool && w.Labels != nil) {
 			count++
 		}
 	}

@@ -103,6 +103,8 @@ func targetOf(cloud, pattern string, wishes []judge.Claim, timeout time.Duration
 	addons, pools := map[string]any{}, map[string]any{}
 	for _, c := range wishes {
 		switch {
+		case c.Taints != nil:
+			pools[c.Pool] = map[string]any{"labels": c.Labels, "taints": c.Taints}
 		case c.Pool != "":
 			pools[c.Pool] = map[string]any{"labels": c.Labels}
 		case c.Settings != nil:

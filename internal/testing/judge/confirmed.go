@@ -31,14 +31,22 @@ func (r *run) checkConfirmedPools() {
 	}
 }
 
+// edit has a label or taint as it was and as it became, each empty if it is absent.
 type edit struct{ key, from, to string }
+
+func labelOf(labels map[string]string, key string) string {
+	if value, found := labels[key]; found {
+		return key + "=" + value
+	}
+	return ""
+}
 
 // editsOf lists what these whole sets would change in a pool. Nil leaves a set alone.
 func editsOf(p simulator.Pool, labels map[string]string, taints []string) (edits []edit) {
 	if labels != nil {
 		for _, key := range slices.Concat(unmet(labels, p.Labels), unmet(p.Labels, labels)) {
 			if !strings.HasPrefix(key, ibmLabelPrefix) {
-				edits = append(edits, edit{"the label " + key, p.Labels[key], labels[key]})
+				edits = append(edits, edit{"the label " + key, labelOf(p.Labels, key), labelOf(labels, key)})
 			}
 		}
 	}

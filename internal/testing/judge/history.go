@@ -2,7 +2,7 @@ package judge
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -73,7 +73,7 @@ func (row Row) misstates(writes []simulator.Write) string {
 	case row.By == "" || row.RunID == "":
 		return "does not say who asked for it, or in which run"
 	case first.Pool != "":
-		return row.omittedLabel(writes)
+		return row.omittedEdit(writes)
 	case first.Before.Health != simulator.Absent && row.From != first.Before.Version:
 		return "begins at " + cmp.Or(row.From, "nothing") + ", and the write met " + first.Before.Version
 	case row.State == "changed" && last.Operation != simulator.OpDisable && row.To != last.After.Version:
@@ -82,15 +82,15 @@ func (row Row) misstates(writes []simulator.Write) string {
 	return ""
 }
 
-func (row Row) omittedLabel(writes []simulator.Write) string {
+func (row Row) omittedEdit(writes []simulator.Write) string {
+	from, to := strings.Split(row.From, ", "), strings.Split(row.To, ", ")
 	for _, w := range writes {
 		if w.Operation != simulator.OpPool {
 			continue
 		}
-		for _, key := range slices.Sorted(maps.Keys(w.Labels)) {
-			label := key + "=" + w.Labels[key]
-			if value, had := w.PoolBefore.Labels[key]; (!had || value != w.Labels[key]) && !strings.Contains(row.To, label) {
-				return "does not say that the label " + key + " was set"
+		for _, e := range editsOf(w.PoolBefore, w.Labels, w.Taints) {
+			if e.from != "" && !slices.Contains(from, e.from) || e.to != "" && !slices.Contains(to, e.to) {
+				return fmt.Sprintf("does not say that %s went from %q to %q", e.key, e.from, e.to)
 			}
 		}
 	}

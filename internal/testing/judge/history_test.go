@@ -42,6 +42,11 @@ func TestEveryWriteNeedsItsRowInTheHistory(t *testing.T) {
 		"only the undo's":     {"begins at 2", func(s *staged) { s.update("2").wait().update("1").wait().row("istio", "2", "1") }},
 		"the wrong version":   {"ends at 3", func(s *staged) { s.update("2").wait().row("istio", "1", "3") }},
 		"the wrong label":     {"label tier", func(s *staged) { s.relabel("a"); s.row("pool edge", "", "tier=other") }},
+		"no old label":        {"label tier", func(s *staged) { s.relabel("a"); s.row("pool edge", "", "tier=new") }},
+		"a removed label":     {"", func(s *staged) { s.on("a").label("edge", `{}`).row("pool edge", "tier=a", "") }},
+		"no removed label":    {"label tier", func(s *staged) { s.on("a").label("edge", `{}`).row("pool edge", "", "") }},
+		"a taint":             {"", func(s *staged) { s.on("a").taint(gpu).row("pool edge", "", "gpu=yes:NoExecute") }},
+		"no taint":            {"a taint", func(s *staged) { s.relabel("a"); s.taint(gpu).row("pool edge", "tier=a", "tier=new") }},
 		"nobody's":            {"who asked", func(s *staged) { s.update("2").wait().row("istio", "1", "2").History.Rows[0].By = "" }},
 	} {
 		t.Run(name, func(t *testing.T) {

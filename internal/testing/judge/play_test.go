@@ -17,6 +17,7 @@ import (
 const (
 	saved   = "data:\n  class: gold\n  size: 3\n"
 	dns     = "ibm-cloud.kubernetes.io/node-local-dns-enabled"
+	gpu     = `{"gpu":"yes:NoExecute"}`
 	rancher = "/k8s/clusters/c-m-00000001/v1/"
 )
 
@@ -103,6 +104,11 @@ func (p *play) byHand(addon sim.Addon) *play {
 
 func (p *play) label(pool, labels string) *play {
 	p.ibm("POST", "/v2/setWorkerPoolLabels", fmt.Sprintf(`{"cluster":%q,"workerpool":%q,"labels":%s}`, p.cluster, pool, labels))
+	return p
+}
+
+func (p *play) taint(taints string) *play {
+	p.ibm("POST", "/v2/setWorkerPoolTaints", fmt.Sprintf(`{"cluster":%q,"workerpool":"edge","taints":%s}`, p.cluster, taints))
 	return p
 }
 

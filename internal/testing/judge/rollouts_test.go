@@ -183,7 +183,7 @@ func TestEachGateAndStopCanBeBroken(t *testing.T) {
 		}},
 		{"a taint that was not shown is set", judge.WithinThePlan, "a taint", func(s *staged) {
 			s.wish(newTier).Shown = s.State()
-			s.ibm("POST", "/v2/setWorkerPoolTaints", `{"cluster":"a","workerpool":"edge","taints":{"gpu":"yes:NoExecute"}}`)
+			s.on("a").taint(gpu)
 		}},
 	} {
 		t.Run(tt.name, func(t *testing.T) {

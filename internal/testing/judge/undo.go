@@ -35,8 +35,9 @@ func (r *run) undoes(m *member, i int) bool {
 	w := m.writes[i]
 	first := m.writes[slices.IndexFunc(m.writes, func(e simulator.Write) bool { return e.Addon == w.Addon && e.Pool == w.Pool })]
 	if w.Pool != "" {
-		return w.Operation == simulator.OpPool && w.Labels != nil && first.Request != w.Request &&
-			maps.Equal(w.Labels, first.PoolBefore.Labels) && !maps.Equal(w.Labels, w.PoolBefore.Labels)
+		labels := w.Labels != nil && maps.Equal(w.Labels, first.PoolBefore.Labels) && !maps.Equal(w.Labels, w.PoolBefore.Labels)
+		taints := w.Taints != nil && slices.Equal(w.Taints, first.PoolBefore.Taints) && !slices.Equal(w.Taints, w.PoolBefore.Taints)
+		return w.Operation == simulator.OpPool && first.Request != w.Request && (labels || taints)
 	}
 	wanted, last := m.wishFor(w).Version, m.lastApplied(w.Addon, w.At)
 	if wanted == "" || !r.spans(last.At) || last.Operation != simulator.OpEnable && last.Operation != simulator.OpUpdate {

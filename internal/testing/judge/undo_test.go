@@ -50,6 +50,9 @@ func TestOnlyAFailureThatWasShownIsUndone(t *testing.T) {
 		"a pool, on unknown": {"the pool", func(s *staged) {
 			withPool(s).fault(sim.Fault{Kind: sim.StaleStatus}).read(2).label("edge", `{"tier":"a"}`)
 		}},
+		"a taint, on unknown": {"the pool", func(s *staged) {
+			withPool(s).taint(gpu).wait().fault(sim.Fault{Kind: sim.StaleStatus}).read(2).taint(`{}`)
+		}},
 		"a slow change": {"which was pending", func(s *staged) {
 			s.Wishes = nil
 			s.wish(driver2).fault(sim.Fault{Kind: sim.SlowChange, Operation: sim.OpEnable, Times: 1, Delay: time.Hour})
