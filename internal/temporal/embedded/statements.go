@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net/url"
 	"reflect"
+	"strings"
 
 	"github.com/jmoiron/sqlx"
 	"go.temporal.io/server/common/config"
@@ -23,20 +24,39 @@ const mostStatements = 512
 // cacheStatements has Temporal's connection prepare each SQL statement once, which saves an eighth of the
 // server's CPU. Temporal has no setting for that, and keeps one pool for each database, so this swaps what is in that pool.
 func cacheStatements(database *config.SQL) error {
-	db, err := persistence.NewSQLDB(sqlplugin.DbKindMain, database, resolver.NewNoopResolver(), log.NewNoopLogger(), metrics.NoopMetricsHandler)
+	db, err := temporalDB(database)
 	if err != nil {
 		return err
 	}
 	defer db.Close()
-	field := reflect.ValueOf(db).Elem().FieldByName("db")
-	if !field.IsValid() || field.Type() != reflect.TypeFor[*sqlx.DB]() {
-		return errors.New("this release of Temporal keeps its SQLite connection elsewhere")
+	pool, err := poolOf(db)
+	if err != nil {
+		return err
 	}
-	pool := (*sqlx.DB)(field.UnsafePointer())
 	plain := pool.DB
 	pool.DB = sql.OpenDB(cachingConnector{plain.Driver(), sourceName(database)})
 	pool.SetMaxOpenConns(1)
 	return plain.Close()
+}
+
+func temporalDB(database *config.SQL) (sqlplugin.DB, error) {
+	return persistence.NewSQLDB(sqlplugin.DbKindMain, database, resolver.NewNoopResolver(), log.NewNoopLogger(), metrics.NoopMetricsHandler)
+}
+
+func poolOf(db sqlplugin.DB) (*sqlx.DB, error) {
+	field := reflect.ValueOf(db).Elem().FieldByName("db")
+	if !field.IsValid() || field.Type() != reflect.TypeFor[*sqlx.DB]() {
+		return nil, errors.New("this release of Temporal keeps its SQLite connection elsewhere")
+	}
+	return (*sqlx.DB)(field.UnsafePointer()), nil
+}
+
+// seekTimers lets SQLite start its search for due timers at the earliest time wanted, which Temporal passes twice.
+// As Temporal words it, each search walks every timer that has fired and is not yet deleted.
+func seekTimers(query string) string {
+	return strings.Replace(query,
+		"((visibility_timestamp >= ? AND task_id >= ?) OR visibility_timestamp > ?)",
+		"visibility_timestamp >= ? AND (task_id >= ? OR visibility_timestamp > ?)", 1)
 }
 
 // sourceName is what Temporal makes of the same settings.
@@ -120,7 +140,7 @@ func (c *cachingConn) take(query string) (statement, error) {
 		delete(c.idle, query)
 		return prepared, nil
 	}
-	prepared, err := c.Prepare(query)
+	prepared, err := c.Prepare(seekTimers(query))
 	if err != nil {
 		return nil, err
 	}
