@@ -101,10 +101,12 @@ func tuning() dynamicconfig.StaticClient {
 		dynamicconfig.VisibilityProcessorSchedulerWorkerCount.Key():  4,
 		dynamicconfig.MemoryTimerProcessorSchedulerWorkerCount.Key(): 4,
 
-		// Each look for due timers is two queries. At the default of 20 a second they are a twentieth of the CPU.
+		// Each look for due timers is two queries, by default 20 times a second.
 		dynamicconfig.TimerProcessorMaxPollRPS.Key(): 8,
-		// Each also scans the timers that have fired and are not yet deleted, by default those of 30 s.
-		dynamicconfig.TimerProcessorUpdateAckInterval.Key(): 5 * time.Second,
+		// Every new task scans those that are done and not yet dropped. At 30 s, that is a tenth of a long rollout's CPU.
+		dynamicconfig.TimerProcessorUpdateAckInterval.Key():      5 * time.Second,
+		dynamicconfig.TransferProcessorUpdateAckInterval.Key():   2 * time.Second,
+		dynamicconfig.VisibilityProcessorUpdateAckInterval.Key(): 2 * time.Second,
 
 		dynamicconfig.HistoryCacheHostLevelMaxSize.Key(): 4096,
 		dynamicconfig.EventsCacheMaxSizeBytes.Key():      16 << 20,
