@@ -60,7 +60,7 @@ func (t *tokens) get(ctx context.Context, refused string) (string, error) {
 		return "", t.failure
 	}
 
-	granted, failure := t.fetch(ctx)
+	granted, failure := t.fetch(transport.WithoutConfirm(ctx))
 	now := time.Now()
 	switch {
 	case failure == nil:

@@ -89,6 +89,7 @@ func (t *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 
 	response, err := t.next.RoundTrip(request)
 	t.Budget.Done()
+	confirmationOf(request).note(response)
 	if err != nil {
 		t.Observe(0)
 		return nil, err
@@ -121,7 +122,7 @@ func (t *roundTripper) awaitTurn(request *http.Request) error {
 	if err := t.Budget.Wait(request.Context()); err != nil {
 		return err
 	}
-	err := confirmed(request)
+	err := confirmationOf(request).obtain()
 	if err != nil {
 		t.Budget.Done()
 	}
