@@ -61,6 +61,12 @@ func TestLegalLogsPass(t *testing.T) {
 			p.Interruptions = append(p.Interruptions, p.update("2").Now())
 			p.label("edge", `{}`)
 		},
+		"one run claims what an aborted one began": func(p *play) {
+			wishes := []judge.Claim{{Cluster: "shop", Addon: "istio", Version: "2"}, {Cluster: "shop", Addon: "tool", Version: "1"}}
+			p.Rollouts = []judge.Rollout{{Name: "a", Wishes: wishes, From: p.Now()}, {Name: "b", Wishes: wishes, From: p.Now()}}
+			p.enable("tool", "1", "").update("2").wait()
+			p.claim(judge.Claim{Run: "a", Addon: "tool"}).claim(judge.Claim{Run: "b", Addon: "istio"})
+		},
 		"runs in turn, reported late": func(p *play) {
 			p.update("2").wait().update("3").wait()
 			p.claim(judge.Claim{Run: "a", Addon: "istio", Version: "2"}).claim(judge.Claim{Run: "b", Addon: "istio", Version: "3"})

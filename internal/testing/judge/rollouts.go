@@ -134,7 +134,7 @@ func (r *run) enrol(byRef map[string][]*trial) (strays []Violation) {
 	return strays
 }
 
-func (r *run) spans(at time.Time) bool {
+func (r Rollout) spans(at time.Time) bool {
 	return !at.Before(r.From) && (r.Until.IsZero() || !at.After(r.Until))
 }
 

@@ -46,8 +46,11 @@ func (t *trial) checkRunsApart() {
 	}
 }
 
-// author names the run behind a write, if only one run that was open at the time claims its result.
+// author names the run behind a write, if only one run that was open at the time wanted it, and claims its result.
 func (t *trial) author(w simulator.Write) string {
+	if t.wantedBy(w) > 1 {
+		return "" // one that was aborted or failed may have sent it, and left it for the other to claim
+	}
 	var run string
 	for _, c := range t.claims {
 		if !w.Applied || c.Run == "" || c.Since.IsZero() || w.At.Before(c.Since) || w.At.After(c.At) || !c.explains(w) {
@@ -59,6 +62,16 @@ func (t *trial) author(w simulator.Write) string {
 		run = c.Run
 	}
 	return run
+}
+
+func (t *trial) wantedBy(w simulator.Write) (runs int) {
+	wants := func(c Claim) bool { return (c.Cluster == t.cluster.ID || c.Cluster == t.cluster.Name) && c.explains(w) }
+	for _, r := range t.Rollouts {
+		if r.spans(w.At) && slices.ContainsFunc(r.Wishes, wants) {
+			runs++
+		}
+	}
+	return runs
 }
 
 func (c Claim) explains(w simulator.Write) bool {
