@@ -192,8 +192,9 @@ func TestAFailureCountsAndBansWhileItsClusterIsOnTheWayBack(t *testing.T) {
 	s.assertFirst(report, model.IsBack, "", istioBanned)
 	assert.Less(t, s.bannedAt, 8*time.Minute)
 	assert.Greater(t, s.elapsed(), 15*time.Minute, "the halted rollout waits for it")
-	last := s.heard()[len(s.heard())-1]
-	assert.Contains(t, last.Text, "1 failed cluster put back; banned "+istioBanned)
+	ended := eventsOf(s.heard(), model.EventEnded)
+	require.Len(t, ended, 1)
+	assert.Contains(t, ended[0].Text, "1 failed cluster put back; banned "+istioBanned)
 }
 
 func TestASoakPutsBackOnlyWhatFailedAsItWasLeft(t *testing.T) {
@@ -334,9 +335,10 @@ func TestABanThatIsRefusedIsLeftToTheOperator(t *testing.T) {
 
 func TestAWayBackThatIsStuckHaltsTheRolloutAndSaysSo(t *testing.T) {
 	s := newBackStage(t, simulator.Workload{}, badIstio, simulator.Fault{Kind: simulator.Refuse, For: 3 * time.Hour})
-	s.leavesChildren = true
 	s.also(func() { s.findsStuck("a", func() bool { return true }) })
 	report := s.roll(newIstio, "", rollsBack+", maxFailures: 1, retryFor: 10m")
 	s.assertHalted(report, model.CodeStuck)
 	s.assertFirst(report, model.NotBack, "keeps trying outside this rollout", istioBanned)
+	assert.Less(t, report.Progress.UpdatedAt.Sub(friday), time.Hour, "the rollout does not wait for the cloud")
+	assert.Equal(t, "1.10", s.sim.Cluster("a").Addon("istio").Version, "the way back goes on alone")
 }

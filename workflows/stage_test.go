@@ -110,6 +110,8 @@ func (s *stage) now() time.Time { return s.env.Now() }
 
 func (s *stage) elapsed() time.Duration { return s.now().Sub(friday).Round(time.Second) }
 
+func (s *stage) waitsForChildren() bool { return !s.restless && !s.leavesChildren }
+
 func (s *stage) syncSimulator() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -156,7 +158,7 @@ func (s *stage) open(now time.Time, workflowID string) {
 	s.env.SetStartTime(now)
 	s.env.SetTestTimeout(time.Minute)
 	s.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: workflowID})
-	s.env.SetDetachedChildWait(!s.restless && !s.leavesChildren)
+	s.env.SetDetachedChildWait(s.waitsForChildren())
 	s.env.SetWorkerOptions(worker.Options{Interceptors: []interceptor.WorkerInterceptor{&serverRetries{}}, DeadlockDetectionTimeout: time.Minute})
 	s.env.RegisterActivity(s.do)
 	s.env.SetOnActivityStartedListener(func(*activity.Info, context.Context, converter.EncodedValues) {

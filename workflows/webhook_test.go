@@ -29,6 +29,7 @@ func (s *stage) webhook() (heard func() []model.Message) {
 	s.t.Cleanup(hook.Close)
 	s.do.WebhookURL = hook.URL
 	return func() []model.Message {
+		require.True(s.t, s.waitsForChildren(), "a child sends each message, so one could still be on its way")
 		mu.Lock()
 		defer mu.Unlock()
 		return slices.Clone(messages)
