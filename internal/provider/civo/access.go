@@ -72,7 +72,7 @@ func readKubeconfig(text string) (provider.Access, bool) {
 		Server: server.Server, CA: decode(server.CA),
 		Token: user.Token, Certificate: decode(user.Certificate), Key: decode(user.Key),
 	}
-	return access, failed == nil && user.Token+user.Key != ""
+	return access, failed == nil && (access.Token != "" || len(access.Key) > 0)
 }
 
 func (*client) PoolLabel() string { return "kubernetes.civo.com/civo-node-pool" }
