@@ -42,7 +42,7 @@ func TestAScheduleChecksAndThenApplies(t *testing.T) {
 			strings.Replace(distantSchedule(), "}", ", mode: "+mode+"}", 1)))
 	}
 	finds := func(phrase string) {
-		s.says(s.starter(0, "schedule", "trigger", "nightly"), "Started a check")
+		s.says(s.starter(0, "schedule", "trigger", "nightly", "--reason", "audit"), "Started a check", "--reason is not kept")
 		s.awaitSaying(phrase, "schedule", "show", "nightly")
 	}
 

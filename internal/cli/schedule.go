@@ -185,6 +185,9 @@ func (a *app) triggerSchedule(ctx context.Context, s remote.Schedule, reason str
 		return "", err
 	}
 	if s.Checks() {
+		if reason != "" {
+			a.console.Say("--reason is not kept: schedule %s only checks, and the record holds changes.", s.Name)
+		}
 		return a.triggerCheck(ctx, s)
 	}
 	defer a.console.Busy(func() string { return "Waiting for the rollout to start..." })()
