@@ -72,6 +72,17 @@ func TestEveryCredentialSurvivesAnExpiredToken(t *testing.T) {
 	}
 }
 
+func TestSigningInDoesNotCommitToAWrite(t *testing.T) {
+	sim, p, shop := start(t, Config{APIKey: "the-key"})
+	sim.ExpireTokens()
+	sim.ResetCounts()
+	signedIn := func() bool { return sim.Counts().ByOperation[simulator.OpToken] > 0 }
+	abortedMeanwhile := transport.WithConfirm(t.Context(), func() bool { return !signedIn() })
+	require.ErrorContains(t, p.Enable(abortedMeanwhile, shop, enable("istio", "1.23")), "no longer wanted")
+	assert.True(t, signedIn())
+	assert.Equal(t, simulator.Absent, sim.Cluster("shop").Addon("istio").Health)
+}
+
 func TestStalledIAMEndsWithTheCaller(t *testing.T) {
 	sim, p, shop := start(t, Config{APIKey: "the-key"})
 	sim.ExpireTokens()
