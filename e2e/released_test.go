@@ -78,7 +78,8 @@ func TestReleasedDataFoldersOpen(t *testing.T) {
 func TestReleasedRunsAreFinished(t *testing.T) {
 	t.Parallel()
 	for _, path := range released.Find(t, releases, "unfinished*/data.zip") {
-		t.Run(strings.TrimPrefix(filepath.Dir(path), releases+"/"), func(t *testing.T) {
+		folder := strings.TrimPrefix(filepath.Dir(path), releases+"/")
+		t.Run(folder, func(t *testing.T) {
 			t.Parallel()
 			s := openReleased(t, path)
 			s.standalone("--no-worker")
@@ -88,9 +89,11 @@ func TestReleasedRunsAreFinished(t *testing.T) {
 			const enable = "enable " + driver + " 3.0.1"
 			s.starter(0, "watch", "disabled")
 			// In a folder that is older than retryFor, this rollout halts, and its reinstall goes on alone.
+			// One of the first release waits for its reinstall however long that takes.
 			watched, err := s.Starter(s.soon(), "watch", "stuck", "--output", "json")
 			s.must(err)
 			if stuck := s.rolloutIn(watched); stuck.Phase != "succeeded" {
+				assert.False(t, strings.HasPrefix(folder, "1-open/"), "it ended as %s", stuck.Phase)
 				assert.Equal(t, []string{"halted", "stuck"}, []string{stuck.Phase, stuck.Code})
 				s.until("the stuck add-on is back", func() bool { return s.sim.Cluster("stuck-a").Addon(driver).Health == simulator.Normal })
 			}
