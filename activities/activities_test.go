@@ -60,9 +60,10 @@ type bench struct {
 	*Activities
 	t       *testing.T
 	sim     *simulator.Simulator
-	url     string
 	server  *server
 	cluster model.Cluster
+	// onReply, if set, hears of each reply from the cloud.
+	onReply func()
 }
 
 func newBench(t *testing.T) *bench {
@@ -74,9 +75,13 @@ func newBench(t *testing.T) *bench {
 		}},
 	}})
 	env := sim.Env(url)
-	set, err := accounts.Load(func(key string) string { return env[key] }, nil)
+	b := &bench{t: t, sim: sim, server: &server{}, cluster: model.Cluster{Provider: "ibm", Account: fleet.DefaultAccount, ID: sim.Cluster("shop").ID}}
+	set, err := accounts.Load(func(key string) string { return env[key] }, func(string, int) {
+		if b.onReply != nil {
+			b.onReply()
+		}
+	})
 	require.NoError(t, err)
-	b := &bench{t: t, sim: sim, url: url, server: &server{}, cluster: model.Cluster{Provider: "ibm", Account: fleet.DefaultAccount, ID: sim.Cluster("shop").ID}}
 	b.Activities = &Activities{Accounts: set, Temporal: b.server, Now: time.Now}
 	return b
 }
@@ -102,14 +107,11 @@ func (b *bench) mesh(version string) model.AddonRef {
 
 // pauseAfterTheRead has the API's budget pause once the read that guards a write has gone out.
 func (b *bench) pauseAfterTheRead() {
-	env := b.sim.Env(b.url)
-	var err error
-	b.Accounts, err = accounts.Load(func(key string) string { return env[key] }, func(string, int) {
+	b.onReply = func() {
 		if b.sim.Counts().ByOperation[simulator.OpAddons] == 1 && len(b.sim.Writes("")) == 0 {
 			b.Accounts.Endpoints()[0].Budget.Throttle(wantedFor + 100*time.Millisecond)
 		}
-	})
-	require.NoError(b.t, err)
+	}
 }
 
 func TestAWriteGoesOutOnlyWhenItStillMay(t *testing.T) {
