@@ -18,9 +18,11 @@ import (
 	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/worker"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/refit/refit/fleet"
@@ -64,6 +66,8 @@ type bench struct {
 	cluster model.Cluster
 	// onReply, if set, hears of each reply from the cloud.
 	onReply func()
+	// stalled is how long ago Temporal seems to have handed out each attempt.
+	stalled time.Duration
 }
 
 func newBench(t *testing.T) *bench {
@@ -91,6 +95,7 @@ func try[In, Out any](b *bench, activity func(context.Context, In) (Out, error),
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestActivityEnvironment()
+	env.SetWorkerOptions(worker.Options{Interceptors: []interceptor.WorkerInterceptor{&stall{by: b.stalled}}})
 	env.RegisterActivity(b.Activities)
 	result, err := env.ExecuteActivity(activity, in)
 	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
@@ -136,6 +141,14 @@ func TestAWriteGoesOutOnlyWhenItStillMay(t *testing.T) {
 			b.sim.MustInject(slowRead)
 			b.server.heartbeat = temporal.NewCanceledError()
 		}, model.Waiting, 0},
+		"its worker stalled": {func(b *bench, _ *model.AddonWrite) { b.stalled = time.Hour }, "", 1},
+		"it was aborted while its worker stalled": {func(b *bench, _ *model.AddonWrite) {
+			b.stalled, b.server.heartbeat = time.Hour, temporal.NewCanceledError()
+		}, model.Waiting, 0},
+		"it was aborted during a slow read, on a clock that is behind": {func(b *bench, _ *model.AddonWrite) {
+			b.sim.MustInject(slowRead)
+			b.stalled, b.server.heartbeat = -time.Hour, temporal.NewCanceledError()
+		}, model.Waiting, 0},
 		"it waited for its turn": {func(b *bench, _ *model.AddonWrite) { b.pauseAfterTheRead() }, "", 1},
 		"it was aborted while it waited for its turn": {func(b *bench, _ *model.AddonWrite) {
 			b.pauseAfterTheRead()
@@ -154,6 +167,25 @@ func TestAWriteGoesOutOnlyWhenItStillMay(t *testing.T) {
 			assert.Empty(t, written.Observed.Options, "options stay out of histories that do not need them")
 		})
 	}
+}
+
+func TestAWorkerWhoseClockIsFarAheadEnablesButDoesNotDisable(t *testing.T) {
+	b := newBench(t)
+	disable := model.AddonWrite{AddonRef: b.mesh("1.0"), Expected: model.Addon{Version: "1.0", Health: model.Healthy}}
+	b.stalled = 5 * time.Minute
+	_, errorType := try(b, b.DisableAddon, disable)
+	assert.Equal(t, model.Waiting, errorType)
+	assert.Empty(t, b.sim.Writes(""))
+
+	b.stalled = 30 * time.Second
+	written, _ := try(b, b.DisableAddon, disable)
+	require.True(t, written.Sent)
+
+	b.stalled = 5 * time.Minute
+	written, errorType = try(b, b.EnableAddon, model.AddonWrite{AddonRef: b.mesh("1.1"), Expected: model.Addon{Health: model.Absent}})
+	assert.Empty(t, errorType)
+	assert.True(t, written.Sent)
+	assert.Len(t, b.sim.Writes(""), 2)
 }
 
 func TestAPoolWriteKeepsWithinWhatWasConfirmed(t *testing.T) {

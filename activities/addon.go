@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"go.temporal.io/sdk/temporal"
 
@@ -53,6 +54,11 @@ func (a *Activities) UpdateAddon(ctx context.Context, in model.AddonWrite) (mode
 
 // DisableAddon removes an add-on, while a fresh read shows the expected version.
 func (a *Activities) DisableAddon(ctx context.Context, in model.AddonWrite) (model.AddonWritten, error) {
+	// A fast clock makes the short waits before the enable begin expired, so the add-on would stay disabled.
+	if lead := sinceHandedOut(ctx); lead > mostClockLead {
+		const reason = "the disable was not sent, as the worker's clock is %s ahead of Temporal's; correct it"
+		return model.AddonWritten{}, again(fmt.Sprintf(reason, lead.Round(time.Second)), time.Second)
+	}
 	return a.writeAddon(ctx, in, provider.Provider.Disable, func(expected, now model.Addon) bool {
 		return untouched(expected, now) && (expected.Options == "" || now.Options == expected.Options)
 	})

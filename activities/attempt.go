@@ -15,6 +15,8 @@ const (
 	heartbeatEvery = 3 * time.Second
 	// wantedFor is how long an attempt may write without asking whether it still counts.
 	wantedFor = 2 * time.Second
+	// mostClockLead is how far a worker's clock may be ahead of Temporal's for a disable.
+	mostClockLead = time.Minute
 )
 
 // attempt is one try of an activity that calls a cloud.
@@ -31,10 +33,16 @@ func (a *Activities) begin(ctx context.Context, giveUpAt time.Time) (_ context.C
 	stop := keepAlive(ctx)
 	const timeToReport = model.AttemptTimeout - model.IOTimeout
 	ctx, cancel := context.WithDeadline(ctx, activity.GetInfo(ctx).Deadline.Add(-timeToReport))
-	return budget.WithPatience(ctx, model.IOTimeout), attempt{a, time.Now(), giveUpAt}, func() {
+	wantedAt := time.Now().Add(-max(sinceHandedOut(ctx), 0))
+	return budget.WithPatience(ctx, model.IOTimeout), attempt{a, wantedAt, giveUpAt}, func() {
 		cancel()
 		stop()
 	}
+}
+
+// sinceHandedOut is how long ago Temporal gave out the attempt, plus however far this worker's clock is ahead.
+func sinceHandedOut(ctx context.Context) time.Duration {
+	return time.Since(activity.GetInfo(ctx).StartedTime)
 }
 
 // write sends one write, unless it is too late for it. A cancellation does not cut
