@@ -60,6 +60,7 @@ func TestFaults(t *testing.T) {
 	for _, ending := range f.play(rounds+1, false) {
 		assert.Equal(t, "succeeded", ending.Phase, "once the faults end, a rerun must get there: %+v", ending.Clusters)
 	}
+	f.evidence.History = &judge.History{Rows: f.historyRows(), Lag: faultLag}
 	f.judgedOn(slices.Concat(slices.Collect(maps.Values(f.clusters))...), f.evidence)
 	f.says(f.starter(0, "repair"), "No add-on")
 	rows := f.accountedFor(faultLag)

@@ -50,6 +50,7 @@ func (t *trial) checkHistory() {
 		if len(writes[i]) == 0 {
 			continue
 		}
+		t.checkRowApart(i, rows, writes)
 		if why := row.misstates(writes[i]); why != "" {
 			t.report(EveryWriteRecorded, writes[i][0], "the row of %s %s", row.At.Format("15:04:05.000"), why)
 		}
@@ -57,7 +58,7 @@ func (t *trial) checkHistory() {
 }
 
 func (h *History) rowOf(w simulator.Write, rows []Row) int {
-	subject, sent := cmp.Or(w.Addon, "pool "+w.Pool), cmp.Or(w.Sent, w.At).Truncate(time.Millisecond)
+	subject, sent := cmp.Or(w.Addon, "pool "+w.Pool), sentAt(w)
 	if at := slices.IndexFunc(rows, func(row Row) bool { return row.Subject == subject && !row.At.Before(sent) }); at >= 0 {
 		return at
 	}
@@ -65,6 +66,9 @@ func (h *History) rowOf(w simulator.Write, rows []Row) int {
 		return row.Subject == subject && row.State == "failed" && !row.At.Add(h.Lag).Before(sent)
 	})
 }
+
+// sentAt is as precise as a row's time.
+func sentAt(w simulator.Write) time.Time { return cmp.Or(w.Sent, w.At).Truncate(time.Millisecond) }
 
 // misstates says what the row has wrong about its writes, or nothing.
 func (row Row) misstates(writes []simulator.Write) string {

@@ -57,3 +57,27 @@ func TestEveryWriteNeedsItsRowInTheHistory(t *testing.T) {
 		})
 	}
 }
+
+func TestTheHistoryTellsRunsApart(t *testing.T) {
+	for name, tt := range map[string]struct {
+		toolsRun, says string
+		inTurn         bool
+	}{
+		"one run":          {toolsRun: "r1"},
+		"two runs in turn": {toolsRun: "r2", inTurn: true},
+		"two runs at once": {toolsRun: "r2", says: "run r2 wrote while run r1 was changing istio"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStaged(t)
+			s.History = &judge.History{}
+			s.update("2").Advance(time.Second)
+			if tt.inTurn {
+				s.wait().row("istio", "1", "2").enable("tool", "1", "")
+			} else {
+				s.enable("tool", "1", "").wait().row("istio", "1", "2")
+			}
+			s.wait().row("tool", "", "1").History.Rows[1].RunID = tt.toolsRun
+			s.requireVerdict(judge.NoTwoWriters, tt.says)
+		})
+	}
+}

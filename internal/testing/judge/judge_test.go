@@ -120,6 +120,14 @@ func TestEachPromiseCanBeBroken(t *testing.T) {
 				p.update("2").enable("tool", "1", "").wait()
 				p.claim(judge.Claim{Run: "a", Addon: "istio"}).claim(judge.Claim{Run: "b", Addon: "tool"})
 			},
+			"two runs at once, each with wishes of its own": func(p *play) {
+				p.Rollouts = []judge.Rollout{
+					{Name: "a", Wishes: []judge.Claim{{Cluster: "shop", Addon: "istio", Version: "2"}}, From: p.Now()},
+					{Name: "b", Wishes: []judge.Claim{{Cluster: "shop", Addon: "tool", Version: "1"}}, From: p.Now()},
+				}
+				p.update("2").enable("tool", "1", "").wait()
+				p.claim(judge.Claim{Run: "a", Addon: "istio"}).claim(judge.Claim{Run: "b", Addon: "tool"})
+			},
 			"two runs interleaved": func(p *play) {
 				p.update("2").wait().enable("tool", "1", "").wait().label("edge", `{}`)
 				p.claim(judge.Claim{Run: "a", Addon: "istio"}).claim(judge.Claim{Run: "b", Addon: "tool"})

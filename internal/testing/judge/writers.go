@@ -3,6 +3,7 @@ package judge
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/refit/refit/internal/simulator"
 )
@@ -43,6 +44,19 @@ func (t *trial) checkRunsApart() {
 			t.report(NoTwoWriters, w, "run %s wrote while run %s was changing %s", run, previous, other.Addon)
 		}
 		latest[run], previous = w, run
+	}
+}
+
+// checkRowApart finds a run that wrote during the change of a row of another run. It takes the history's word for who wrote,
+// so it also judges the writes that have no author because two runs wanted them.
+func (t *trial) checkRowApart(i int, rows []Row, writes [][]simulator.Write) {
+	row, began := rows[i], sentAt(writes[i][0])
+	for j, other := range rows {
+		for _, w := range writes[j] {
+			if other.RunID != row.RunID && sentAt(w).After(began) && sentAt(w).Before(row.At.Truncate(time.Millisecond)) {
+				t.report(NoTwoWriters, w, "by the history, run %s wrote while run %s was changing %s", other.RunID, row.RunID, row.Subject)
+			}
+		}
 	}
 }
 
