@@ -1,16 +1,14 @@
 package e2e
 
 import (
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
-	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"github.com/refit/refit/internal/temporal/store"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 func TestAStockDevServer(t *testing.T) {
@@ -39,14 +37,9 @@ func TestAStockDevServer(t *testing.T) {
 	assert.Len(t, found, 1, "the worker registers its search attributes")
 }
 
-// freePorts draws from below the range that the kernel hands out, so that no other test is given one meanwhile.
-func (s *story) freePorts(n int) (ports []string) {
-	for port := 20000 + rand.IntN(10000); len(ports) < n; port++ {
-		if listener, err := new(net.ListenConfig).Listen(s.t.Context(), "tcp", "127.0.0.1:"+strconv.Itoa(port)); err == nil {
-			s.must(listener.Close())
-			ports = append(ports, strconv.Itoa(port))
-		}
-	}
+func (s *story) freePorts(n int) []string {
+	ports, err := rig.FreePorts(s.t.Context(), n)
+	s.must(err)
 	return ports
 }
 

@@ -26,6 +26,7 @@ import (
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/testing/rig"
 )
 
 const (
@@ -96,10 +97,9 @@ func await(t *testing.T, what string, done func() bool) {
 }
 
 func freeAddress(t *testing.T) string {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	ports, err := rig.FreePorts(t.Context(), 1)
 	require.NoError(t, err)
-	defer listener.Close()
-	return listener.Addr().String()
+	return "127.0.0.1:" + ports[0]
 }
 
 // start runs a server in a folder of its own, with these files and none of the test's environment.

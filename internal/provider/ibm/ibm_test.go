@@ -196,11 +196,12 @@ func TestClusterStates(t *testing.T) {
 }
 
 func TestAListThatFailsOrHangsHidesNoOther(t *testing.T) {
+	t.Parallel()
 	for _, fault := range []simulator.Fault{{Kind: simulator.Error}, {Kind: simulator.Delay, Delay: time.Minute}} {
 		sim, p, _ := start(t, Config{APIKey: "the-key"})
 		fault.Route = "classic/getClusters"
 		sim.MustInject(fault)
-		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Second) // the other lists have to fit in it, on a busy machine too
 		clusters, err := p.Clusters(ctx, true)
 		cancel()
 		require.ErrorContains(t, err, "its classic clusters could not be listed")

@@ -28,6 +28,7 @@ type Rig struct {
 	// Set by StartServer.
 	Address string
 	UIURL   string
+	ports   []string
 
 	mu        sync.Mutex
 	env       []string
@@ -127,20 +128,19 @@ func (r *Rig) StartSimulator(ctx context.Context) error {
 
 // StartServer runs standalone. Called again, it takes the same ports and data folder.
 func (r *Rig) StartServer(ctx context.Context, args ...string) (*Process, error) {
-	args = append([]string{"--data", r.DataDir(), "--port", portOf(r.Address), "--ui-port", portOf(r.UIURL)}, args...)
+	if r.ports == nil {
+		var err error
+		if r.ports, err = FreePorts(ctx, 2); err != nil {
+			return nil, err
+		}
+	}
+	args = append([]string{"--data", r.DataDir(), "--port", r.ports[0], "--ui-port", r.ports[1]}, args...)
 	p, match, err := r.startAndAwait(ctx, serverReady, "standalone", args)
 	if err == nil && r.Address == "" {
 		r.Address, r.UIURL = match[1], match[2]
 		r.Setenv("TEMPORAL_ADDRESS="+r.Address, "REFIT_UI_URL="+r.UIURL)
 	}
 	return p, err
-}
-
-func portOf(address string) string {
-	if address == "" {
-		return "0"
-	}
-	return address[strings.LastIndex(address, ":")+1:]
 }
 
 // StartWorker returns once the worker polls.
