@@ -28,7 +28,9 @@ import (
 	"github.com/refit/refit/fleet"
 	"github.com/refit/refit/internal/accounts"
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/provider"
 	"github.com/refit/refit/internal/simulator"
+	"github.com/refit/refit/internal/testing/stall"
 )
 
 const saved = "apiVersion: v1\nkind: ConfigMap\ndata:\n  size: \"7\"\n  zone: a\n"
@@ -95,7 +97,7 @@ func try[In, Out any](b *bench, activity func(context.Context, In) (Out, error),
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestActivityEnvironment()
-	env.SetWorkerOptions(worker.Options{Interceptors: []interceptor.WorkerInterceptor{&stall{by: b.stalled}}})
+	env.SetWorkerOptions(worker.Options{Interceptors: []interceptor.WorkerInterceptor{stall.By(&b.stalled)}})
 	env.RegisterActivity(b.Activities)
 	result, err := env.ExecuteActivity(activity, in)
 	if failure, ok := errors.AsType[*temporal.ApplicationError](err); ok {
@@ -174,7 +176,7 @@ func TestAWorkerWhoseClockIsFarAheadEnablesButDoesNotDisable(t *testing.T) {
 	disable := model.AddonWrite{AddonRef: b.mesh("1.0"), Expected: model.Addon{Version: "1.0", Health: model.Healthy}}
 	b.stalled = 5 * time.Minute
 	_, errorType := try(b, b.DisableAddon, disable)
-	assert.Equal(t, model.Waiting, errorType)
+	assert.Equal(t, string(provider.Unsupported), errorType)
 	assert.Empty(t, b.sim.Writes(""))
 
 	b.stalled = 30 * time.Second
@@ -182,6 +184,8 @@ func TestAWorkerWhoseClockIsFarAheadEnablesButDoesNotDisable(t *testing.T) {
 	require.True(t, written.Sent)
 
 	b.stalled = 5 * time.Minute
+	_, errorType = try(b, b.DisableAddon, disable)
+	assert.Empty(t, errorType, "a disable that has landed needs no refusal")
 	written, errorType = try(b, b.EnableAddon, model.AddonWrite{AddonRef: b.mesh("1.1"), Expected: model.Addon{Health: model.Absent}})
 	assert.Empty(t, errorType)
 	assert.True(t, written.Sent)

@@ -54,12 +54,16 @@ func (a *Activities) UpdateAddon(ctx context.Context, in model.AddonWrite) (mode
 
 // DisableAddon removes an add-on, while a fresh read shows the expected version.
 func (a *Activities) DisableAddon(ctx context.Context, in model.AddonWrite) (model.AddonWritten, error) {
-	// A fast clock makes the short waits before the enable begin expired, so the add-on would stay disabled.
+	disable := provider.Provider.Disable
+	// A fast clock makes the short waits after a disable begin expired, so that a reinstall would never get to its enable.
+	// The refusal is for good: a retry would hold up a reinstall that is only sending its disable again.
 	if lead := sinceHandedOut(ctx); lead > mostClockLead {
-		const reason = "the disable was not sent, as the worker's clock is %s ahead of Temporal's; correct it"
-		return model.AddonWritten{}, again(fmt.Sprintf(reason, lead.Round(time.Second)), time.Second)
+		disable = func(provider.Provider, context.Context, model.Cluster, provider.AddonWrite) error {
+			const reason = "the disable was not sent, as the worker's clock is %s ahead of Temporal's; correct it, and run again"
+			return &provider.Error{Kind: provider.Unsupported, Message: fmt.Sprintf(reason, lead.Round(time.Second))}
+		}
 	}
-	return a.writeAddon(ctx, in, provider.Provider.Disable, func(expected, now model.Addon) bool {
+	return a.writeAddon(ctx, in, disable, func(expected, now model.Addon) bool {
 		return untouched(expected, now) && (expected.Options == "" || now.Options == expected.Options)
 	})
 }

@@ -48,6 +48,8 @@ type stage struct {
 	cues     []*cue
 	// prepare registers the workflows with each new environment.
 	prepare func()
+	// interceptors are added to each new environment.
+	interceptors []interceptor.WorkerInterceptor
 	// restless makes the rollout continue as new whenever it has had a moment's rest.
 	restless bool
 	// leavesChildren ends the test with the rollout, though a child goes on.
@@ -159,7 +161,7 @@ func (s *stage) open(now time.Time, workflowID string) {
 	s.env.SetTestTimeout(time.Minute)
 	s.env.SetStartWorkflowOptions(client.StartWorkflowOptions{ID: workflowID})
 	s.env.SetDetachedChildWait(s.waitsForChildren())
-	s.env.SetWorkerOptions(worker.Options{Interceptors: []interceptor.WorkerInterceptor{&serverRetries{}}, DeadlockDetectionTimeout: time.Minute})
+	s.env.SetWorkerOptions(worker.Options{Interceptors: append([]interceptor.WorkerInterceptor{&serverRetries{}}, s.interceptors...), DeadlockDetectionTimeout: time.Minute})
 	s.env.RegisterActivity(s.do)
 	s.env.SetOnActivityStartedListener(func(*activity.Info, context.Context, converter.EncodedValues) {
 		if s.attempts++; s.attempts > mostAttempts {

@@ -1,0 +1,44 @@
+package workflows
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"go.temporal.io/sdk/interceptor"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/testing/stall"
+)
+
+func TestAClockThatIsFarAheadBeginsNoReinstallAndHoldsUpNone(t *testing.T) {
+	for name, format := range map[string]workflow.Version{"first release": workflow.DefaultVersion, "today": model.Format} {
+		withLead := func(t *testing.T, lead *time.Duration) *stage {
+			world := shopWorld()
+			world.Timings.Removal = 5 * time.Minute // long enough for the disable to be sent again
+			s := newStage(t, world)
+			s.interceptors = []interceptor.WorkerInterceptor{stall.By(lead)}
+			s.prepare = func() {
+				Register(s.env)
+				s.env.OnGetVersion("format", workflow.DefaultVersion, model.Format).Return(format)
+			}
+			return s
+		}
+		t.Run(name+", before the disable", func(t *testing.T) {
+			s := withLead(t, new(90*time.Second))
+			shop := s.applyToShop(reinstallDriver).Clusters[0]
+			assert.Equal(t, model.Blocked, shop.State)
+			assert.Contains(t, shop.Reason, "clock is 1m30s ahead")
+			assert.Empty(t, s.writes())
+		})
+		t.Run(name+", after the disable", func(t *testing.T) {
+			var lead time.Duration
+			s := withLead(t, &lead)
+			s.at(time.Minute, func() { lead = 90 * time.Second })
+			assert.Equal(t, model.Succeeded, s.applyToShop(reinstallDriver).Progress.Phase)
+			s.assertDriver("3.0.1")
+			assert.Less(t, s.elapsed(), 10*time.Minute)
+		})
+	}
+}
