@@ -19,8 +19,7 @@ func TestAFailedClusterIsPutBack(t *testing.T) {
 	s.standalone("--no-worker")
 	worker := s.worker()
 
-	// This one goes alone, as it sets a freeze and kills the worker.
-	t.Run("through a freeze, an abort and a restart", func(t *testing.T) { putBackRegardless(s.within(t), worker) })
+	s.prologue("through a freeze, an abort and a restart", func(s *story) { putBackRegardless(s, worker) })
 	t.Run("side by side", func(t *testing.T) { putBackChapters(s.within(t), hears) })
 	assert.Equal(t, 7, s.accountedFor(0))
 }

@@ -34,7 +34,7 @@ rancher:
 
 	s.chapter("the example plans on a pull request and applies on merge", pullRequestChapter)
 	s.chapter("the same plan attaches, and then does what is left", halfWayChapter)
-	s.chapter("a later freeze holds it", func(s *story) {
+	s.prologue("a later freeze holds it", func(s *story) {
 		saved := s.savePlan(s.wish("ibm", "frozen", newIstio))
 		s.starter(0, "freeze", "set", "incident", "--reason", "an outage", "--tag", "is:frozen")
 		s.says(s.starter(0, "plan", "-f", strings.TrimSuffix(saved, ".plan"), "--output", "markdown"),

@@ -74,7 +74,7 @@ func TestRollback(t *testing.T) {
 		assert.Equal(s.t, map[string]string{"tier": "edge", "owner": "ana"}, pool.Labels)
 		assert.Equal(s.t, []string{"dedicated=edge:NoSchedule"}, pool.Taints)
 	})
-	s.chapter("a shared freeze holds it, short of an emergency", func(s *story) {
+	s.prologue("a shared freeze holds it, short of an emergency", func(s *story) {
 		s.apply(0, s.wish("ibm", "frozen", newTier))
 		s.starter(0, "freeze", "set", "sale", "--tag", "season:sale", "--reason", "the winter sale")
 		s.rollBack(0, "frozen", "--detach")
@@ -84,6 +84,7 @@ func TestRollback(t *testing.T) {
 		s.starter(1, "watch", "frozen.rollback")
 		s.rollBack(0, "frozen", "--emergency", "pods cannot be placed")
 		assert.Equal(s.t, map[string]string{"tier": "edge"}, s.sim.Cluster("frozen").Pool("edge").Labels)
+		s.starter(0, "freeze", "end", "sale")
 	})
 	s.chapter("Rancher goes back to its values, and keeps the CRDs", func(s *story) {
 		s.apply(0, s.wish("rancher", "logs", "addons: {logging: {version: 2.0.0, settings: {replicas: 5, debug: true}}}"))

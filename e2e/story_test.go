@@ -68,6 +68,12 @@ func (s *story) chapter(name string, tell func(*story)) {
 	})
 }
 
+// prologue runs alone, before the chapters. It is for what would reach them, such as a freeze:
+// even one with tags holds any cluster that has just started, until its tags are read.
+func (s *story) prologue(name string, tell func(*story)) {
+	s.t.Run(name, func(t *testing.T) { tell(s.within(t)) })
+}
+
 func (s *story) within(t *testing.T) *story {
 	return &story{Rig: s.Rig, t: t, sim: s.sim, connection: s.connection}
 }

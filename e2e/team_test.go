@@ -28,6 +28,7 @@ func TestATeamSharesOneRefit(t *testing.T) {
 	hears := s.webhook()
 	s.standalone()
 
+	s.prologue("the morning's overview", morningOverview)
 	// These are one chapter, as the webhook's messages come in one row.
 	s.chapter("people are told what they have to decide", func(s *story) {
 		secondPersonApproves(s, hears)
@@ -37,7 +38,6 @@ func TestATeamSharesOneRefit(t *testing.T) {
 	s.chapter("regions keep their own nights", regionsKeepTheirNights)
 	s.chapter("a log has every event", logHasEveryEvent)
 	s.chapter("a cluster waits for another run's lock", clusterWaitsForALock)
-	s.chapter("the morning's overview", morningOverview)
 }
 
 // by runs the CLI as that person.
@@ -156,4 +156,5 @@ func morningOverview(s *story) {
 	})
 	s.says(overview, "in force: freeze launch", "big day", "debug-tool 2.0.0 is banned", "Stuck add-ons: none", "Workers: 1 up")
 	s.says(s.starter(0, "status", "--output", "json"), `"kind": "rollouts"`, `"disabled": []`, `"inForce": true`, `"up": true`, `"unread": []`)
+	s.starter(0, "freeze", "end", "launch")
 }
