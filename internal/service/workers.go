@@ -6,9 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/worker"
-	"google.golang.org/grpc"
 )
 
 const (
@@ -71,13 +69,3 @@ func (b budgetedSlots) ReserveSlot(ctx context.Context, info worker.SlotReservat
 }
 
 func (budgetedSlots) TryReserveSlot(worker.SlotReservationInfo) *worker.SlotPermit { return nil }
-
-// patientPolls makes a poll wait for the connection. One that failed instead would
-// back off, and could miss the first 10 s after the server's return.
-func patientPolls(ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption) error {
-	switch request.(type) {
-	case *workflowservice.PollWorkflowTaskQueueRequest, *workflowservice.PollActivityTaskQueueRequest:
-		options = append(options, grpc.WaitForReady(true))
-	}
-	return invoke(ctx, method, request, reply, conn, options...)
-}
