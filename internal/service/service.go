@@ -174,7 +174,7 @@ func (s *Service) dial(ctx context.Context, hostPort string) (*connect.Conn, err
 			Identity:       s.identity,
 			Logger:         newSDKLogger(s.log),
 			MetricsHandler: s.sdkMetrics,
-			Interceptors:   []grpc.UnaryClientInterceptor{patientPolls},
+			Interceptors:   []grpc.UnaryClientInterceptor{patientPolls, signalsInTurn()},
 		})
 		if !errors.Is(err, connect.ErrUnreachable) {
 			return conn, err
