@@ -1,8 +1,10 @@
 package workflows
 
 import (
+	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -187,4 +189,26 @@ func (s *fleetStage) notices() *[]model.Message {
 		prepare()
 	}
 	return messages
+}
+
+func TestTheLogHasAClustersStartAndEachWaitOnce(t *testing.T) {
+	forRule(t, named("a"), func(t *testing.T, s *fleetStage) {
+		s.prepare = func() {
+			s.cast()
+			s.env.OnActivity(s.do.PlanClusters, mock.Anything, mock.Anything).Return(func(ctx context.Context, in model.Survey) (model.Surveyed, error) {
+				if s.elapsed() < time.Minute {
+					return model.Surveyed{Findings: []model.Finding{{Transient: true, Problem: "503"}}}, nil
+				}
+				return s.do.PlanClusters(ctx, in)
+			})
+		}
+		s.roles["a"] = []role{locked, locked, locked}
+		var told []string
+		for _, event := range s.upgrade("{}").Progress.Events {
+			if words := strings.Split(event.Text, ": "); words[0] == "a" {
+				told = append(told, words[1])
+			}
+		}
+		assert.Equal(t, []string{"set aside", "started", "set aside", "changed"}, told)
+	})
 }

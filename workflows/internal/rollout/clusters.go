@@ -22,7 +22,7 @@ func (r *rollout) start(ctx workflow.Context, i int) {
 		return
 	}
 	ticket, before := fmt.Sprintf("%d@%d", i, now.UnixNano()), *m
-	if m.Waited == 0 {
+	if !m.Retrying {
 		r.tell(ctx, "%s: started", m.Cluster.Name)
 	}
 	m.State, m.Reason, m.Since, m.RetryAt, m.Ticket, m.watched = model.Running, "", now, time.Time{}, ticket, true

@@ -97,7 +97,7 @@ func (r *rollout) spendBudget(ctx workflow.Context, m *member) {
 // setAside lets the others go on, and blocks the cluster once retryFor is spent.
 // Time in which it could not be tried, as outside a window, is not counted.
 func (r *rollout) setAside(ctx workflow.Context, m *member, reason string) {
-	now, retryFor, first := workflow.Now(ctx), r.Policy.RetryFor, m.Waited == 0
+	now, retryFor := workflow.Now(ctx), r.Policy.RetryFor
 	m.Waited += now.Sub(m.Since)
 	if m.Waited >= retryFor && len(m.Stuck) == 0 {
 		r.conclude(ctx, m, model.Blocked, triedFor(reason, retryFor))
@@ -108,7 +108,8 @@ func (r *rollout) setAside(ctx workflow.Context, m *member, reason string) {
 	m.Waited += delay
 	r.staged = r.staged && r.wave(m.Wave).Count.Value == 0
 	r.board.touch()
-	if first {
+	if !m.Retrying {
+		m.Retrying = true
 		r.tell(ctx, "%s: set aside: %s", m.Cluster.Name, reason)
 	}
 }

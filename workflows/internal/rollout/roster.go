@@ -158,6 +158,8 @@ type member struct {
 	// While it is set aside:
 	RetryAt time.Time     `json:"retryAt,omitzero"`
 	Waited  time.Duration `json:"waited,omitempty"`
+	// Retrying says that the log has told of this wait, and needs no line for each try.
+	Retrying bool `json:"retrying,omitempty"`
 
 	surveying bool
 	// watched says that this run started the child, and so hears when it closes.

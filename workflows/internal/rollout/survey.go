@@ -166,7 +166,7 @@ func (r *rollout) takeFinding(ctx workflow.Context, m *member, finding model.Fin
 	r.warnOf(ctx, m, planned)
 	r.Plans[finding.PlanKey], r.staged = planned, false
 	m.Plan, m.Suspect, m.Needy, m.Changes = finding.PlanKey, finding.Suspect, planned.HasChanges(), nil
-	m.State, m.Reason, m.Since, m.RetryAt = model.Pending, "", time.Time{}, time.Time{}
+	m.State, m.Reason, m.Since, m.RetryAt, m.Retrying = model.Pending, "", time.Time{}, time.Time{}, false
 	switch {
 	case m.Needy, m.Recheck:
 	case len(planned.Refusals) > 0:
