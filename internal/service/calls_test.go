@@ -2,6 +2,8 @@ package service
 
 import (
 	"context"
+	"slices"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -9,34 +11,33 @@ import (
 	"github.com/stretchr/testify/assert"
 	"go.temporal.io/api/workflowservice/v1"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 )
 
-func TestSignalsTakeTurnsAndHoldUpNothingElse(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		const each = time.Second
-		intercept, began := signalsInTurn(), time.Now()
-		slowServer := func(context.Context, string, any, any, *grpc.ClientConn, ...grpc.CallOption) error {
-			time.Sleep(each)
-			return status.Error(codes.NotFound, "no such workflow")
-		}
-		signal := func(ctx context.Context) codes.Code {
-			return status.Code(intercept(ctx, "", &workflowservice.SignalWorkflowExecutionRequest{}, nil, nil, slowServer))
-		}
-		for range 3 * signalsAtOnce {
-			go signal(t.Context())
-		}
-		synctest.Wait()
-
-		_ = intercept(t.Context(), "", &workflowservice.DescribeWorkflowExecutionRequest{}, nil, nil, slowServer)
-		assert.Equal(t, each, time.Since(began), "another call goes at once")
-
-		hurried, cancel := context.WithTimeout(t.Context(), each/2)
-		defer cancel()
-		assert.Equal(t, codes.DeadlineExceeded, signal(hurried), "a signal gives up its place at its deadline")
-
-		assert.Equal(t, codes.NotFound, signal(t.Context()))
-		assert.Equal(t, 4*each, time.Since(began), "a signal goes after the three turns ahead of it")
-	})
+func TestSignalsTakeTurnsForTwoSecondsAtMost(t *testing.T) {
+	signal, describe := &workflowservice.SignalWorkflowExecutionRequest{}, &workflowservice.DescribeWorkflowExecutionRequest{}
+	for name, c := range map[string]struct {
+		request any
+		latency time.Duration
+		sentAt  []float64 // seconds
+	}{
+		"signals":       {signal, 500 * time.Millisecond, []float64{0, 0, 0.5, 0.5, 1}},
+		"a slow server": {signal, time.Minute, []float64{0, 0, 2, 2, 2}},
+		"other calls":   {describe, 500 * time.Millisecond, []float64{0, 0, 0, 0, 0}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			intercept, began, sentAt := signalsInTurn(), time.Now(), make([]float64, len(c.sentAt))
+			var calls sync.WaitGroup
+			for i := range sentAt {
+				server := func(context.Context, string, any, any, *grpc.ClientConn, ...grpc.CallOption) error {
+					sentAt[i] = time.Since(began).Seconds()
+					time.Sleep(c.latency)
+					return assert.AnError
+				}
+				calls.Go(func() { assert.ErrorIs(t, intercept(t.Context(), "", c.request, nil, nil, server), assert.AnError) })
+			}
+			calls.Wait()
+			slices.Sort(sentAt)
+			assert.Equal(t, c.sentAt, sentAt, name)
+		})
+	}
 }
