@@ -36,7 +36,8 @@ func (r *rollout) takeResult(ctx workflow.Context, result model.ClusterResult) {
 	switch {
 	case r.takeHeld(ctx, m, result):
 	case m.ReadFirst && rechecked:
-		m.State, m.ReadFirst, m.Baseline, r.staged = model.Pending, false, false, false
+		m.State, r.staged = model.Pending, false
+		m.ReadFirst, m.Baseline, m.Retrying = false, false, false
 		r.tell(ctx, "%s: its checks pass", m.Cluster.Name)
 	case result.State == model.SetAside:
 		r.setAside(ctx, m, result.Reason)
