@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
@@ -59,8 +60,9 @@ func (a *Activities) DisableAddon(ctx context.Context, in model.AddonWrite) (mod
 	// The refusal is for good: a retry would hold up a reinstall that is only sending its disable again.
 	if lead := sinceHandedOut(ctx); lead > mostClockLead {
 		disable = func(provider.Provider, context.Context, model.Cluster, provider.AddonWrite) error {
-			const reason = "the disable was not sent, as the worker's clock is %s ahead of Temporal's; correct it, and run again"
-			return &provider.Error{Kind: provider.Unsupported, Message: fmt.Sprintf(reason, lead.Round(time.Second))}
+			const reason = "the clock of the worker on %s is %s ahead of Temporal's, so it sends no disable; correct that clock"
+			host, _ := os.Hostname() // the reason stands without it
+			return &provider.Error{Kind: provider.Unsupported, Message: fmt.Sprintf(reason, host, lead.Round(time.Second))}
 		}
 	}
 	return a.writeAddon(ctx, in, disable, func(expected, now model.Addon) bool {

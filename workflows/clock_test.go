@@ -1,18 +1,21 @@
 package workflows
 
 import (
+	"os"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/simulator"
 	"github.com/refit/refit/internal/testing/stall"
 )
 
-func TestAClockThatIsFarAheadBeginsNoReinstallAndHoldsUpNone(t *testing.T) {
+func TestARefusalForTheClockBeginsNoReinstallAndHoldsUpNone(t *testing.T) {
 	for name, format := range map[string]workflow.Version{"first release": workflow.DefaultVersion, "today": model.Format} {
 		withLead := func(t *testing.T, lead *time.Duration) *stage {
 			world := shopWorld()
@@ -29,7 +32,9 @@ func TestAClockThatIsFarAheadBeginsNoReinstallAndHoldsUpNone(t *testing.T) {
 			s := withLead(t, new(90*time.Second))
 			shop := s.applyToShop(reinstallDriver).Clusters[0]
 			assert.Equal(t, model.Blocked, shop.State)
-			assert.Contains(t, shop.Reason, "clock is 1m30s ahead")
+			host, err := os.Hostname()
+			require.NoError(t, err)
+			assert.Contains(t, shop.Reason, "the worker on "+host+" is 1m30s ahead")
 			assert.Empty(t, s.writes())
 		})
 		t.Run(name+", after the disable", func(t *testing.T) {
@@ -41,4 +46,19 @@ func TestAClockThatIsFarAheadBeginsNoReinstallAndHoldsUpNone(t *testing.T) {
 			assert.Less(t, s.elapsed(), 10*time.Minute)
 		})
 	}
+}
+
+func TestAStuckReinstallSaysWhyItsDisableIsNotSentAgain(t *testing.T) {
+	var lead time.Duration
+	s := newStage(t, shopWorld())
+	s.interceptors = []interceptor.WorkerInterceptor{stall.By(&lead)}
+	s.sim.MustInject(simulator.Fault{Kind: simulator.Dropped, Operation: simulator.OpDisable, Times: 1})
+	heard := s.webhook()
+	s.at(10*time.Second, func() { lead = 90 * time.Second })
+	s.at(50*time.Minute, func() { lead = 0 })
+	s.applyToShop(reinstallDriver)
+	s.assertDriver("3.0.1")
+	alarms := eventsOf(heard(), model.EventStuck)
+	require.Len(t, alarms, 1)
+	assert.Contains(t, alarms[0].Reason, "is 1m30s ahead")
 }

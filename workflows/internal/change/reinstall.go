@@ -111,6 +111,8 @@ func (a *addon) disable(ctx workflow.Context, saved model.Saved) (delivery, erro
 
 // awaitGone returns nil once the old version has gone. What it makes of one that stays depends on what is known of its disable.
 func (a *addon) awaitGone(ctx, abortable workflow.Context, disable delivery) error {
+	// resendFailure is why the last try to send the disable again failed, if it did.
+	var resendFailure string
 	for !a.vault.saved.Gone {
 		if a.overdue(ctx, a.vault.saved) && !disable.mayHaveLanded() {
 			return errOvertaken // an earlier run's disable, if it sent one, has come to nothing
@@ -132,14 +134,17 @@ func (a *addon) awaitGone(ctx, abortable workflow.Context, disable delivery) err
 		case (disable.unanswered || overdue) && !disable.accepted && a.seen.Health != model.Progressing:
 			return a.stillListed(ctx, abortable, disable)
 		case overdue:
-			a.vault.stuck(ctx, "the cloud still lists "+old.Version+" long after the disable, so the add-on cannot be enabled again yet", nil)
+			a.vault.stuck(ctx, stillListedLongAfter(old.Version, resendFailure), nil)
 		case flow.Format(ctx) >= 3:
 			a.vault.markReadable(ctx)
 		}
 		// The cloud may have dropped a disable that it accepted. Whatever it answers, the next round's reads tell.
 		if disable.accepted && outcomeOf(ctx, err).code == model.CodeTimedOut && !a.aborted(abortable) {
 			a.seen = old
-			again, _ := a.write(abortable, flow.Do.DisableAddon, flow.WritePriority, "disable "+old.Version+" again", a.writeOf(ctx, old.Version))
+			again, err := a.write(abortable, flow.Do.DisableAddon, flow.WritePriority, "disable "+old.Version+" again", a.writeOf(ctx, old.Version))
+			if resendFailure = ""; err != nil && !errors.Is(err, errOvertaken) && abortable.Err() == nil {
+				resendFailure = outcomeOf(ctx, err).detail
+			}
 			if again.accepted && flow.Format(ctx) >= 3 {
 				a.strayUntil = workflow.Now(ctx).Add(a.site.Grace) // both may land, the second after the enable
 			}

@@ -115,3 +115,11 @@ func describeReadings(readings []model.Reading) string {
 func unmetBefore(readings []model.Reading) string {
 	return "before any write, " + describeReadings(readings)
 }
+
+func stillListedLongAfter(version, resendFailure string) string {
+	reason := "the cloud still lists " + version + " long after the disable, so the add-on cannot be enabled again yet"
+	if resendFailure != "" {
+		reason += "; sending the disable again failed: " + resendFailure
+	}
+	return reason
+}
