@@ -28,6 +28,8 @@ import (
 const (
 	defaultTaskQueue = "refit"
 	dialTimeout      = 3 * time.Second
+	// namespaceTimeout is longer, as a server that has answered may still be waiting for its disk.
+	namespaceTimeout = 15 * time.Second
 	// usualMemoSize covers a rollout's progress, each update of which would draw a warning at the default 2 KiB.
 	usualMemoSize = 128 << 10
 )
@@ -122,12 +124,14 @@ func clientOptions(options Options, payloads *codec.Codec) (client.Options, erro
 }
 
 func (c *Conn) open(ctx context.Context, settings client.Options) error {
-	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
-	defer cancel()
+	dialling, stopDialling := context.WithTimeout(ctx, dialTimeout)
+	defer stopDialling()
 	var err error
-	if c.Client, err = client.DialContext(ctx, settings); err != nil {
+	if c.Client, err = client.DialContext(dialling, settings); err != nil {
 		return err
 	}
+	ctx, cancel := context.WithTimeout(ctx, namespaceTimeout)
+	defer cancel()
 	if _, err = c.Client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: c.Namespace}); err != nil {
 		c.Close()
 	}

@@ -6,6 +6,7 @@ import (
 	"net"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -24,6 +25,9 @@ type frontend struct {
 func (frontend) DescribeNamespace(_ context.Context, request *workflowservice.DescribeNamespaceRequest) (*workflowservice.DescribeNamespaceResponse, error) {
 	switch name := request.GetNamespace(); name {
 	case "default":
+		return &workflowservice.DescribeNamespaceResponse{}, nil
+	case "busy":
+		time.Sleep(dialTimeout)
 		return &workflowservice.DescribeNamespaceResponse{}, nil
 	case "private":
 		return nil, serviceerror.ToStatus(serviceerror.NewPermissionDenied("denied", "")).Err()
@@ -109,4 +113,12 @@ func TestNoServer(t *testing.T) {
 	_, err := Dial(t.Context(), Options{})
 	require.ErrorIs(t, err, ErrUnreachable)
 	assert.ErrorContains(t, err, address+": start `standalone`")
+}
+
+func TestAServerWhoseDatabaseIsSlowIsWaitedFor(t *testing.T) {
+	serve(t)
+	t.Setenv("TEMPORAL_NAMESPACE", "busy")
+	conn, err := Dial(t.Context(), Options{})
+	require.NoError(t, err)
+	conn.Close()
 }
