@@ -7,6 +7,8 @@ import (
 	"net"
 	"strconv"
 	"syscall"
+
+	"go.temporal.io/server/common/testing/freeport"
 )
 
 const loopback = "127.0.0.1"
@@ -46,6 +48,10 @@ func reservePorts(ctx context.Context, frontend, ui, lastCodec int) (*ports, err
 }
 
 func (p *port) reserve(ctx context.Context, flag string) error {
+	if p.number == 0 {
+		// Unlike listening on port 0, this keeps the kernel from giving the port to another program while it changes hands.
+		p.number = freeport.MustGetFreePort()
+	}
 	holder, err := new(net.ListenConfig).Listen(ctx, "tcp", p.address())
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return fmt.Errorf("port %d is in use: stop what listens there, or choose another with %s", p.number, flag)
@@ -53,7 +59,7 @@ func (p *port) reserve(ctx context.Context, flag string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", flag, err)
 	}
-	p.number, p.holder = holder.Addr().(*net.TCPAddr).Port, holder
+	p.holder = holder
 	return nil
 }
 
