@@ -42,8 +42,7 @@ func simulate(t *testing.T, text string) *simulator.Simulator {
 	require.NoError(t, err)
 	sim, err := simulator.New(parsed)
 	require.NoError(t, err)
-	server, closed := httptest.NewServer(sim), httptest.NewServer(nil)
-	closed.Close()
+	server := httptest.NewServer(sim)
 	t.Cleanup(func() {
 		server.Close()
 		assert.Empty(t, sim.Log(), "writes")
@@ -58,7 +57,7 @@ func simulate(t *testing.T, text string) *simulator.Simulator {
 	for name, value := range sim.Env(server.URL) {
 		t.Setenv(name, value)
 	}
-	t.Setenv("TEMPORAL_ADDRESS", closed.Listener.Addr().String())
+	t.Setenv("TEMPORAL_ADDRESS", "127.0.0.1:1")
 	t.Setenv("TEMPORAL_CONFIG_FILE", filepath.Join(t.TempDir(), "none.toml"))
 	return sim
 }

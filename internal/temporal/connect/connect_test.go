@@ -57,7 +57,7 @@ func TestAnyWorkflowIDReachesTheServer(t *testing.T) {
 }
 
 // serve starts a frontend and points the environment at it.
-func serve(t *testing.T) (address string, stop func()) {
+func serve(t *testing.T) (address string) {
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
 	require.NoError(t, err)
 	server := grpc.NewServer()
@@ -69,11 +69,11 @@ func serve(t *testing.T) (address string, stop func()) {
 	for _, name := range []string{"TEMPORAL_NAMESPACE", "TEMPORAL_API_KEY", "TEMPORAL_PROFILE", "REFIT_TASK_QUEUE", "REFIT_CODEC_KEYS"} {
 		t.Setenv(name, "")
 	}
-	return listener.Addr().String(), server.Stop
+	return listener.Addr().String()
 }
 
 func TestDialDefaults(t *testing.T) {
-	address, _ := serve(t)
+	address := serve(t)
 	conn, err := Dial(t.Context(), Options{})
 	require.NoError(t, err)
 	defer conn.Close()
@@ -81,7 +81,7 @@ func TestDialDefaults(t *testing.T) {
 }
 
 func TestHostPortSetsTheEnvironmentAside(t *testing.T) {
-	address, _ := serve(t)
+	address := serve(t)
 	t.Setenv("TEMPORAL_NAMESPACE", "private")
 	t.Setenv("TEMPORAL_API_KEY", "meant-for-another-server")
 	conn, err := Dial(t.Context(), Options{HostPort: address})
@@ -108,8 +108,10 @@ func TestDialSaysWhatToDo(t *testing.T) {
 }
 
 func TestNoServer(t *testing.T) {
-	address, stop := serve(t)
-	stop()
+	// The port of a server that has stopped may be another's by now.
+	const address = "127.0.0.1:1"
+	serve(t)
+	t.Setenv("TEMPORAL_ADDRESS", address)
 	_, err := Dial(t.Context(), Options{})
 	require.ErrorIs(t, err, ErrUnreachable)
 	assert.ErrorContains(t, err, address+": start `standalone`")
