@@ -140,7 +140,8 @@ func (r *rollout) takeHeld(ctx workflow.Context, m *member, result model.Cluster
 	if result.Held != model.CodeFrozen && result.Held != model.CodeCalendar || result.State != model.SetAside {
 		return false
 	}
-	m.State, m.Since, m.Retrying, r.staged = model.Pending, time.Time{}, false, false
+	r.requeue(m)
+	m.Since = time.Time{}
 	r.tell(ctx, "%s: %s", m.Cluster.Name, result.Reason)
 	return true
 }

@@ -36,8 +36,8 @@ func (r *rollout) takeResult(ctx workflow.Context, result model.ClusterResult) {
 	switch {
 	case r.takeHeld(ctx, m, result):
 	case m.ReadFirst && rechecked:
-		m.State, r.staged = model.Pending, false
-		m.ReadFirst, m.Baseline, m.Retrying = false, false, false
+		r.requeue(m)
+		m.ReadFirst, m.Baseline = false, false
 		r.tell(ctx, "%s: its checks pass", m.Cluster.Name)
 	case result.State == model.SetAside:
 		r.setAside(ctx, m, result.Reason)
@@ -93,6 +93,11 @@ func (r *rollout) spendBudget(ctx workflow.Context, m *member) {
 	if failed := len(r.where((*member).failed)); failed > r.Limits.MaxFailures {
 		r.halt(ctx, model.CodeOverBudget, overBudget(failed, r.Limits.MaxFailures, m))
 	}
+}
+
+// requeue has the cluster wait for its turn. Its next start is news to the log.
+func (r *rollout) requeue(m *member) {
+	m.State, m.Retrying, r.staged = model.Pending, false, false
 }
 
 // setAside lets the others go on, and blocks the cluster once retryFor is spent.

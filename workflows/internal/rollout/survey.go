@@ -164,9 +164,10 @@ func (r *rollout) takeFinding(ctx workflow.Context, m *member, finding model.Fin
 		return
 	}
 	r.warnOf(ctx, m, planned)
-	r.Plans[finding.PlanKey], r.staged = planned, false
+	r.Plans[finding.PlanKey] = planned
 	m.Plan, m.Suspect, m.Needy, m.Changes = finding.PlanKey, finding.Suspect, planned.HasChanges(), nil
-	m.State, m.Reason, m.Since, m.RetryAt, m.Retrying = model.Pending, "", time.Time{}, time.Time{}, false
+	m.Reason, m.Since, m.RetryAt = "", time.Time{}, time.Time{}
+	r.requeue(m)
 	switch {
 	case m.Needy, m.Recheck:
 	case len(planned.Refusals) > 0:
