@@ -41,6 +41,7 @@ ibm:
     - {name: nightly, addons: [{name: alb-oauth-proxy, version: "1.0"}]}
     - {name: bare}
     - {name: frozen, tags: ["season:sale"], ` + markedPool + `}
+    - {name: lagging, ` + markedPool + `}
     - {name: pools, ` + markedPool + `}` +
 	civoWorld + `
     - {name: blog}` +
@@ -58,6 +59,7 @@ func TestRollback(t *testing.T) {
 	s.chapter("what has changed since is left alone", rollbackLeavesDriftAlone)
 	s.chapter("a schedule does not bring the version back", rollbackOfAFiring)
 	s.chapter("a one-off command, one run at a time", rollbackOfOneOffs)
+	s.chapter("a listing that lags does not pass off an older run as the last", rollbackWhileTheListingLags)
 	s.chapter("what was installed goes only if allowed", func(s *story) {
 		s.starter(0, "enable", "debug-tool", "--cluster", "bare", "--version", "1.0", "--yes")
 		s.says(s.rollBack(1, "bare.debug-tool"), "--allow-removal")

@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 
 	"github.com/refit/refit/internal/model"
 	"github.com/refit/refit/internal/temporal/codec"
@@ -57,8 +58,8 @@ func (s *story) hasClosed(workflowID string) bool {
 	return store.IsNotFound(err) || err == nil && described.GetWorkflowExecutionInfo().GetStatus() != enumspb.WORKFLOW_EXECUTION_STATUS_RUNNING
 }
 
-// progress reads a rollout's memo, which is far cheaper to poll than `starter status`. It is empty while there is none.
-func (s *story) progress(name string) (progress model.Progress) {
+// payloads decodes with the story's keys.
+func (s *story) payloads() converter.DataConverter {
 	var keys string
 	for _, entry := range s.Environ() {
 		if value, found := strings.CutPrefix(entry, codec.KeysVariable+"="); found {
@@ -67,9 +68,14 @@ func (s *story) progress(name string) (progress model.Progress) {
 	}
 	decoder, err := codec.New(keys)
 	s.must(err)
+	return decoder.DataConverter()
+}
+
+// progress reads a rollout's memo, which is far cheaper to poll than `starter status`. It is empty while there is none.
+func (s *story) progress(name string) (progress model.Progress) {
 	described, _ := s.connection().DescribeWorkflowExecution(s.soon(), model.RolloutID(name), "")
 	if memo := described.GetWorkflowExecutionInfo().GetMemo().GetFields()[model.ProgressMemo]; memo != nil {
-		s.must(decoder.DataConverter().FromPayload(memo, &progress))
+		s.must(s.payloads().FromPayload(memo, &progress))
 	}
 	return progress
 }

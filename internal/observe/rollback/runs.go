@@ -60,7 +60,11 @@ func (r Record) pick(ctx context.Context, name, runID string) ([]store.Run, erro
 		return nil, err
 	case run.Open:
 		return nil, fmt.Errorf("rollout %s is still open, so it may change more. End it first with `starter abort %[1]s`, and run this again once `starter watch %[1]s` returns", name)
-	case runID == "":
+	}
+	if err := store.AwaitListed(ctx, r.Client, model.RolloutID(name)); err != nil {
+		return nil, err
+	}
+	if runID == "" {
 		return r.latestAttempt(ctx, run)
 	}
 	if run, err = store.FindRun(ctx, r.Client, r.Payloads, name, runID); err != nil {
