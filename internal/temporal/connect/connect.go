@@ -87,7 +87,7 @@ func Dial(ctx context.Context, options Options) (*Conn, error) {
 		FailureConverter: settings.FailureConverter,
 	}
 	if err := conn.open(ctx, settings); err != nil {
-		return nil, cmp.Or(ctx.Err(), conn.explain(err))
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	return conn, nil
 }
@@ -128,14 +128,18 @@ func (c *Conn) open(ctx context.Context, settings client.Options) error {
 	defer stopDialling()
 	var err error
 	if c.Client, err = client.DialContext(dialling, settings); err != nil {
-		return err
+		return c.explain(err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, namespaceTimeout)
 	defer cancel()
-	if _, err = c.Client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: c.Namespace}); err != nil {
-		c.Close()
+	if _, err = c.Client.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: c.Namespace}); err == nil {
+		return nil
 	}
-	return err
+	c.Close()
+	if statusCode(err) == codes.DeadlineExceeded {
+		return fmt.Errorf("%w's database: the server at %s answers, but did not read the namespace in time. Try again; if this lasts, look at that database and its disk", ErrUnreachable, c.Address)
+	}
+	return c.explain(err)
 }
 
 func (c *Conn) explain(err error) error {

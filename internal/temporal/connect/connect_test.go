@@ -29,6 +29,8 @@ func (frontend) DescribeNamespace(_ context.Context, request *workflowservice.De
 	case "busy":
 		time.Sleep(dialTimeout)
 		return &workflowservice.DescribeNamespaceResponse{}, nil
+	case "stalled":
+		return nil, status.Error(codes.DeadlineExceeded, "context deadline exceeded")
 	case "private":
 		return nil, serviceerror.ToStatus(serviceerror.NewPermissionDenied("denied", "")).Err()
 	default:
@@ -123,4 +125,12 @@ func TestAServerWhoseDatabaseIsSlowIsWaitedFor(t *testing.T) {
 	conn, err := Dial(t.Context(), Options{})
 	require.NoError(t, err)
 	conn.Close()
+}
+
+func TestAServerWhoseDatabaseHasStalledIsNotSaidToBeDown(t *testing.T) {
+	address := serve(t)
+	t.Setenv("TEMPORAL_NAMESPACE", "stalled")
+	_, err := Dial(t.Context(), Options{})
+	require.ErrorIs(t, err, ErrUnreachable, "a worker waits for it")
+	assert.ErrorContains(t, err, "database: the server at "+address+" answers")
 }
