@@ -253,7 +253,12 @@ func inTime(ctx context.Context, delay time.Duration) error {
 		return err
 	}
 	deadline, bounded := ctx.Deadline()
-	if left := time.Until(deadline); !bounded || delay <= left-min(margin, left/2) {
+	switch left := time.Until(deadline); {
+	case !bounded:
+		return nil
+	case left <= 0:
+		return context.DeadlineExceeded // ctx learns of it a moment later
+	case delay <= left-min(margin, left/2):
 		return nil
 	}
 	return &provider.Error{

@@ -85,6 +85,15 @@ func TestSpentBudget(t *testing.T) {
 	})
 }
 
+// overdue is a context whose timer has yet to fire, as after a stall.
+type overdue struct{ context.Context }
+
+func (overdue) Deadline() (time.Time, bool) { return time.Now().Add(-time.Millisecond), true }
+
+func TestADeadlineThatHasPassedIsNotBlamedOnTheRateLimit(t *testing.T) {
+	assert.ErrorIs(t, New(2).Wait(overdue{t.Context()}), context.DeadlineExceeded)
+}
+
 func TestThrottle(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		b := New(0)
