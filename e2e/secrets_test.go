@@ -3,6 +3,7 @@ package e2e
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -33,6 +34,9 @@ func (s *story) stored() (all []byte) {
 			return err
 		}
 		content, err := os.ReadFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil // the server's probe for space comes and goes
+		}
 		all = append(all, content...)
 		return err
 	}))

@@ -15,6 +15,9 @@ import (
 	"github.com/refit/refit/internal/testing/stall"
 )
 
+// leadOf90s allows for the real time that the activity takes to start.
+const leadOf90s = `is 1m[3-5]\ds ahead`
+
 func TestARefusalForTheClockBeginsNoReinstallAndHoldsUpNone(t *testing.T) {
 	for name, format := range map[string]workflow.Version{"first release": workflow.DefaultVersion, "today": model.Format} {
 		withLead := func(t *testing.T, lead *time.Duration) *stage {
@@ -34,7 +37,8 @@ func TestARefusalForTheClockBeginsNoReinstallAndHoldsUpNone(t *testing.T) {
 			assert.Equal(t, model.Blocked, shop.State)
 			host, err := os.Hostname()
 			require.NoError(t, err)
-			assert.Contains(t, shop.Reason, "the worker on "+host+" is 1m30s ahead")
+			assert.Contains(t, shop.Reason, "the worker on "+host+" is ")
+			assert.Regexp(t, leadOf90s, shop.Reason)
 			assert.Empty(t, s.writes())
 		})
 		t.Run(name+", after the disable", func(t *testing.T) {
@@ -60,5 +64,5 @@ func TestAStuckReinstallSaysWhyItsDisableIsNotSentAgain(t *testing.T) {
 	s.assertDriver("3.0.1")
 	alarms := eventsOf(heard(), model.EventStuck)
 	require.Len(t, alarms, 1)
-	assert.Contains(t, alarms[0].Reason, "is 1m30s ahead")
+	assert.Regexp(t, leadOf90s, alarms[0].Reason)
 }

@@ -114,7 +114,7 @@ func TestAKubeconfigLeadsToItsClusterOrToNone(t *testing.T) {
 	require.NoError(t, os.WriteFile(path, []byte(kubeconfigOf(to("shop", "s1"))), 0o600))
 	works.in(t, rotated.read(t, gateway))
 
-	slow := plugin("exec sleep 2 2>&-")
+	slow := plugin("exec sleep 20 2>&-")
 	slow.context = "s1"
 	hung := siteWith("s1", kubeconfigOf(slow))
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)

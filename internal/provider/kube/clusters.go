@@ -83,7 +83,7 @@ func (c *Clusters) slot(cluster model.Cluster) *slot {
 func (c *Clusters) client(ctx context.Context, cluster model.Cluster, refused *Client) (*Client, error) {
 	s := c.slot(cluster)
 	if s.lock.Acquire(ctx, 1) != nil {
-		return nil, &Error{Code: model.CodeUnreachable, Message: "timed out waiting for the cluster's credential"}
+		return nil, &Error{Code: model.CodeUnreachable, Message: "the cluster's credential did not come in time"}
 	}
 	defer s.lock.Release(1)
 	if s.client != nil && s.client != refused && time.Now().Before(s.renewAt) {
