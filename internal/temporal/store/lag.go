@@ -47,5 +47,6 @@ func caughtUpWith(run *workflowpb.WorkflowExecutionInfo) (query string) {
 	if run.GetCloseTime() != nil {
 		return fmt.Sprintf("RunId = %q AND ExecutionStatus != 'Running'", id)
 	}
-	return fmt.Sprintf("RunId IN (%q, %q)", run.GetFirstRunId(), id)
+	// Without the workflow's ID, SQLite reads every row.
+	return fmt.Sprintf("WorkflowId = %q AND RunId IN (%q, %q)", run.GetExecution().GetWorkflowId(), run.GetFirstRunId(), id)
 }
