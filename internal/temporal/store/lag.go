@@ -16,7 +16,7 @@ const (
 	lagPoll        = 100 * time.Millisecond
 )
 
-// AwaitListed returns once Temporal's listing has caught up with a workflow ID's newest run, and so with what came before it.
+// AwaitListed returns once Temporal's listing has caught up with a workflow ID's newest run, and with the children that outlived it.
 // A listing that lags would make a run, or its last changes, look as if they had never been.
 func AwaitListed(ctx context.Context, c client.Client, workflowID string) error {
 	described, err := c.DescribeWorkflowExecution(ctx, workflowID, "")
@@ -26,11 +26,30 @@ func AwaitListed(ctx context.Context, c client.Client, workflowID string) error 
 	if err != nil {
 		return fmt.Errorf("describe %s: %w", workflowID, err)
 	}
-	query := caughtUpWith(described.GetWorkflowExecutionInfo())
+	run := described.GetWorkflowExecutionInfo()
+	if err := awaitRow(ctx, c, run); err != nil || run.GetCloseTime() == nil {
+		return err
+	}
+	// A backlog skips the start of a run that has ended, so these may be listed only after their parent's end.
+	for _, child := range described.GetPendingChildren() {
+		if err := AwaitListed(ctx, c, child.GetWorkflowId()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitRow waits for an open run's start, or a closed run's end.
+func awaitRow(ctx context.Context, c client.Client, run *workflowpb.WorkflowExecutionInfo) error {
+	at := executionOf(run)
+	query := fmt.Sprintf("RunId = %q", at.RunID)
+	if run.GetCloseTime() != nil {
+		query += " AND ExecutionStatus != 'Running'"
+	}
 	for deadline := time.Now().Add(longestLagWait); time.Now().Before(deadline); {
 		switch listed, err := exists(ctx, c, query); {
 		case err != nil:
-			return fmt.Errorf("list the runs of %s: %w", workflowID, err)
+			return fmt.Errorf("list the runs of %s: %w", at.WorkflowID, err)
 		case listed:
 			return nil
 		}
@@ -38,15 +57,5 @@ func AwaitListed(ctx context.Context, c client.Client, workflowID string) error 
 			return err
 		}
 	}
-	return fmt.Errorf("the newest run of %s is not in Temporal's listing yet, so the record may lack changes. Try again; if this lasts, look at the server's visibility store", workflowID)
-}
-
-// caughtUpWith finds a closed run's end, or an open run's start. The first part of a long run may have passed retention.
-func caughtUpWith(run *workflowpb.WorkflowExecutionInfo) (query string) {
-	id := run.GetExecution().GetRunId()
-	if run.GetCloseTime() != nil {
-		return fmt.Sprintf("RunId = %q AND ExecutionStatus != 'Running'", id)
-	}
-	// Without the workflow's ID, SQLite reads every row.
-	return fmt.Sprintf("WorkflowId = %q AND RunId IN (%q, %q)", run.GetExecution().GetWorkflowId(), run.GetFirstRunId(), id)
+	return fmt.Errorf("the newest run of %s is not in Temporal's listing yet, so the record may lack changes. Try again; if this lasts, look at the server's visibility store", at.WorkflowID)
 }

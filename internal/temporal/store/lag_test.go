@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -12,48 +14,73 @@ import (
 	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"google.golang.org/protobuf/types/known/timestamppb"
 )
 
-// behind knows of its newest run at once, and lists it only from a moment on.
+// lateRun says when the listing shows a run's start, and its end. One whose end is zero is open.
+type lateRun struct {
+	start, end time.Duration
+	child      string
+}
+
+// behind describes its runs at once, and lists them late. Each has its workflow's ID for its own.
 type behind struct {
 	client.Client
-	newest   *workflowpb.WorkflowExecutionInfo
-	listedAt time.Time
+	runs  map[string]lateRun
+	since time.Time
 }
 
-func (b behind) DescribeWorkflowExecution(context.Context, string, string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
-	if b.newest == nil {
+func (b behind) DescribeWorkflowExecution(_ context.Context, id, _ string) (*workflowservice.DescribeWorkflowExecutionResponse, error) {
+	run, found := b.runs[id]
+	if !found {
 		return nil, serviceerror.NewNotFound("no such workflow")
 	}
-	return &workflowservice.DescribeWorkflowExecutionResponse{WorkflowExecutionInfo: b.newest}, nil
+	info := &workflowpb.WorkflowExecutionInfo{Execution: &commonpb.WorkflowExecution{WorkflowId: id, RunId: id}}
+	if run.end > 0 {
+		info.CloseTime = timestamppb.New(b.since)
+	}
+	return &workflowservice.DescribeWorkflowExecutionResponse{
+		WorkflowExecutionInfo: info, PendingChildren: []*workflowpb.PendingChildExecutionInfo{{WorkflowId: run.child}},
+	}, nil
 }
 
-func (b behind) ListWorkflow(context.Context, *workflowservice.ListWorkflowExecutionsRequest) (*workflowservice.ListWorkflowExecutionsResponse, error) {
-	if b.newest == nil || time.Now().Before(b.listedAt) {
-		return &workflowservice.ListWorkflowExecutionsResponse{}, nil
+func (b behind) ListWorkflow(_ context.Context, request *workflowservice.ListWorkflowExecutionsRequest) (*workflowservice.ListWorkflowExecutionsResponse, error) {
+	page := &workflowservice.ListWorkflowExecutionsResponse{}
+	for id, run := range b.runs {
+		due := run.start
+		if strings.Contains(request.GetQuery(), "ExecutionStatus != 'Running'") {
+			due = run.end
+		}
+		if strings.Contains(request.GetQuery(), strconv.Quote(id)) && time.Since(b.since) >= due {
+			page.Executions = append(page.Executions, &workflowpb.WorkflowExecutionInfo{})
+		}
 	}
-	return &workflowservice.ListWorkflowExecutionsResponse{Executions: []*workflowpb.WorkflowExecutionInfo{b.newest}}, nil
+	return page, nil
 }
 
 func TestEarlierRunsAreNotReadFromAListingThatLags(t *testing.T) {
-	run := &workflowpb.WorkflowExecutionInfo{Execution: &commonpb.WorkflowExecution{RunId: "newest"}}
+	const second, never = time.Second, time.Hour
 	for name, c := range map[string]struct {
-		newest      *workflowpb.WorkflowExecutionInfo
-		lag, waited time.Duration
-		runs        int
-		refusal     string
+		runs    map[string]lateRun
+		waited  time.Duration
+		refusal string
 	}{
-		"no run":  {},
-		"in step": {newest: run, runs: 1},
-		"late":    {newest: run, lag: 3 * time.Second, waited: 3 * time.Second, runs: 1},
-		"never":   {newest: run, lag: time.Hour, waited: longestLagWait, refusal: "the newest run of rollout/shop is not in Temporal's listing yet"},
+		"no run":                      {},
+		"in step":                     {runs: map[string]lateRun{"rollout": {}}},
+		"a late start":                {runs: map[string]lateRun{"rollout": {start: 3 * second}}, waited: 3 * second},
+		"a late end":                  {runs: map[string]lateRun{"rollout": {end: 4 * second}}, waited: 4 * second},
+		"an open run's child":         {runs: map[string]lateRun{"rollout": {child: "cluster"}, "cluster": {start: never}}},
+		"an end that is never listed": {runs: map[string]lateRun{"rollout": {end: never}}, waited: longestLagWait, refusal: "the newest run of rollout is not in Temporal's listing yet"},
+		"changes that outlived it": {
+			runs:   map[string]lateRun{"rollout": {end: second, child: "cluster"}, "cluster": {end: 2 * second, child: "addon"}, "addon": {start: 5 * second}},
+			waited: 5 * second,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				start := time.Now()
-				runs, err := runsOf(t.Context(), behind{newest: c.newest, listedAt: start.Add(c.lag)}, "rollout/shop")
-				assert.Len(t, runs, c.runs)
-				assert.Equal(t, c.waited, time.Since(start))
+				server := behind{runs: c.runs, since: time.Now()}
+				_, err := runsOf(t.Context(), server, "rollout")
+				assert.Equal(t, c.waited, time.Since(server.since))
 				if c.refusal == "" {
 					assert.NoError(t, err)
 				} else {
