@@ -28,7 +28,7 @@ func (a *Activities) DiscoverClusters(ctx context.Context, in model.RolloutInput
 	discovered.Inventory = inventory
 
 	// A listing that has this run also has the add-ons that were left disabled before it began.
-	if err := store.AwaitListed(ctx, a.Temporal, activity.GetInfo(ctx).WorkflowExecution.ID); err != nil {
+	if err := store.AwaitVisible(ctx, a.Temporal, activity.GetInfo(ctx).WorkflowExecution.ID); err != nil {
 		return discovered, err
 	}
 	disabled, err := store.FindKept(ctx, a.Temporal)

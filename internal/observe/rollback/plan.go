@@ -51,7 +51,7 @@ func (p Planner) Plan(ctx context.Context, account accounts.Account, cluster mod
 // changesOf returns what the rollback's runs wrote to the cluster, oldest first.
 func (p Planner) changesOf(ctx context.Context, cluster model.Cluster) (changes []model.Change, err error) {
 	// A change that outlived its rollout may have only just ended.
-	if err := store.AwaitListed(ctx, p.Client, model.ClusterID(cluster)); err != nil {
+	if err := store.AwaitVisible(ctx, p.Client, model.ClusterID(cluster)); err != nil {
 		return nil, err
 	}
 	for change, err := range store.Changes(ctx, p.Client, p.Payloads, store.ChangeFilter{Rollout: p.Asked.Of, ClusterKey: cluster.Key(), Since: p.Asked.Since}) {

@@ -61,7 +61,7 @@ func (r Record) pick(ctx context.Context, name, runID string) ([]store.Run, erro
 	case run.Open:
 		return nil, fmt.Errorf("rollout %s is still open, so it may change more. End it first with `starter abort %[1]s`, and run this again once `starter watch %[1]s` returns", name)
 	}
-	if err := store.AwaitListed(ctx, r.Client, model.RolloutID(name)); err != nil {
+	if err := store.AwaitVisible(ctx, r.Client, model.RolloutID(name)); err != nil {
 		return nil, err
 	}
 	if runID == "" {

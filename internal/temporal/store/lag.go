@@ -16,9 +16,9 @@ const (
 	lagPoll        = 100 * time.Millisecond
 )
 
-// AwaitListed returns once Temporal's listing has caught up with a workflow ID's newest run, and with the children that outlived it.
+// AwaitVisible returns once Temporal's listing has caught up with a workflow ID's newest run, and with the children that outlived it.
 // A listing that lags would make a run, or its last changes, look as if they had never been.
-func AwaitListed(ctx context.Context, c client.Client, workflowID string) error {
+func AwaitVisible(ctx context.Context, c client.Client, workflowID string) error {
 	described, err := c.DescribeWorkflowExecution(ctx, workflowID, "")
 	if IsNotFound(err) {
 		return nil
@@ -32,7 +32,7 @@ func AwaitListed(ctx context.Context, c client.Client, workflowID string) error 
 	}
 	// A backlog skips the start of a run that has ended, so these may be listed only after their parent's end.
 	for _, child := range described.GetPendingChildren() {
-		if err := AwaitListed(ctx, c, child.GetWorkflowId()); err != nil {
+		if err := AwaitVisible(ctx, c, child.GetWorkflowId()); err != nil {
 			return err
 		}
 	}
