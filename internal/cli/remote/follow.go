@@ -3,12 +3,14 @@ package remote
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/refit/refit/internal/model"
+	"github.com/refit/refit/internal/temporal/store"
 	"github.com/refit/refit/internal/wait"
 )
 
@@ -109,4 +111,17 @@ func (t *Temporal) stall(described *description, lastProgress time.Time) string 
 	}
 	return fmt.Sprintf("No worker is taking this run's work. It goes on when a worker with its cloud accounts polls the task queue %q.",
 		described.GetExecutionConfig().GetTaskQueue().GetName())
+}
+
+var listingActivities = []string{"ListClusters", "ListRollback", "DiscoverClusters"}
+
+// listingFailure says why the listing is being tried again. The workflow learns of it only once it gives up.
+func (t *Temporal) listingFailure(described *description) string {
+	for _, activity := range described.GetPendingActivities() {
+		failure := activity.GetLastFailure()
+		if failure.GetApplicationFailureInfo() != nil && slices.Contains(listingActivities, activity.GetActivityType().GetName()) {
+			return "It cannot list its clusters yet, and keeps trying: " + store.Message(t.conn.FailureConverter.FailureToError(failure))
+		}
+	}
+	return ""
 }

@@ -63,7 +63,7 @@ func (t *Temporal) read(ctx context.Context, described *description) (Rollout, e
 	case err != nil:
 		return r, err
 	case r.Open:
-		r.Notice = t.stall(described, r.UpdatedAt)
+		r.Notice = cmp.Or(t.stall(described, r.UpdatedAt), t.listingFailure(described))
 		return r, nil
 	}
 	return r, t.addReport(ctx, &r)

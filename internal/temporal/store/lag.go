@@ -57,5 +57,5 @@ func awaitRow(ctx context.Context, c client.Client, run *workflowpb.WorkflowExec
 			return err
 		}
 	}
-	return fmt.Errorf("the newest run of %s is not in Temporal's listing yet, so the record may lack changes. Try again; if this lasts, look at the server's visibility store", at.WorkflowID)
+	return fmt.Errorf("the newest run of %s is not in Temporal's listing yet, so the record may lack changes. If this lasts, look at the server's visibility store", at.WorkflowID)
 }
