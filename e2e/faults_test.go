@@ -165,11 +165,20 @@ func fleetOf(wished map[string][]judge.Claim) string {
 
 // play runs one round to its end, and notes what its rollouts claimed.
 func (f *faultRun) play(round int, stormy bool) (endings []rollout) {
-	wished, applies, began := wishes(round), map[string]*rig.Process{}, time.Now()
-	for _, name := range slices.Sorted(maps.Keys(wished)) {
-		applies[name] = f.begin("apply", "--yes", "--output", "json", "-f", f.fleet(name, fleetOf(wished[name])))
-		f.awaitOutput(applies[name], "Started rollout")
-		time.Sleep(time.Duration(f.dice.IntN(1000)) * time.Millisecond) // so that a survey may meet the other's writes
+	wished, applies := wishes(round), map[string]*rig.Process{}
+	var began time.Time
+	start := func() {
+		began = time.Now()
+		for _, name := range slices.Sorted(maps.Keys(wished)) {
+			applies[name] = f.begin("apply", "--yes", "--output", "json", "-f", f.fleet(name, fleetOf(wished[name])))
+			f.awaitOutput(applies[name], "Started rollout")
+			time.Sleep(time.Duration(f.dice.IntN(1000)) * time.Millisecond) // so that a survey may meet the other's writes
+		}
+	}
+	if stormy && round%2 == 1 {
+		f.freezeAll(start)
+	} else {
+		start()
 	}
 	f.aborts = map[string]abort{}
 	for deadline := f.soon(); stormy && deadline.Err() == nil && slices.ContainsFunc(slices.Collect(maps.Values(applies)), running); {

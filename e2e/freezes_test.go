@@ -22,10 +22,11 @@ func (s *story) endFreeze(name string) {
 	})
 }
 
-// freezeAll is the mishap: a freeze on every cluster, wherever the rollouts are.
-func (f *faultRun) freezeAll() {
+// freezeAll covers every cluster. It is shorter than faultLag, so the judge holds to it only the rollouts that begin meanwhile.
+func (f *faultRun) freezeAll(meanwhile func()) {
 	f.setFreeze("all")
 	freeze := judge.Freeze{From: time.Now(), Lag: faultLag}
+	meanwhile()
 	time.Sleep(burst)
 	freeze.Until = time.Now()
 	f.endFreeze("all")

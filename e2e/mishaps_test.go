@@ -21,7 +21,7 @@ var mishaps = []mishap{
 	{"worker killed", (*faultRun).killWorker},
 	{"server killed", (*faultRun).killServer},
 	{"abort", (*faultRun).abort},
-	{"freeze", (*faultRun).freezeAll},
+	{"freeze", func(f *faultRun) { f.freezeAll(func() {}) }},
 	{"tokens expired", func(f *faultRun) { f.sim.ExpireTokens() }},
 	{"lost reply", inject(simulator.Fault{Kind: simulator.LostReply, Times: 4, Probability: 0.5})},
 	{"lost reply as HTML", inject(simulator.Fault{Kind: simulator.LostReply, Format: simulator.HTML, Times: 4, Probability: 0.5})},
