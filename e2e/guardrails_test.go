@@ -33,6 +33,8 @@ func TestSharedRules(t *testing.T) {
 	s.starter(0, "ban", "add", driver, "3.0.1", "--reason", "it leaks")
 	server.Kill()
 	s.standalone("--no-worker")
+	s.says(s.starter(0, "__complete", "freeze", "end", ""), "incident")
+	s.says(s.starter(0, "__complete", "ban", "remove", driver, ""), "3.0.1")
 	s.says(s.starter(0, "plan", "-f", file), "freeze incident", "by ana: "+why, "it holds prod")
 	s.says(s.starter(0, "list", "--outdated"), driver+" 3.0.1 is banned (by ana on", "it leaks")
 	s.says(s.starter(1, "upgrade", driver, "--cluster", "dev", "--version", "3.0.1", "--dry-run"), "refused", "is banned")
@@ -61,6 +63,8 @@ func TestSharedRules(t *testing.T) {
 	s.says(s.starter(0, "apply", "--yes", "-f", file, "--emergency", "CVE-1"), "an emergency, by ana")
 	hears("is an emergency, by ana", "CVE-1")
 	s.wrote("prod", "update istio 1.11")
+	assert.Equal(t, "CVE-1", s.onRecord("prod", "istio|1.10|1.11|changed|ana|")[0].Emergency)
+	assert.Empty(t, s.onRecord("dev", "istio|1.10|1.11|changed|ana|")[0].Emergency, "it had changed before the emergency")
 	s.says(s.starter(1, "upgrade", driver, "--cluster", "prod", "--version", "3.0.1", "--yes", "--emergency", "CVE-1"), "is banned")
 	s.starter(0, "ban", "remove", driver, "3.0.1")
 	s.starter(0, "upgrade", driver, "--cluster", "prod", "--version", "3.0.1", "--yes", "--detach")
@@ -72,6 +76,25 @@ func TestSharedRules(t *testing.T) {
 
 	worker.Kill()
 	s.rulesOutliveTheirKey()
+}
+
+func TestNoRuleKeepsAnAddonDisabled(t *testing.T) {
+	t.Parallel()
+	s := newStory(t, ibmWorld+"\n    - {name: abandoned, "+hasBoth+"}\n    - {name: stuck, "+hasBoth+"}")
+	s.standalone()
+	s.abandon("abandoned")
+	_, refusals := s.getStuck("stuck")
+	s.setFreeze("incident")
+	s.starter(0, "ban", "add", driver, "3.0.0", "--reason", "it leaks")
+
+	s.repair(0, "abandoned")
+	s.driverIs("abandoned", "3.0.0")
+
+	assert.Contains(t, s.addonDetails("stuck"), "starter repair")
+	s.sim.Clear(refusals[0])
+	s.starter(1, "watch", "stuck")
+	s.driverIs("stuck", "3.0.0")
+	assert.Empty(t, s.addonDetails("stuck"), "the Web UI still shows the alarm")
 }
 
 // waitsForFree requires a rollout to read the rules again with no event added to its history.

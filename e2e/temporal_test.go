@@ -11,6 +11,8 @@ import (
 
 	commonpb "go.temporal.io/api/common/v1"
 	enumspb "go.temporal.io/api/enums/v1"
+	querypb "go.temporal.io/api/query/v1"
+	sdkpb "go.temporal.io/api/sdk/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
@@ -78,6 +80,18 @@ func (s *story) progress(name string) (progress model.Progress) {
 		s.must(s.payloads().FromPayload(memo, &progress))
 	}
 	return progress
+}
+
+// addonDetails is what the Web UI shows of a cluster's driver, under User Metadata.
+func (s *story) addonDetails(cluster string) string {
+	answer, err := s.connection().WorkflowService().QueryWorkflow(s.soon(), &workflowservice.QueryWorkflowRequest{
+		Namespace: client.DefaultNamespace, Execution: &commonpb.WorkflowExecution{WorkflowId: "addon/ibm/" + s.sim.Cluster(cluster).ID + "/" + driver},
+		Query: &querypb.WorkflowQuery{QueryType: "__temporal_workflow_metadata"},
+	})
+	s.must(err)
+	var metadata sdkpb.WorkflowMetadata
+	s.must(s.payloads().FromPayloads(answer.GetQueryResult(), &metadata))
+	return metadata.GetCurrentDetails()
 }
 
 func middleTask(tasks []int64) int64 { return tasks[len(tasks)/2] }
