@@ -77,6 +77,17 @@ func TestListFilters(t *testing.T) {
 	assert.NotContains(t, listed.says("degraded 1.31.4 updating warning: Addon Partially Ready").stdout, "2999")
 }
 
+func TestASummaryCountsTheSameInEachFormat(t *testing.T) {
+	simulate(t, inventoryWorld)
+	const summary = "list --summary --addon driver -o "
+	assert.Equal(t, "addon,version,clusters,outdated,unhealthy,notes\ndriver,5.0,4,3,0,deprecated\ndriver,5.2,1,0,1,\n", run(t, 0, summary+"csv", "").stdout)
+	run(t, 0, summary+"markdown", "").says("| driver | 5.0 | 4 | 3 | 0 | deprecated |")
+	assert.Equal(t, []any{
+		map[string]any{"name": "driver", "version": "5.0", "deprecated": true, "clusters": 4.0, "outdated": 3.0, "unhealthy": 0.0},
+		map[string]any{"name": "driver", "version": "5.2", "clusters": 1.0, "outdated": 0.0, "unhealthy": 1.0},
+	}, run(t, 0, summary+"json", "").json()["addons"])
+}
+
 func TestACloudsTextStaysTextInASheet(t *testing.T) {
 	simulate(t, inventoryWorld)
 	for _, command := range []string{"list", "readiness"} {
