@@ -22,11 +22,8 @@ const (
 // withAndWithoutChecks makes the run at scale twice, each on programs of its own.
 func withAndWithoutChecks(clusters int) func(context.Context, *bench) error {
 	return func(ctx context.Context, b *bench) error {
-		var without time.Duration
-		if err := runOne(ctx, benchmark{run: func(ctx context.Context, plain *bench) (err error) {
-			without, err = plain.applyAtScale(ctx, clusters)
-			return err
-		}}, b.results); err != nil {
+		without, err := b.plainRunAtScale(ctx, clusters)
+		if err != nil {
 			return err
 		}
 		b.checks = fmt.Sprintf(twoChecks, interval, passes)
@@ -47,11 +44,4 @@ func withAndWithoutChecks(clusters int) func(context.Context, *bench) error {
 		b.atMost("against none, beyond the waits", (with-waits).Seconds()/without.Seconds(), 1.2)
 		return nil
 	}
-}
-
-func (b *bench) applyAtScale(ctx context.Context, clusters int) (time.Duration, error) {
-	if _, err := b.startAtScale(ctx, clusters); err != nil {
-		return 0, err
-	}
-	return b.apply(ctx)
 }

@@ -33,6 +33,22 @@ func (b *bench) startAtScale(ctx context.Context, clusters int) (*rig.Process, e
 	return b.StartServer(ctx)
 }
 
+func (b *bench) applyAtScale(ctx context.Context, clusters int) (time.Duration, error) {
+	if _, err := b.startAtScale(ctx, clusters); err != nil {
+		return 0, err
+	}
+	return b.apply(ctx)
+}
+
+// plainRunAtScale gives the time to compare with, on programs of its own.
+func (b *bench) plainRunAtScale(ctx context.Context, clusters int) (took time.Duration, err error) {
+	err = runOne(ctx, benchmark{run: func(ctx context.Context, plain *bench) (err error) {
+		took, err = plain.applyAtScale(ctx, clusters)
+		return err
+	}}, b.results)
+	return took, err
+}
+
 func scaleTo(clusters int, eachSecond float64) func(context.Context, *bench) error {
 	return func(ctx context.Context, b *bench) error {
 		server, err := b.startAtScale(ctx, clusters)
