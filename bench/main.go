@@ -31,6 +31,7 @@ var benchmarks = []benchmark{
 	{"1000", "1,000 clusters, instant updates, no limit, concurrency 500", scaleTo(1000, 5)},
 	{"10000", "The same with 10,000 clusters", scaleTo(10000, 18)},
 	{"checks", "The run of 1,000 clusters, without checks and with two on each", withAndWithoutChecks(1000)},
+	{"rules", "The run of 1,000 clusters, without shared rules and with three that hold none", withAndWithoutRules(1000)},
 	{"history", "A year of 50,000 changes: 250 real ones, and copies of their listings", yearOfChanges},
 }
 
