@@ -27,11 +27,7 @@ func (a *Activities) DiscoverClusters(ctx context.Context, in model.RolloutInput
 	}
 	discovered.Inventory = inventory
 
-	// A listing that has this run also has the add-ons that were left disabled before it began.
-	if err := store.AwaitVisible(ctx, a.Temporal, activity.GetInfo(ctx).WorkflowExecution.ID); err != nil {
-		return discovered, err
-	}
-	disabled, err := store.FindKept(ctx, a.Temporal)
+	disabled, err := store.FindKeptAsOf(ctx, a.Temporal, activity.GetInfo(ctx).WorkflowExecution.ID)
 	if err != nil {
 		return discovered, err
 	}

@@ -119,7 +119,7 @@ func (a *app) change(ctx context.Context, input model.RolloutInput, options chan
 
 // planToConfirm plans as the run will, knowing what earlier runs did and left.
 func (a *app) planToConfirm(ctx context.Context, temporal *remote.Temporal, input model.RolloutInput) (preview.Plan, error) {
-	disabled, err := temporal.Kept(ctx)
+	disabled, err := temporal.KeptAsOf(ctx, input.Fleet.Name)
 	if err != nil {
 		return preview.Plan{}, err
 	}

@@ -27,6 +27,11 @@ func (t *Temporal) Kept(ctx context.Context) ([]model.Disabled, error) {
 	return store.FindKept(ctx, t.conn.Client)
 }
 
+// KeptAsOf is Kept, once the listing shows all that the named rollout left.
+func (t *Temporal) KeptAsOf(ctx context.Context, rollout string) ([]model.Disabled, error) {
+	return store.FindKeptAsOf(ctx, t.conn.Client, model.RolloutID(rollout))
+}
+
 // Repair is a repair under way.
 type Repair struct {
 	Link string

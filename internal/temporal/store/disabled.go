@@ -45,6 +45,14 @@ func FindKept(ctx context.Context, c client.Client) ([]model.Disabled, error) {
 	return found, nil
 }
 
+// FindKeptAsOf is FindKept, once the listing has caught up with a rollout's newest run, and so with what was left before it.
+func FindKeptAsOf(ctx context.Context, c client.Client, rolloutID string) ([]model.Disabled, error) {
+	if err := AwaitVisible(ctx, c, rolloutID); err != nil {
+		return nil, err
+	}
+	return FindKept(ctx, c)
+}
+
 // ReadKept asks the newest run of an Addon workflow ID. It returns nil if
 // there is none, it holds nothing, or it is open with its add-on listed.
 func ReadKept(ctx context.Context, c client.Client, workflowID string) (*model.Disabled, error) {

@@ -58,7 +58,7 @@ func (b behind) ListWorkflow(_ context.Context, request *workflowservice.ListWor
 	return page, nil
 }
 
-func TestEarlierRunsAreNotReadFromAListingThatLags(t *testing.T) {
+func TestDisabledAddonsAreNotReadFromAListingThatLags(t *testing.T) {
 	const second, never = time.Second, time.Hour
 	for name, c := range map[string]struct {
 		runs    map[string]lateRun
@@ -75,11 +75,19 @@ func TestEarlierRunsAreNotReadFromAListingThatLags(t *testing.T) {
 			runs:   map[string]lateRun{"rollout": {end: second, child: "cluster"}, "cluster": {end: 2 * second, child: "addon"}, "addon": {start: 5 * second}},
 			waited: 5 * second,
 		},
+		"one deadline for a run and its children": {
+			runs:   map[string]lateRun{"rollout": {end: 8 * second, child: "cluster"}, "cluster": {start: 16 * second}},
+			waited: longestLagWait, refusal: "the newest run of cluster is not",
+		},
+		"a child that is listed by the deadline": {
+			runs:   map[string]lateRun{"rollout": {end: longestLagWait, child: "cluster"}, "cluster": {}},
+			waited: longestLagWait,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				server := behind{runs: c.runs, since: time.Now()}
-				_, err := runsOf(t.Context(), server, "rollout")
+				_, err := FindKeptAsOf(t.Context(), server, "rollout")
 				assert.Equal(t, c.waited, time.Since(server.since))
 				if c.refusal == "" {
 					assert.NoError(t, err)
@@ -89,4 +97,13 @@ func TestEarlierRunsAreNotReadFromAListingThatLags(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestEarlierRunsWaitForTheirOwnRowAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := behind{runs: map[string]lateRun{"rollout": {end: time.Second, child: "cluster"}, "cluster": {start: time.Hour}}, since: time.Now()}
+		_, err := runsOf(t.Context(), server, "rollout")
+		assert.NoError(t, err)
+		assert.Equal(t, time.Second, time.Since(server.since))
+	})
 }

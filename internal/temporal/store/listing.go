@@ -101,7 +101,7 @@ func executionOf(run *workflowpb.WorkflowExecutionInfo) model.Execution {
 
 // runsOf lists the runs of a workflow ID, newest first, except those in passedOver.
 func runsOf(ctx context.Context, c client.Client, workflowID string, passedOver ...string) ([]*workflowpb.WorkflowExecutionInfo, error) {
-	if err := AwaitVisible(ctx, c, workflowID); err != nil {
+	if _, err := awaitNewest(ctx, c, workflowID, time.Now().Add(longestLagWait)); err != nil {
 		return nil, err
 	}
 	runs, err := List(ctx, c, fmt.Sprintf("WorkflowId = %q", workflowID))
