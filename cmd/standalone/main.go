@@ -104,6 +104,6 @@ func run(ctx context.Context, logger *zap.Logger, o options) (err error) {
 func tuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetGCPercent(200)
-		debug.SetMemoryLimit(720 << 20)
+		debug.SetMemoryLimit(576 << 20)
 	}
 }

@@ -108,7 +108,8 @@ func tuning() dynamicconfig.StaticClient {
 		dynamicconfig.TransferProcessorUpdateAckInterval.Key():   2 * time.Second,
 		dynamicconfig.VisibilityProcessorUpdateAckInterval.Key(): 2 * time.Second,
 
-		dynamicconfig.HistoryCacheHostLevelMaxSize.Key(): 4096,
+		// As many runs as the worker keeps. More would hold closed ones, for the collector to scan.
+		dynamicconfig.HistoryCacheHostLevelMaxSize.Key(): 2048,
 		dynamicconfig.EventsCacheMaxSizeBytes.Key():      16 << 20,
 
 		dynamicconfig.FrontendRPS.Key():                                  unlimited,
